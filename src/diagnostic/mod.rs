@@ -1,0 +1,82 @@
+//! Errors and warnings, as data.
+
+mod code;
+
+pub use code::Code;
+
+use crate::interface::Stage;
+use crate::source::Origin;
+
+/// Whether a diagnostic stops the compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The program is compiled, but may not do what was meant.
+    Warning,
+    /// The input is refused.
+    Error,
+}
+
+/// One error or warning: its place, its cause and a way out.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Whether it stops the compile.
+    pub severity: Severity,
+    /// The stable code.
+    pub code: Code,
+    /// The cause, in one line.
+    pub message: String,
+    /// Background, such as the hardware limit behind a refusal.
+    pub notes: Vec<String>,
+    /// A way round.
+    pub help: Option<String>,
+    /// The stage whose module it is about.
+    pub stage: Option<Stage>,
+    /// Passes know places only as origins; the driver resolves them before a caller sees them.
+    pub(crate) origin: Origin,
+}
+
+/// What a pass returns. The box keeps the successful path small.
+pub(crate) type Outcome<T> = Result<T, Box<Diagnostic>>;
+
+impl Diagnostic {
+    pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
+        Diagnostic {
+            severity: Severity::Error,
+            code,
+            message: message.into(),
+            notes: Vec::new(),
+            help: None,
+            stage: None,
+            origin: Origin::NONE,
+        }
+    }
+
+    pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
+        Diagnostic { severity: Severity::Warning, ..Diagnostic::error(code, message) }
+    }
+
+    /// A broken invariant of the compiler's own, found in `pass`.
+    pub(crate) fn internal(pass: &str, message: impl std::fmt::Display) -> Self {
+        Diagnostic::error(Code::Internal, format!("internal error in `{pass}`: {message}"))
+            .help("this is a fault of ar20c; please report it with the input modules")
+    }
+
+    pub(crate) fn at(self, origin: Origin) -> Self {
+        Diagnostic { origin, ..self }
+    }
+
+    pub(crate) fn in_stage(self, stage: Stage) -> Self {
+        Diagnostic { stage: Some(stage), ..self }
+    }
+
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Diagnostic { help: Some(help.into()), ..self }
+    }
+}

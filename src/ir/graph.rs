@@ -1,0 +1,241 @@
+//! The graph of values and its one constructor, which folds, deduplicates and records the origin.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
+use slotmap::{Key, SlotMap, new_key_type};
+use smallvec::SmallVec;
+
+use super::{Op, Sink};
+use crate::source::Origin;
+
+new_key_type! {
+    /// A value of one [`Graph`].
+    pub(crate) struct Value;
+}
+
+impl Value {
+    /// The value's position in its graph, from 0: an index for dense side tables.
+    pub fn index(self) -> usize {
+        // Nothing is ever removed, so the slotmap hands out its slots in order, from 1.
+        (self.data().as_ffi() as u32).wrapping_sub(1) as usize
+    }
+}
+
+/// What is known of a value besides its operands, which [`Graph::args`] gives.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub origin: Origin,
+    /// `NoContraction` or `Invariant` applies: compute it as written, whatever else the shader does.
+    pub precise: bool,
+    /// It is known to be 0 or 1.
+    pub boolean: bool,
+    first_arg: u32,
+    arg_count: u32,
+}
+
+/// A value that leaves the shader.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Output {
+    pub sink: Sink,
+    pub value: Value,
+    /// The last statement that wrote it.
+    pub origin: Origin,
+}
+
+/// The values of one shader, operands first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Graph {
+    nodes: SlotMap<Value, Node>,
+    args: Vec<Value>,
+    /// Values by the hash of their operation and operands. A collision only costs a duplicate.
+    known: FxHashMap<u64, Value>,
+    pub outputs: Vec<Output>,
+    /// While set, new values are marked [`Node::precise`].
+    pub precise: bool,
+}
+
+impl std::ops::Index<Value> for Graph {
+    type Output = Node;
+
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value]
+    }
+}
+
+impl Graph {
+    /// An empty graph with room for `values` values.
+    pub fn with_capacity(values: usize) -> Self {
+        Graph {
+            nodes: SlotMap::with_capacity_and_key(values),
+            args: Vec::with_capacity(2 * values),
+            known: FxHashMap::with_capacity_and_hasher(values, Default::default()),
+            ..Graph::default()
+        }
+    }
+
+    /// The number of values, dead ones included.
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Every value, operands first.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
+        (0..self.len()).map(Graph::value_at)
+    }
+
+    /// The value whose [`Value::index`] is `index`.
+    pub fn value_at(index: usize) -> Value {
+        slotmap::KeyData::from_ffi(1 << 32 | (index as u64 + 1)).into()
+    }
+
+    /// The operands of a value.
+    pub fn args(&self, value: Value) -> &[Value] {
+        let node = &self.nodes[value];
+        &self.args[node.first_arg as usize..][..node.arg_count as usize]
+    }
+
+    /// The number that a value is, if it is a constant.
+    pub fn as_const(&self, value: Value) -> Option<f32> {
+        match self[value].op {
+            Op::Const(bits) => Some(f32::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    /// The value of `op` on `args`: an existing one, a simpler one, or a new one from `origin`.
+    pub fn add(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
+        match self.fold(op, args, origin) {
+            Some(value) => value,
+            None => self.intern(op, args, origin),
+        }
+    }
+
+    /// As [`Graph::add`], but without simplifying.
+    pub(super) fn intern(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
+        if matches!(op, Op::Loop | Op::Carried | Op::Repeat) {
+            return self.push(op, args, origin);
+        }
+        let hash = hash(op, args);
+        if let Some(&old) = self.known.get(&hash) {
+            let old_args = self.args(old);
+            let exchanged = || op.is_commutative() && old_args.iter().rev().eq(args);
+            if self[old].op == op && (old_args == args || exchanged()) {
+                let node = &mut self.nodes[old];
+                node.precise |= self.precise;
+                node.origin = node.origin.or(origin);
+                return old;
+            }
+        }
+        let value = self.push(op, args, origin);
+        self.known.insert(hash, value);
+        value
+    }
+
+    fn push(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
+        let boolean = match op {
+            Op::Lt | Op::Le | Op::Eq | Op::Ne | Op::Not | Op::And | Op::Or | Op::FrontFacing => true,
+            Op::Const(bits) => bits == 0 || bits == 1f32.to_bits(),
+            Op::Select | Op::Pick | Op::After => args.iter().skip(1).all(|&arg| self[arg].boolean),
+            _ => false,
+        };
+        let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
+        self.args.extend_from_slice(args);
+        self.nodes.insert(Node { op, origin, precise: self.precise, boolean, first_arg, arg_count })
+    }
+
+    /// Gives a value another origin, as when a store to a named variable labels it.
+    pub fn set_origin(&mut self, value: Value, origin: Origin) {
+        self.nodes[value].origin = origin;
+    }
+
+    /// Marks `roots` and all that they depend on as [`Node::precise`].
+    pub fn make_precise(&mut self, roots: impl IntoIterator<Item = Value>) {
+        let reached = self.reached_from(roots);
+        for (value, node) in &mut self.nodes {
+            node.precise |= reached[value.index()];
+        }
+    }
+
+    /// Sends a value to a sink.
+    pub fn output(&mut self, sink: Sink, value: Value, origin: Origin) {
+        self.outputs.push(Output { sink, value, origin });
+    }
+
+    /// For each value, whether an output needs it.
+    pub fn live(&self) -> Vec<bool> {
+        self.reached_from(self.outputs.iter().map(|output| output.value))
+    }
+
+    /// For each value, whether one of `roots` needs it. A loop variable that only feeds itself is not needed.
+    pub fn reached_from(&self, roots: impl IntoIterator<Item = Value>) -> Vec<bool> {
+        let mut reached = vec![false; self.len()];
+        for root in roots {
+            reached[root.index()] = true;
+        }
+        let mut repeats: SmallVec<[Value; 4]> = SmallVec::new();
+        loop {
+            for value in self.values().rev() {
+                if reached[value.index()] {
+                    let mut args = self.args(value);
+                    if self[value].op == Op::Repeat {
+                        args = &args[..2];
+                        repeats.push(value);
+                    }
+                    args.iter().for_each(|arg| reached[arg.index()] = true);
+                }
+            }
+            // Each further sweep reaches at least one more next value, so this ends.
+            let mut grew = false;
+            for pair in repeats.drain(..).flat_map(|repeat| self.args(repeat)[2..].chunks_exact(2)) {
+                if reached[pair[0].index()] && !reached[pair[1].index()] {
+                    reached[pair[1].index()] = true;
+                    grew = true;
+                }
+            }
+            if !grew {
+                return reached;
+            }
+        }
+    }
+
+    /// A copy of the live values and the outputs, folded again.
+    ///
+    /// `replace` gets the new graph, an old value and its new operands, and may give the value to use for it.
+    pub fn rebuild(&self, mut replace: impl FnMut(&mut Graph, Value, &[Value]) -> Option<Value>) -> Graph {
+        let live = self.live();
+        let mut new = Graph::with_capacity(live.iter().filter(|&&live| live).count() + 8);
+        let mut map = vec![Value::null(); self.len()];
+        let mut args: SmallVec<[Value; 16]> = SmallVec::new();
+        for value in self.values().filter(|value| live[value.index()]) {
+            let node = &self[value];
+            args.clear();
+            if node.op == Op::Repeat {
+                let pairs = self.args(value).chunks_exact(2).filter(|pair| live[pair[0].index()]);
+                args.extend(pairs.flatten().map(|arg| map[arg.index()]));
+            } else {
+                args.extend(self.args(value).iter().map(|arg| map[arg.index()]));
+            }
+            new.precise = node.precise;
+            map[value.index()] =
+                replace(&mut new, value, &args).unwrap_or_else(|| new.add(node.op, &args, node.origin));
+        }
+        new.precise = false;
+        new.outputs.extend(self.outputs.iter().map(|old| Output { value: map[old.value.index()], ..*old }));
+        new
+    }
+}
+
+fn hash(op: Op, args: &[Value]) -> u64 {
+    let mut hasher = FxHasher::default();
+    op.hash(&mut hasher);
+    match *args {
+        // The operands keep their order in the graph, which helps the vertex back end to line up lanes.
+        [a, b] if op.is_commutative() => {
+            (a.index().min(b.index()), a.index().max(b.index())).hash(&mut hasher)
+        }
+        _ => args.iter().for_each(|arg| hasher.write_usize(arg.index())),
+    }
+    hasher.finish()
+}

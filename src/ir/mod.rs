@@ -1,0 +1,33 @@
+//! The intermediate representation: pure scalar SSA values in a slotmap.
+//!
+//! Every value is one float. Integers are whole floats and booleans are 0 or 1. There are no branches: an `if`
+//! is selects, and a loop that does not unroll is a region between [`Op::Loop`] and [`Op::Repeat`]. Operands
+//! precede their users, and a pass builds a new graph rather than editing one.
+
+mod build;
+mod fold;
+mod graph;
+pub(crate) mod interpret;
+mod op;
+mod print;
+
+pub(crate) use graph::{Graph, Node, Output, Value};
+pub(crate) use op::{Op, Sink};
+pub(crate) use print::print;
+
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Interface, Stage};
+
+/// One lifted entry point.
+#[derive(Clone, Debug)]
+pub(crate) struct Shader {
+    pub stage: Stage,
+    pub entry: String,
+    pub graph: Graph,
+    pub interface: Interface,
+    /// Why each [`Op::Opaque`] cannot be compiled. One is reported only if an output needs its value.
+    pub refusals: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    /// Whether the lifter unrolled a loop that it could have kept, so that lifting again can give shorter code.
+    pub unrolled_loops: bool,
+}
