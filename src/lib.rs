@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod diagnostic;
+mod error;
 mod interface;
 mod ir;
 mod options;
@@ -10,6 +11,7 @@ mod source;
 mod trace;
 
 pub use diagnostic::{Code, Diagnostic, Severity};
+pub use error::Error;
 pub use interface::Stage;
 pub use options::{
     Blend, BlendEquation, BlendFactor, BlendRule, OptLevel, Options, SpecValue, Specialization,

@@ -1,0 +1,55 @@
+//! The `ar20c` command: a thin layer over the library, with one module for each subcommand.
+#![allow(dead_code)]
+
+mod completions;
+mod files;
+mod man;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use report::{MessageFormat, Outcome, Reporter};
+
+const EXIT_STATUSES: &str = "\
+Exit status:
+  0   done, perhaps with warnings
+  1   the input was refused, or a check failed
+  2   wrong command line
+  70  a fault of ar20c itself";
+
+/// Compiles SPIR-V shaders for AR20, the GPU of NVIDIA Tegra 2 and 3
+#[derive(Parser)]
+#[command(name = "ar20c", version, after_help = EXIT_STATUSES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// How to print errors and warnings
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT", display_order = 900)]
+    message_format: MessageFormat,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+    /// Write the manual pages
+    Man(man::Args),
+}
+
+impl Command {
+    fn run(self, reporter: &Reporter) -> Outcome {
+        match self {
+            Command::Completions(args) => completions::run(args),
+            Command::Man(args) => man::run(args),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let reporter = Reporter::new(cli.message_format);
+    reporter.finish(|| cli.command.run(&reporter))
+}
