@@ -4,12 +4,13 @@
 //! more dimensions of scalars, vectors or matrices. Its scalars are counted flat: matrices by column, the last
 //! array index fastest, no padding.
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::source::Origin;
 
 /// A shader stage. AR20 runs only `Vertex` and `Fragment`; the others can be checked and reflected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Stage {
     /// The vertex stage.

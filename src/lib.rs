@@ -2,17 +2,19 @@
 #![allow(dead_code, unused_imports)]
 
 mod diagnostic;
-mod error;
 mod interface;
 mod ir;
+mod link;
+mod option_text;
 mod options;
 mod program;
+mod resource;
 mod source;
 mod trace;
 
-pub use diagnostic::{Code, Diagnostic, Severity};
-pub use error::Error;
+pub use diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
 pub use interface::Stage;
+pub use option_text::{ParseOptionError, parse_color_mask};
 pub use options::{
     Blend, BlendEquation, BlendFactor, BlendRule, OptLevel, Options, SpecValue, Specialization,
 };

@@ -3,6 +3,7 @@
 //! This is what the back ends produce, the container stores and the simulator runs. It holds no IR.
 
 use crate::interface::{DriverValue, Interfaces, UniformScalar, VaryingPlace};
+use crate::resource::Resource;
 use crate::source::{Origin, SourceMap};
 
 /// One stage compiled alone, or two that are linked.
@@ -14,6 +15,8 @@ pub struct Program {
     pub(crate) link: Vec<[u32; 2]>,
     /// What loads, attributes and sampler units refer to.
     pub(crate) interfaces: Interfaces,
+    /// The live inputs, outputs, uniforms and samplers.
+    pub(crate) resources: Vec<Resource>,
     /// What the stages' `lines` refer to.
     pub(crate) sources: SourceMap,
 }

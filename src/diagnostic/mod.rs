@@ -1,8 +1,14 @@
 //! Errors and warnings, as data.
 
 mod code;
+mod error;
+mod place;
+mod render;
 
 pub use code::Code;
+pub use error::Error;
+pub(crate) use error::verdict;
+pub use place::{Place, Related};
 
 use crate::interface::Stage;
 use crate::source::Origin;
@@ -33,15 +39,25 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// The stage whose module it is about.
     pub stage: Option<Stage>,
+    /// The input that it is about, as the caller named it.
+    pub module: Option<String>,
+    /// The source line, if debug information gives one.
+    pub place: Option<Place>,
+    /// The calls that led to `place`, innermost first.
+    pub called_from: Vec<Place>,
+    /// Other places that bear on it.
+    pub related: Vec<Related>,
     /// Passes know places only as origins; the driver resolves them before a caller sees them.
     pub(crate) origin: Origin,
+    pub(crate) related_origins: Vec<(Origin, String)>,
 }
 
 /// What a pass returns. The box keeps the successful path small.
 pub(crate) type Outcome<T> = Result<T, Box<Diagnostic>>;
 
 impl Diagnostic {
-    pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
+    /// An error with no place yet.
+    pub fn error(code: Code, message: impl Into<String>) -> Self {
         Diagnostic {
             severity: Severity::Error,
             code,
@@ -49,11 +65,17 @@ impl Diagnostic {
             notes: Vec::new(),
             help: None,
             stage: None,
+            module: None,
+            place: None,
+            called_from: Vec::new(),
+            related: Vec::new(),
             origin: Origin::NONE,
+            related_origins: Vec::new(),
         }
     }
 
-    pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
+    /// A warning with no place yet.
+    pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Diagnostic { severity: Severity::Warning, ..Diagnostic::error(code, message) }
     }
 
@@ -71,12 +93,28 @@ impl Diagnostic {
         Diagnostic { stage: Some(stage), ..self }
     }
 
-    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+    /// Points at a second place; `message` says what is there.
+    pub(crate) fn see(mut self, origin: Origin, message: impl Into<String>) -> Self {
+        self.related_origins.push((origin, message.into()));
+        self
+    }
+
+    /// Names the input file that it is about.
+    #[must_use]
+    pub fn in_module(self, module: impl Into<String>) -> Self {
+        Diagnostic { module: Some(module.into()), ..self }
+    }
+
+    /// Adds a line of background.
+    #[must_use]
+    pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
     }
 
-    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+    /// Gives the way round.
+    #[must_use]
+    pub fn help(self, help: impl Into<String>) -> Self {
         Diagnostic { help: Some(help.into()), ..self }
     }
 }

@@ -79,7 +79,7 @@ impl Reporter {
     pub fn failure(&self, failure: Failure) -> u8 {
         match failure {
             Failure::Refused(error) => {
-                self.diagnostics(&error.diagnostics);
+                self.diagnostics(error.diagnostics());
                 if error.is_internal() { INTERNAL } else { REFUSED }
             }
             Failure::File { name, code, message } => {
