@@ -11,6 +11,7 @@ mod program;
 mod resource;
 mod source;
 mod trace;
+mod vertex;
 
 pub use diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
 pub use interface::Stage;
