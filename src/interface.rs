@@ -112,6 +112,13 @@ impl Variable {
         let size = u32::from(self.shape.components);
         (self.location.saturating_add(index / size), self.component + (index % size) as u8)
     }
+
+    /// The flat index of its scalar at this location and component, if it has one there.
+    pub fn index_at(&self, location: u32, component: u8) -> Option<u32> {
+        let vector = location.checked_sub(self.location).filter(|&vector| vector < self.shape.vectors())?;
+        let lane = component.checked_sub(self.component).filter(|&lane| lane < self.shape.components)?;
+        vector.checked_mul(self.shape.components.into())?.checked_add(lane.into())
+    }
 }
 
 /// A descriptor's place.

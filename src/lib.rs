@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod diagnostic;
+mod glsl_text;
 mod interface;
 mod ir;
 mod link;

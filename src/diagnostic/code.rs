@@ -54,4 +54,5 @@ codes! {
     Untested = "W0001", "The program relies on a feature that no open driver has run";
     IgnoredPragma = "W0002", "A pragma in the source has no effect";
     DriverValue = "W0003", "The program needs a value that its loader does not supply";
+    DoubtfulInterface = "W0004", "Two stages link, but perhaps not as was meant";
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Diagnostic;
-use crate::source::{Site, SourceMap};
+use crate::source::{Site, SourceFile, SourceMap};
 
 /// A line of source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -37,14 +37,21 @@ impl Place {
         Place { file: file.into(), line, column: None, function: None, excerpt: None }
     }
 
+    /// A line of a file that a module names, with its text if the module embeds that.
+    pub(crate) fn in_file(file: &SourceFile, line: u32) -> Self {
+        Place {
+            excerpt: file.text.as_deref().and_then(|text| line_of(text, line)),
+            ..Place::new(&file.path, line)
+        }
+    }
+
     fn of(site: &Site, sources: &SourceMap) -> Option<Self> {
         let file = sources.files.get(site.file as usize)?;
         let function = site.function.and_then(|index| sources.functions.get(index as usize));
         Some(Place {
             column: (site.column != 0).then_some(site.column),
             function: function.map(|function| function.name.clone()),
-            excerpt: file.text.as_deref().and_then(|text| line_of(text, site.line)),
-            ..Place::new(&file.path, site.line)
+            ..Place::in_file(file, site.line)
         })
     }
 }

@@ -1,4 +1,14 @@
 //! The linker: what passes between the stages, and between the program and the application.
 
+mod budget;
+mod check;
+mod describe;
 pub(crate) mod join;
+pub(crate) mod pragmas;
+mod resources;
 pub(crate) mod state;
+mod uniforms;
+mod usage;
+mod varyings;
+
+pub(crate) use check::{Checked, check};
