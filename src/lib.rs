@@ -1,6 +1,7 @@
 //! A SPIR-V compiler back end for AR20, the GPU of NVIDIA Tegra 2 and 3.
 #![allow(dead_code, unused_imports)]
 
+mod container;
 mod diagnostic;
 mod glsl_text;
 mod interface;
@@ -9,14 +10,18 @@ mod link;
 mod option_text;
 mod options;
 mod program;
+pub mod reflect;
 mod resource;
 mod source;
+mod table;
 mod trace;
 mod vertex;
 
+pub use container::{Container, Section};
 pub use diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
 pub use interface::Stage;
 pub use option_text::{ParseOptionError, parse_color_mask};
 pub use options::{
     Blend, BlendEquation, BlendFactor, BlendRule, OptLevel, Options, SpecValue, Specialization,
 };
+pub use program::Program;

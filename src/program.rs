@@ -13,6 +13,8 @@ pub struct Program {
     pub(crate) fragment: Option<FragmentProgram>,
     /// The link instructions; empty unless both stages are present.
     pub(crate) link: Vec<[u32; 2]>,
+    /// Whether this is one stage taken out of a linked program, whose varyings fit no other partner.
+    pub(crate) detached: bool,
     /// What loads, attributes and sampler units refer to.
     pub(crate) interfaces: Interfaces,
     /// The live inputs, outputs, uniforms and samplers.

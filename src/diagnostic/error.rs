@@ -16,6 +16,13 @@ impl Error {
         Error { diagnostics }
     }
 
+    /// The internal error for the payload of a caught panic.
+    pub fn from_panic(payload: &(dyn std::any::Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        Diagnostic::internal("ar20c", text).into()
+    }
+
     /// The errors and warnings, in the order in which they were found.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics

@@ -121,7 +121,9 @@ fn obey(text: &str, options: &mut Options) -> Result<(), String> {
         ("stencilmask", _) => options.stencil_mask = mask()?,
         ("coveragemask", _) => options.coverage_mask = mask()?,
         _ => {
-            return Err("ar20c applies only blending and the colour, depth, stencil and coverage masks".into());
+            return Err(
+                "ar20c applies only blending and the colour, depth, stencil and coverage masks".into()
+            );
         }
     }
     Ok(())

@@ -17,9 +17,13 @@ const TRAM_ROWS: u32 = 64;
 
 /// Some bits of a register of the 3D class. The driver owns those outside `mask`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub(crate) struct StateRegister {
+#[non_exhaustive]
+pub struct StateRegister {
+    /// The word offset in the class.
     pub register: u32,
+    /// The bits that follow from the program.
     pub mask: u32,
+    /// Their value.
     pub value: u32,
 }
 

@@ -6,13 +6,14 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use ar20c::Code;
+use ar20c::{Code, Error, Program};
 use tempfile::NamedTempFile;
 
 use crate::report::{Failure, Outcome};
 
 /// The most that is read of one file, so that an endless stream ends in a message.
 const MAX_INPUT_MIB: u64 = 256;
+const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
 /// Whether `path` stands for a standard stream.
 pub fn is_stream(path: &Path) -> bool {
@@ -49,6 +50,22 @@ pub fn read_text(path: &Path) -> Outcome<String> {
         Failure::file(name(path), Code::Io, format!("the file is not UTF-8 text: {error}"))
     })?;
     Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
+}
+
+/// The program in the container at `path`.
+pub fn read_program(path: &Path) -> Outcome<Program> {
+    Program::from_container(&read(path)?).map_err(|error| about(path, error))
+}
+
+/// Names the file at `path` in an error about its contents.
+pub fn about(path: &Path, error: Error) -> Failure {
+    error.in_module(&name(path)).into()
+}
+
+/// A source file that debug information names. It must be a plain file, since opening a pipe could block.
+pub fn read_source(path: &str) -> Option<Vec<u8>> {
+    fs::metadata(path).ok().filter(|found| found.is_file() && found.len() <= MAX_SOURCE_BYTES)?;
+    fs::read(path).ok()
 }
 
 /// Writes `text` to standard output.

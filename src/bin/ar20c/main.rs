@@ -4,6 +4,8 @@
 mod completions;
 mod files;
 mod man;
+mod objcopy;
+mod options;
 mod report;
 
 use std::process::ExitCode;
@@ -33,6 +35,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Extract, dump or remove the sections of a container
+    Objcopy(objcopy::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
     /// Write the manual pages
@@ -42,6 +46,7 @@ enum Command {
 impl Command {
     fn run(self, reporter: &Reporter) -> Outcome {
         match self {
+            Command::Objcopy(args) => objcopy::run(args),
             Command::Completions(args) => completions::run(args),
             Command::Man(args) => man::run(args),
         }

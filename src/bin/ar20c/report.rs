@@ -3,14 +3,20 @@
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
-use ar20c::{Code, Diagnostic, Error, Severity};
+use ar20c::{Code, Diagnostic, Error};
 use clap::ValueEnum;
+
+use crate::files;
 
 const REFUSED: u8 = 1;
 const USAGE: u8 = 2;
 /// `EX_SOFTWARE` of `sysexits.h`.
 const INTERNAL: u8 = 70;
+
+/// The file and line of the first panic, which the payload of a caught one lacks.
+static PANIC_PLACE: OnceLock<String> = OnceLock::new();
 
 /// What a subcommand returns.
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -20,8 +26,6 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 pub enum Failure {
     /// The library refused the input.
     Refused(Error),
-    /// Something is wrong with a file as a whole.
-    File { name: String, code: Code, message: String },
     /// The command line is wrong in a way that its parser cannot see.
     Usage(String),
     /// The causes have been printed; `internal` tells whether the compiler was at fault.
@@ -31,7 +35,7 @@ pub enum Failure {
 impl Failure {
     /// A failure that concerns the file called `name`.
     pub fn file(name: impl Into<String>, code: Code, message: impl Into<String>) -> Self {
-        Failure::File { name: name.into(), code, message: message.into() }
+        Failure::Refused(Diagnostic::error(code, message).in_module(name).into())
     }
 }
 
@@ -65,8 +69,20 @@ impl Reporter {
     /// Prints errors and warnings.
     pub fn diagnostics(&self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
-            let severity = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
-            self.text(&format!("{severity}[{}]: {}\n", diagnostic.code.as_str(), diagnostic.message));
+            let mut diagnostic = diagnostic.clone();
+            diagnostic.load_excerpts(files::read_source);
+            if diagnostic.code == Code::Internal {
+                diagnostic.notes.extend(PANIC_PLACE.get().map(|place| format!("panicked at {place}")));
+            }
+            let text = match self.format {
+                MessageFormat::Human => diagnostic.styled(),
+                MessageFormat::Json => diagnostic.to_json(),
+            };
+            self.text(
+                &(text
+                    + "
+"),
+            );
         }
     }
 
@@ -82,10 +98,6 @@ impl Reporter {
                 self.diagnostics(error.diagnostics());
                 if error.is_internal() { INTERNAL } else { REFUSED }
             }
-            Failure::File { name, code, message } => {
-                self.text(&format!("{name}: error[{}]: {message}\n", code.as_str()));
-                REFUSED
-            }
             Failure::Usage(message) => {
                 self.text(&format!("error: {message}\n\nFor more information, try '--help'.\n"));
                 USAGE
@@ -97,11 +109,15 @@ impl Reporter {
 
     /// Runs a subcommand, and turns its outcome or its panic into an exit status.
     pub fn finish(&self, run: impl FnOnce() -> Outcome) -> ExitCode {
-        ExitCode::from(match panic::catch_unwind(AssertUnwindSafe(run)) {
-            Ok(Ok(())) => 0,
-            Ok(Err(failure)) => self.failure(failure),
-            // The panic hook has printed the cause.
-            Err(_) => INTERNAL,
-        })
+        let default_hook = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            PANIC_PLACE.get_or_init(|| info.location().map(ToString::to_string).unwrap_or_default());
+            if std::env::var_os("RUST_BACKTRACE").is_some() {
+                default_hook(info);
+            }
+        }));
+        let outcome = panic::catch_unwind(AssertUnwindSafe(run));
+        let outcome = outcome.unwrap_or_else(|payload| Err(Error::from_panic(&*payload).into()));
+        ExitCode::from(outcome.map_or_else(|failure| self.failure(failure), |()| 0))
     }
 }
