@@ -6,6 +6,7 @@ mod diagnostic;
 mod glsl_text;
 mod interface;
 mod ir;
+mod isa;
 mod link;
 mod option_text;
 mod options;

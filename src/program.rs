@@ -3,6 +3,7 @@
 //! This is what the back ends produce, the container stores and the simulator runs. It holds no IR.
 
 use crate::interface::{DriverValue, Interfaces, UniformScalar, VaryingPlace};
+pub(crate) use crate::isa::number::Part;
 use crate::resource::Resource;
 use crate::source::{Origin, SourceMap};
 
@@ -82,14 +83,6 @@ pub(crate) struct VertexProgram {
     pub point_size_export: Option<u8>,
     /// In the order of their offsets.
     pub lines: Vec<CodeLine>,
-}
-
-/// What a 20-bit register or TRAM cell holds, or which half of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Part {
-    Fp20,
-    Fx10Low,
-    Fx10High,
 }
 
 /// One fragment uniform register, or half of one.

@@ -1,0 +1,446 @@
+//! ALU packets: four scalar slots, or three and the immediates.
+
+use super::{join, split};
+use crate::isa::EncodeError;
+use crate::isa::field::{Bits, codes, fields};
+use crate::isa::number::Part;
+
+// A slot.
+fields! {
+    OPERAND_D: 0..=5, Vendor;
+    OPERAND_C: 6..=18, Vendor;
+    OPERAND_B: 19..=31, Vendor;
+    OPERAND_A: 32..=44, Vendor;
+    WRITE_MASK: 45..=46, Vendor;
+    DESTINATION: 47..=53, Vendor;
+    TEST: 54..=55, Vendor;
+    SATURATE: 56..=56, Vendor;
+    SCALE: 57..=58, Vendor;
+    DUAL: 59..=59, Vendor;
+    RECEIVE: 60..=60, Vendor;
+    SEND: 61..=61, Vendor;
+    OPERATION: 62..=63, Vendor;
+}
+
+// Operands A, B and C.
+fields! {
+    TIMES_TWO: 0..=0, Vendor;
+    NEGATE: 1..=1, Vendor;
+    ABSOLUTE: 2..=2, Vendor;
+    FX10: 3..=3, Vendor;
+    MINUS_ONE: 4..=4, Vendor;
+    HIGH_HALF: 5..=5, Vendor;
+    REGISTER: 6..=12, Vendor;
+}
+
+// Operand D.
+fields! {
+    D_FX10: 0..=0, Vendor;
+    D_ABSOLUTE: 1..=1, Vendor;
+    D_PRESENT: 2..=2, Vendor;
+    D_MINUS_ONE: 3..=3, Vendor;
+    D_HIGH_HALF: 4..=4, Vendor;
+    D_FROM_C: 5..=5, Vendor;
+}
+
+// The immediates, in the place of slot 3.
+fields! {
+    IMMEDIATE_PADDING: 0..=3, Conjecture;
+    IMMEDIATE: 4..=23, Vendor;
+}
+
+/// A register as the ALU numbers them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Register(pub u8);
+
+/// What a register number means, with the index among its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RegisterKind {
+    Row(u8),
+    /// Named in grate's notes and used by no known program.
+    Global(u8),
+    /// A slot's result in the previous packet.
+    Result(u8),
+    Immediate(u8),
+    /// 0 in the low half and 1 in the high half; a write is dropped.
+    Constant,
+    Uniform(u8),
+    Condition(u8),
+    PosX,
+    PosY,
+    Face,
+    Kill,
+    Unknown,
+}
+
+impl Register {
+    /// Reads as the fx10 constants 0 and 1.
+    pub const CONSTANT: Register = Register(31);
+    /// As a destination: the result is only readable by the next packet.
+    pub const NONE: Register = Register(31);
+    pub const POSX: Register = Register(72);
+    pub const POSY: Register = Register(73);
+    pub const FACE: Register = Register(75);
+    pub const KILL: Register = Register(76);
+
+    /// `r0` to `r15`.
+    pub const fn row(index: u8) -> Register {
+        debug_assert!(index < 16);
+        Register(index)
+    }
+
+    /// `a0` to `a3`: that slot's result in the previous packet.
+    pub const fn result(slot: u8) -> Register {
+        debug_assert!(slot < 4);
+        Register(24 + slot)
+    }
+
+    /// One of the packet's three immediates.
+    pub const fn immediate(index: u8) -> Register {
+        debug_assert!(index < 3);
+        Register(28 + index)
+    }
+
+    /// `u0` to `u31`.
+    pub const fn uniform(index: u8) -> Register {
+        debug_assert!(index < 32);
+        Register(32 + index)
+    }
+
+    /// `c0` to `c7`, with a boolean in each half.
+    pub const fn condition(index: u8) -> Register {
+        debug_assert!(index < 8);
+        Register(64 + index)
+    }
+
+    pub const fn kind(self) -> RegisterKind {
+        match self.0 {
+            n @ 0..=15 => RegisterKind::Row(n),
+            n @ 16..=23 => RegisterKind::Global(n - 16),
+            n @ 24..=27 => RegisterKind::Result(n - 24),
+            n @ 28..=30 => RegisterKind::Immediate(n - 28),
+            31 => RegisterKind::Constant,
+            n @ 32..=63 => RegisterKind::Uniform(n - 32),
+            n @ 64..=71 => RegisterKind::Condition(n - 64),
+            72 => RegisterKind::PosX,
+            73 => RegisterKind::PosY,
+            75 => RegisterKind::Face,
+            76 => RegisterKind::Kill,
+            _ => RegisterKind::Unknown,
+        }
+    }
+}
+
+fn part(fx10: bool, high: bool) -> Part {
+    match (fx10, high) {
+        (false, _) => Part::Fp20,
+        (true, false) => Part::Fx10Low,
+        (true, true) => Part::Fx10High,
+    }
+}
+
+/// Operand A, B or C. The modifiers apply in the order of the fields: `-|2x - 1|`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Operand {
+    pub register: Register,
+    pub part: Part,
+    pub times_two: bool,
+    /// Works on fx10 reads only.
+    pub minus_one: bool,
+    pub abs: bool,
+    pub negate: bool,
+}
+
+impl Operand {
+    pub const ZERO: Operand = Operand::new(Register::CONSTANT, Part::Fx10Low);
+    pub const ONE: Operand = Operand::new(Register::CONSTANT, Part::Fx10High);
+
+    /// A read with no modifiers.
+    pub const fn new(register: Register, part: Part) -> Operand {
+        Operand { register, part, times_two: false, minus_one: false, abs: false, negate: false }
+    }
+
+    /// What the modifiers make of `value`.
+    pub fn modify(self, value: f32) -> f32 {
+        let value = if self.times_two { value * 2.0 } else { value };
+        let value = if self.minus_one { value - 1.0 } else { value };
+        let value = if self.abs { value.abs() } else { value };
+        if self.negate { -value } else { value }
+    }
+
+    #[inline]
+    fn bits(self) -> Bits {
+        Bits::default()
+            .put(TIMES_TWO, self.times_two)
+            .put(NEGATE, self.negate)
+            .put(ABSOLUTE, self.abs)
+            .put(FX10, self.part != Part::Fp20)
+            .put(MINUS_ONE, self.minus_one)
+            .put(HIGH_HALF, self.part == Part::Fx10High)
+            .put(REGISTER, self.register.0)
+    }
+
+    fn decode(bits: u32) -> Operand {
+        Operand {
+            register: Register(REGISTER.byte(bits)),
+            part: part(FX10.flag(bits), HIGH_HALF.flag(bits)),
+            times_two: TIMES_TWO.flag(bits),
+            minus_one: MINUS_ONE.flag(bits),
+            abs: ABSOLUTE.flag(bits),
+            negate: NEGATE.flag(bits),
+        }
+    }
+}
+
+/// Operand D, which borrows the register number of B or C and nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct OperandD {
+    /// Whether the register is C's; otherwise it is B's.
+    pub from_c: bool,
+    pub part: Part,
+    pub minus_one: bool,
+    pub abs: bool,
+}
+
+impl OperandD {
+    #[inline]
+    fn bits(self) -> Bits {
+        Bits::default()
+            .put(D_FX10, self.part != Part::Fp20)
+            .put(D_ABSOLUTE, self.abs)
+            .put(D_PRESENT, true)
+            .put(D_MINUS_ONE, self.minus_one)
+            .put(D_HIGH_HALF, self.part == Part::Fx10High)
+            .put(D_FROM_C, self.from_c)
+    }
+
+    fn decode(bits: u32) -> Option<OperandD> {
+        D_PRESENT.flag(bits).then(|| OperandD {
+            from_c: D_FROM_C.flag(bits),
+            part: part(D_FX10.flag(bits), D_HIGH_HALF.flag(bits)),
+            minus_one: D_MINUS_ONE.flag(bits),
+            abs: D_ABSOLUTE.flag(bits),
+        })
+    }
+}
+
+codes! {
+    /// How a slot joins its products `A * B` and `C * D`.
+    AluOp {
+        Mad = 0, "mad";
+        Min = 1, "min";
+        Max = 2, "max";
+        /// `A < 0 ? B : C * D`.
+        Select = 3, "select";
+    }
+}
+
+codes! {
+    /// A comparison of the result with zero, giving 1 or 0. It comes before the scale.
+    Test {
+        None = 0, "";
+        Equal = 1, "==0";
+        Greater = 2, ">0";
+        GreaterEqual = 3, ">=0";
+    }
+}
+
+codes! {
+    /// A factor on the result. It comes before the clamp.
+    Scale {
+        None = 0, "";
+        Times2 = 1, "x2";
+        Times4 = 2, "x4";
+        Half = 3, "/2";
+    }
+}
+
+impl Scale {
+    pub fn factor(self) -> f32 {
+        match self {
+            Scale::None => 1.0,
+            Scale::Times2 => 2.0,
+            Scale::Times4 => 4.0,
+            Scale::Half => 0.5,
+        }
+    }
+}
+
+codes! {
+    /// The halves that a slot writes. A condition register takes `None` for its low half and `Both`
+    /// for its high half; `dual` takes `Low`.
+    WriteMask {
+        None = 0, "none";
+        Low = 1, "low";
+        High = 2, "high";
+        Both = 3, "both";
+    }
+}
+
+impl WriteMask {
+    /// The mask that writes `part` of a row register.
+    pub fn of(part: Part) -> WriteMask {
+        WriteMask::from_code(part.halves().into())
+    }
+
+    /// The mask that writes one half of a condition register.
+    pub fn condition(high: bool) -> WriteMask {
+        if high { WriteMask::Both } else { WriteMask::None }
+    }
+}
+
+/// One scalar operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Slot {
+    pub op: AluOp,
+    pub dest: Register,
+    pub mask: WriteMask,
+    pub a: Operand,
+    pub b: Operand,
+    pub c: Operand,
+    /// Without it, D is 1.
+    pub d: Option<OperandD>,
+    pub test: Test,
+    pub scale: Scale,
+    pub saturate: bool,
+    /// Writes `A * B` to the low half and `C * D` to the high half.
+    pub dual: bool,
+    /// Adds `A * B` to slot 0 (from slots 1 and 2) or to slot 2 (from slot 3).
+    pub send: bool,
+    /// Takes the previous slot's `A * B` in place of `C * D`.
+    pub recv: bool,
+    /// Bits that the other fields do not explain.
+    pub unknown: u64,
+}
+
+impl Slot {
+    /// `_ = 1*0 + 0`, the vendor's filler.
+    pub const IDLE: Slot = Slot {
+        op: AluOp::Mad,
+        dest: Register::NONE,
+        mask: WriteMask::Both,
+        a: Operand::ONE,
+        b: Operand::ZERO,
+        c: Operand::ZERO,
+        d: None,
+        test: Test::None,
+        scale: Scale::None,
+        saturate: false,
+        dual: false,
+        send: false,
+        recv: false,
+        unknown: 0,
+    };
+
+    /// Operand D with its register filled in.
+    pub fn operand_d(&self) -> Option<Operand> {
+        self.d.map(|d| {
+            let register = if d.from_c { self.c.register } else { self.b.register };
+            Operand { minus_one: d.minus_one, abs: d.abs, ..Operand::new(register, d.part) }
+        })
+    }
+
+    pub fn reads_immediates(&self) -> bool {
+        [self.a, self.b, self.c]
+            .iter()
+            .any(|operand| matches!(operand.register.kind(), RegisterKind::Immediate(_)))
+    }
+
+    #[inline]
+    fn bits(&self) -> Bits {
+        Bits::default()
+            .nest(OPERAND_D, self.d.map(OperandD::bits).unwrap_or_default())
+            .nest(OPERAND_C, self.c.bits())
+            .nest(OPERAND_B, self.b.bits())
+            .nest(OPERAND_A, self.a.bits())
+            .put(WRITE_MASK, self.mask)
+            .put(DESTINATION, self.dest.0)
+            .put(TEST, self.test)
+            .put(SATURATE, self.saturate)
+            .put(SCALE, self.scale)
+            .put(DUAL, self.dual)
+            .put(RECEIVE, self.recv)
+            .put(SEND, self.send)
+            .put(OPERATION, self.op)
+    }
+
+    pub fn encode(&self) -> Result<[u32; 2], EncodeError> {
+        Ok(split(self.bits().finish()? as u64 ^ self.unknown))
+    }
+
+    pub fn decode(words: [u32; 2]) -> Slot {
+        let bits = join(words);
+        let slot = Slot {
+            op: AluOp::from_code(OPERATION.get(bits)),
+            dest: Register(DESTINATION.byte(bits)),
+            mask: WriteMask::from_code(WRITE_MASK.get(bits)),
+            a: Operand::decode(OPERAND_A.get(bits)),
+            b: Operand::decode(OPERAND_B.get(bits)),
+            c: Operand::decode(OPERAND_C.get(bits)),
+            d: OperandD::decode(OPERAND_D.get(bits)),
+            test: Test::from_code(TEST.get(bits)),
+            scale: Scale::from_code(SCALE.get(bits)),
+            saturate: SATURATE.flag(bits),
+            dual: DUAL.flag(bits),
+            send: SEND.flag(bits),
+            recv: RECEIVE.flag(bits),
+            unknown: 0,
+        };
+        Slot { unknown: slot.bits().unexplained(bits) as u64, ..slot }
+    }
+}
+
+/// What the ALU issues at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Packet {
+    /// With immediates, slot 3 is idle.
+    pub slots: [Slot; 4],
+    /// 20 bits each. No flag marks them: they are present exactly if slots 0 to 2 read one.
+    pub immediates: Option<[u32; 3]>,
+    /// The four bits below the immediates.
+    pub unknown: u8,
+}
+
+impl Packet {
+    /// A packet that does nothing, which is a valid spacer.
+    pub const IDLE: Packet = Packet { slots: [Slot::IDLE; 4], immediates: None, unknown: 0 };
+
+    /// The slots that hold operations, idle ones included.
+    pub fn operations(&self) -> &[Slot] {
+        &self.slots[..if self.immediates.is_some() { 3 } else { 4 }]
+    }
+
+    pub fn encode(&self) -> Result<[u32; 8], EncodeError> {
+        if self.slots[..3].iter().any(Slot::reads_immediates) != self.immediates.is_some() {
+            return Err(EncodeError::Conflict("a packet has immediates exactly if it reads one"));
+        }
+        let mut words = [0; 8];
+        for (slot, words) in self.operations().iter().zip(words.as_chunks_mut().0) {
+            *words = slot.encode()?;
+        }
+        if let Some(immediates) = self.immediates {
+            if self.slots[3] != Slot::IDLE {
+                return Err(EncodeError::Conflict("immediates take the place of slot 3"));
+            }
+            let mut bits = Bits::default().put(IMMEDIATE_PADDING, self.unknown);
+            for (index, value) in immediates.into_iter().enumerate() {
+                bits = bits.put(IMMEDIATE.nth(index, IMMEDIATE.width), value);
+            }
+            // Unlike a slot, the immediates are stored low word first.
+            [words[7], words[6]] = split(bits.finish()? as u64);
+        }
+        Ok(words)
+    }
+
+    pub fn decode(words: &[u32; 8]) -> Packet {
+        let slots = std::array::from_fn(|s| Slot::decode([words[2 * s], words[2 * s + 1]]));
+        let mut packet = Packet { slots, ..Packet::IDLE };
+        if slots[..3].iter().any(Slot::reads_immediates) {
+            let bits = join([words[7], words[6]]);
+            packet.slots[3] = Slot::IDLE;
+            packet.immediates = Some([0, 1, 2].map(|i| IMMEDIATE.nth(i, IMMEDIATE.width).get(bits)));
+            packet.unknown = IMMEDIATE_PADDING.byte(bits);
+        }
+        packet
+    }
+}
