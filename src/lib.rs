@@ -3,13 +3,14 @@
 
 mod container;
 mod diagnostic;
-mod glsl_text;
+mod glsl;
 mod interface;
 mod ir;
 mod isa;
 mod link;
 mod option_text;
 mod options;
+mod pipeline;
 mod program;
 pub mod reflect;
 mod resource;
@@ -20,9 +21,11 @@ mod vertex;
 
 pub use container::{Container, Section};
 pub use diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
+pub use glsl::{GlslSource, Glslang};
 pub use interface::Stage;
 pub use option_text::{ParseOptionError, parse_color_mask};
 pub use options::{
     Blend, BlendEquation, BlendFactor, BlendRule, OptLevel, Options, SpecValue, Specialization,
 };
+pub use pipeline::Pipeline;
 pub use program::Program;

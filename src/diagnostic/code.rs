@@ -36,6 +36,8 @@ codes! {
     EntryPoint = "E0103", "No entry point fits, or several do";
     InputLimit = "E0104", "The module exceeds a limit on size, nesting, inlining or unrolling";
     BadContainer = "E0105", "The file is not a container that this release can read";
+    Glsl = "E0110", "glslangValidator refused the source, or could not be run";
+    BadPipeline = "E0111", "A pipeline file or folder does not describe a pipeline";
 
     UnsupportedStage = "E0201", "AR20 has no unit for this stage";
     Unsupported = "E0202", "The hardware cannot do this operation";
@@ -55,4 +57,5 @@ codes! {
     IgnoredPragma = "W0002", "A pragma in the source has no effect";
     DriverValue = "W0003", "The program needs a value that its loader does not supply";
     DoubtfulInterface = "W0004", "Two stages link, but perhaps not as was meant";
+    LoneModule = "W0010", "A module in a folder has no partner, so nothing is built from it";
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Diagnostic;
+use crate::glsl::directive;
 use crate::source::{Site, SourceFile, SourceMap};
 
 /// A line of source.
@@ -82,7 +83,7 @@ fn line_of(text: &str, wanted: u32) -> Option<String> {
 
 /// The number that `#line N` gives the line after it.
 fn line_directive(line: &str) -> Option<u32> {
-    let arguments = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("line")?;
+    let (_, arguments) = directive(line).filter(|&(name, _)| name == "line")?;
     arguments.split_whitespace().next()?.parse().ok()
 }
 

@@ -8,10 +8,9 @@ use smallvec::SmallVec;
 
 use crate::diagnostic::{Code, Diagnostic, Outcome};
 use crate::interface::Stage;
+use crate::isa::link::{self, Component, MAX_INSTRUCTIONS};
 use crate::program::{Cell, CellSource, FragmentProgram, Part, VertexProgram};
 
-/// The size of the link program's memory.
-pub(crate) const MAX_INSTRUCTIONS: usize = 32;
 /// The rank of the position among the enabled exports.
 const POSITION: u8 = 0;
 
@@ -60,7 +59,7 @@ pub(crate) fn instructions(vertex: &VertexProgram, fragment: &FragmentProgram) -
         return Ok(vec![[0, 0]]);
     }
     program.sort_by_key(|instruction| instruction.route);
-    Ok(program.iter().map(encode).collect())
+    program.iter().map(encode).collect()
 }
 
 /// The route to a cell, and the component of the export that feeds it.
@@ -80,23 +79,20 @@ fn route(vertex: &VertexProgram, cell: &Cell) -> (Route, usize) {
     (Route { row: cell.row, rank, mode }, usize::from(lane % 4))
 }
 
-fn encode(instruction: &Instruction) -> [u32; 2] {
+fn encode(instruction: &Instruction) -> Outcome<[u32; 2]> {
     let Route { row, rank, mode } = instruction.route;
-    let mut first = u32::from(rank) << 3 | u32::from(row) << 9 | u32::from(mode == Mode::Depth);
-    let mut second = if mode == Mode::Flat { 0xf << 16 } else { 0 };
-    for (lane, target) in (0u32..).zip(instruction.targets) {
-        let Some((column, part)) = target else { continue };
-        let format = match part {
-            Part::Fx10Low => 1,
-            Part::Fx10High => 2,
-            Part::Fp20 => 3,
-        };
-        second |= (format << 2 | u32::from(column)) << (4 * lane);
-        if mode == Mode::Sprite {
-            first |= (lane + 1) << (18 + 4 * lane);
+    let mut components = instruction.targets.map(|target| Component {
+        flat: mode == Mode::Flat,
+        ..target.map_or_else(Component::default, |(column, part)| Component::to(column, part))
+    });
+    for (component, axis) in components.iter_mut().zip([Component::SPRITE_S, Component::SPRITE_T]) {
+        if mode == Mode::Sprite && component.part.is_some() {
+            component.sprite = axis;
         }
     }
-    [first, second]
+    let encoded =
+        link::Instruction { rank, row, depth: mode == Mode::Depth, components, unknown: 0 }.encode();
+    encoded.map_err(|error| Box::new(Diagnostic::internal("link", error)))
 }
 
 fn too_long(need: usize) -> Diagnostic {

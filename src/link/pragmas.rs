@@ -4,7 +4,7 @@
 //! under `#if` is reported rather than guessed at.
 
 use crate::diagnostic::{Code, Diagnostic, Place};
-use crate::glsl_text::without_comments;
+use crate::glsl::{directive, without_comments};
 use crate::interface::Stage;
 use crate::options::Options;
 use crate::source::{SourceFile, SourceMap};
@@ -63,16 +63,14 @@ fn find(source: &str) -> Vec<Pragma> {
     for text in without_comments(source).lines() {
         let line = next_line;
         next_line = line.saturating_add(1);
-        let Some(directive) = text.trim_start().strip_prefix('#').map(str::trim_start) else { continue };
-        let (name, rest) =
-            directive.split_at(directive.find(|c: char| !c.is_alphabetic()).unwrap_or(directive.len()));
+        let Some((name, rest)) = directive(text) else { continue };
         match name {
             "if" | "ifdef" | "ifndef" => depth += 1,
             "endif" => depth = depth.saturating_sub(1),
             "line" => {
                 next_line = rest.split_whitespace().next().and_then(|n| n.parse().ok()).unwrap_or(next_line)
             }
-            "pragma" => pragmas.extend(rest.trim_start().strip_prefix(KEYWORD).map(|text| Pragma {
+            "pragma" => pragmas.extend(rest.strip_prefix(KEYWORD).map(|text| Pragma {
                 line,
                 text: text.trim().to_owned(),
                 conditional: depth > 0,

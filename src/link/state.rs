@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::isa::link::Instruction;
 use crate::program::{FragmentProgram, VertexProgram};
 
 const VERTEX_IO: u32 = 0x120;
@@ -36,7 +37,8 @@ pub(crate) fn registers(
     let header = |word: usize| fragment.passes.last().and_then(|pass| pass.code.get(word)).copied();
     let (rows, execs) = (header(2).unwrap_or(1).clamp(1, 4), header(3).unwrap_or(1));
     let attributes = vertex.attributes.iter().fold(0, |mask, attribute| mask | 1 << (attribute.slot % 16));
-    let tram_rows = link.iter().map(|[first, _]| first >> 9 & 0x3f).max().unwrap_or(0) + 1;
+    let tram_rows =
+        link.iter().map(|&words| u32::from(Instruction::decode(words).row)).max().unwrap_or(0) + 1;
     let whole = |register, value| StateRegister { register, mask: u32::MAX, value };
     [
         whole(VERTEX_IO, attributes << 16 | u32::from(vertex.export_mask) | 1),

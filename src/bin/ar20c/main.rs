@@ -3,6 +3,7 @@
 
 mod completions;
 mod files;
+mod glsl;
 mod man;
 mod objcopy;
 mod options;
@@ -37,6 +38,8 @@ struct Cli {
 enum Command {
     /// Extract, dump or remove the sections of a container
     Objcopy(objcopy::Args),
+    /// Turn GLSL, ES 1.00 included, into SPIR-V with your glslangValidator
+    Glsl(glsl::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
     /// Write the manual pages
@@ -47,6 +50,7 @@ impl Command {
     fn run(self, reporter: &Reporter) -> Outcome {
         match self {
             Command::Objcopy(args) => objcopy::run(args),
+            Command::Glsl(args) => glsl::run(args),
             Command::Completions(args) => completions::run(args),
             Command::Man(args) => man::run(args),
         }
