@@ -14,6 +14,7 @@ mod pipeline;
 mod program;
 pub mod reflect;
 mod resource;
+mod sim;
 mod source;
 mod table;
 mod trace;

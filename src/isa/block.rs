@@ -155,6 +155,12 @@ impl Block {
         exec
     }
 
+    /// The EXECs of each round, by their numbers.
+    pub fn rounds(&self) -> impl Iterator<Item = Range<usize>> {
+        let (rows, count) = (usize::from(self.rows), self.execs.len());
+        (0..count).step_by(rows).map(move |first| first..count.min(first + rows))
+    }
+
     pub fn cost(&self) -> Cost {
         Cost {
             clocks: self.execs.iter().map(Exec::clocks).sum(),

@@ -41,6 +41,15 @@ impl Part {
         }
     }
 
+    /// What listings put after a register's name.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Part::Fp20 => "",
+            Part::Fx10Low => ".l",
+            Part::Fx10High => ".h",
+        }
+    }
+
     /// The nearest code of this part's format, not yet shifted to its half.
     pub fn encode(self, value: f32) -> u32 {
         if self == Part::Fp20 { to_fp20(value) } else { to_fx10(value) }

@@ -1,5 +1,7 @@
 //! ALU packets: four scalar slots, or three and the immediates.
 
+use std::fmt;
+
 use super::{join, split};
 use crate::isa::EncodeError;
 use crate::isa::field::{Bits, codes, fields};
@@ -127,6 +129,25 @@ impl Register {
             75 => RegisterKind::Face,
             76 => RegisterKind::Kill,
             _ => RegisterKind::Unknown,
+        }
+    }
+}
+
+impl fmt::Display for Register {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.kind() {
+            RegisterKind::Row(n) => write!(f, "r{n}"),
+            RegisterKind::Global(n) => write!(f, "g{n}"),
+            RegisterKind::Result(n) => write!(f, "a{n}"),
+            RegisterKind::Immediate(n) => write!(f, "imm{n}"),
+            RegisterKind::Constant => f.write_str("_"),
+            RegisterKind::Uniform(n) => write!(f, "u{n}"),
+            RegisterKind::Condition(n) => write!(f, "c{n}"),
+            RegisterKind::PosX => f.write_str("posx"),
+            RegisterKind::PosY => f.write_str("posy"),
+            RegisterKind::Face => f.write_str("face"),
+            RegisterKind::Kill => f.write_str("kill"),
+            RegisterKind::Unknown => write!(f, "reg{}", self.0),
         }
     }
 }
@@ -340,6 +361,17 @@ impl Slot {
         })
     }
 
+    /// The halves of the destination that this writes: 1 for the low one, 2 for the high one, or both.
+    pub fn written_halves(&self) -> u8 {
+        match (self.dest.kind(), self.mask) {
+            (RegisterKind::Condition(_), WriteMask::None) => 1,
+            (RegisterKind::Condition(_), _) => 2,
+            (_, WriteMask::None) => 3,
+            _ if self.dual => 3,
+            (_, mask) => mask as u8,
+        }
+    }
+
     pub fn reads_immediates(&self) -> bool {
         [self.a, self.b, self.c]
             .iter()
@@ -408,6 +440,12 @@ impl Packet {
     /// The slots that hold operations, idle ones included.
     pub fn operations(&self) -> &[Slot] {
         &self.slots[..if self.immediates.is_some() { 3 } else { 4 }]
+    }
+
+    /// The slots that send their product to `slot`.
+    pub fn senders(&self, slot: usize) -> impl Iterator<Item = usize> {
+        let candidates = [1..3, 0..0, 3..4, 0..0][slot].clone();
+        candidates.filter(|&sender| self.slots[sender].send)
     }
 
     pub fn encode(&self) -> Result<[u32; 8], EncodeError> {

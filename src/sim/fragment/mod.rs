@@ -1,0 +1,181 @@
+//! The fragment pipeline, one 2x2 quad at a time.
+//!
+//! A round runs unit by unit: the loads, MFU instructions and fetches of all its EXECs, then all its
+//! packets, then all its stores. The rules have refused every read that comes too early, so a result can
+//! be written at once.
+
+mod alu;
+mod memory;
+mod mfu;
+mod word;
+
+use std::ops::Range;
+
+use super::fault::{Place, Undefined, Value};
+use super::tram::Tram;
+use super::{Bindings, Machine, load_bits};
+use crate::isa::block::Block;
+use crate::isa::fragment::{Dw, MAX_ROWS, QUAD_UNIFORMS, ROW_REGISTERS, Register, UNIFORMS};
+use crate::isa::number::Part;
+use crate::program::{FragmentProgram, UniformLoad};
+use word::Word;
+
+/// The uniform registers.
+pub(super) type Uniforms = [Word; UNIFORMS];
+
+/// The uniform registers as each pass finds them.
+pub(super) fn load_uniforms(stage: &FragmentProgram, bindings: &dyn Bindings) -> Vec<Uniforms> {
+    let fill = |registers: &mut Uniforms, loads: &[UniformLoad]| {
+        for &UniformLoad { register, part, source } in loads {
+            let bits = part.place(load_bits(bindings, source, Some(part)));
+            registers[usize::from(register)].copy(Word::from_bits(bits), part.halves());
+        }
+    };
+    let clear = |registers: &mut Uniforms, loads: &[UniformLoad]| {
+        loads.iter().for_each(|load| registers[usize::from(load.register)] = Word::default());
+    };
+    let mut registers = Uniforms::default();
+    fill(&mut registers, &stage.uniforms);
+    // The passes repeat for each batch of quads, so what any of them reloads is lost to the first.
+    stage.passes.iter().for_each(|pass| clear(&mut registers, &pass.reloads));
+    let reloaded = stage.passes.iter().map(|pass| {
+        clear(&mut registers, &pass.reloads);
+        fill(&mut registers, &pass.reloads);
+        registers
+    });
+    reloaded.collect()
+}
+
+/// What the rasteriser knows of a pixel.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Input {
+    pub x: u32,
+    /// Counted from the first row in memory.
+    pub y: u32,
+    pub front_facing: bool,
+    /// The perspective-correct weights of the first two vertices.
+    pub weights: [f32; 2],
+    /// A 20-bit fraction.
+    pub depth: u32,
+    pub destination: [u8; 4],
+}
+
+/// What the program stored for a pixel.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Output {
+    /// The last store to each colour output.
+    pub colors: [Option<Result<[u8; 4], Undefined>>; Dw::TARGETS],
+    pub stores_depth: bool,
+    /// The first undefined value that decided whether a store happens, or took the place of a depth or stencil.
+    pub undefined: Option<Undefined>,
+}
+
+struct Pixel {
+    input: Input,
+    registers: [Word; MAX_ROWS * ROW_REGISTERS],
+    conditions: [Word; 2 * MAX_ROWS],
+    /// The results of the previous packet.
+    results: [Word; 4],
+    spills: Vec<Word>,
+    killed: Result<bool, Undefined>,
+    /// Counts the cube set-ups, from 1.
+    cube_serial: u32,
+    output: Output,
+}
+
+impl Pixel {
+    fn new(input: Input) -> Pixel {
+        Pixel {
+            input,
+            registers: Default::default(),
+            conditions: Default::default(),
+            results: Default::default(),
+            spills: Vec::new(),
+            killed: Ok(false),
+            cube_serial: 0,
+            output: Output::default(),
+        }
+    }
+
+    /// One kill that is certain settles the matter, whatever the others were.
+    fn kill(&mut self, condition: Value) {
+        match (self.killed, condition) {
+            (Ok(true), _) | (_, Ok(0.0)) => {}
+            (_, condition) => self.killed = condition.map(|_| true),
+        }
+    }
+}
+
+/// The four registers that an EXEC's load, MFU instructions, fetch and store reach.
+#[derive(Clone, Copy)]
+struct Row {
+    index: u8,
+    /// The instruction at work.
+    place: Place,
+}
+
+impl Row {
+    fn of(block: &Block, pass: u16, exec: usize) -> Row {
+        Row { index: exec as u8 % block.rows, place: Place::Exec { pass, exec: exec as u8 } }
+    }
+
+    fn register(self, k: u8) -> Register {
+        Register::row(self.index * ROW_REGISTERS as u8 + k)
+    }
+
+    fn word(self, pixel: &mut Pixel, k: u8) -> &mut Word {
+        &mut pixel.registers[usize::from(self.register(k).0)]
+    }
+
+    fn get(self, pixel: &Pixel, k: u8, part: Part) -> Value {
+        let register = self.register(k);
+        pixel.registers[usize::from(register.0)].get(part, register, self.place)
+    }
+}
+
+impl Machine<'_> {
+    /// Runs every pass on the pixels of a quad, given row by row.
+    pub(super) fn shade(&self, tram: &Tram, quad: [Input; 4]) -> [Output; 4] {
+        let mut quad = quad.map(Pixel::new);
+        for ((pass, block), uniforms) in (0..).zip(&self.code.passes).zip(&self.uniforms) {
+            let mut uniforms = *uniforms;
+            for round in block.rounds() {
+                for pixel in &mut quad {
+                    round.clone().for_each(|exec| self.feed(block, pass, exec, pixel, tram));
+                }
+                compute(block, pass, round.clone(), &mut quad, &mut uniforms);
+                for exec in round {
+                    let (dw, row) = (block.execs[exec].dw, Row::of(block, pass, exec));
+                    quad.iter_mut().for_each(|pixel| memory::store(dw, pixel, row));
+                }
+            }
+        }
+        quad.map(|pixel| pixel.output)
+    }
+
+    /// The units of one EXEC that come before the ALU.
+    fn feed(&self, block: &Block, pass: u16, index: usize, pixel: &mut Pixel, tram: &Tram) {
+        let (exec, row) = (&block.execs[index], Row::of(block, pass, index));
+        memory::load(exec.pseq, pixel, row);
+        for index in exec.mfu.range() {
+            let place = Place::Mfu { pass, index: index as u8 };
+            mfu::run(&block.mfu[index], pixel, Row { place, ..row }, tram);
+        }
+        if let Some(tex) = exec.tex {
+            memory::fetch(tex, pixel, row, self);
+        }
+    }
+}
+
+/// The packets of one round. The pixels keep step, since a write to `u0` shares a value among them.
+fn compute(block: &Block, pass: u16, round: Range<usize>, quad: &mut [Pixel; 4], uniforms: &mut Uniforms) {
+    for index in block.execs[round].iter().flat_map(|exec| exec.alu.range()) {
+        let issue = alu::Issue { packet: &block.packets[index], uniforms, pass, index: index as u8 };
+        let shared = quad.each_mut().map(|pixel| issue.run(pixel));
+        for (register, word) in QUAD_UNIFORMS.into_iter().zip(shared) {
+            if let Some(word) = word {
+                uniforms[usize::from(register)] = word;
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! A strict simulator of the vertex processor, the link program and the fragment pipeline.
+//!
+//! It needs only machine code and its tables, and shares no logic with the compiler. [`Checked::new`]
+//! refuses a program that breaks an encoding or timing rule. A [`Machine`] then runs it, and follows
+//! undefined values: one is an error only once it reaches a position, a jump, a kill or a store.
+//!
+//! ```text
+//! let checked = Checked::new(&program)?;
+//! let machine = Machine::new(&checked, &bindings)?;
+//! let vertex = machine.run_vertex(|variable, index| ...)?;
+//! machine.draw(&[a, b, c], &mut target)?;
+//! let rgba = target.pixel(x, y)?;
+//! ```
+
+mod fault;
+mod fragment;
+mod raster;
+mod rules;
+mod target;
+#[cfg(test)]
+mod tests;
+mod texture;
+mod tram;
+mod vertex;
+
+pub(crate) use fault::Fault;
+pub(crate) use rules::Checked;
+pub(crate) use target::Target;
+pub use texture::{Filter, Image, Texture, Wrap};
+pub(crate) use vertex::Vertex;
+
+use crate::interface::{DriverValue, UniformScalar};
+use crate::isa::number::Part;
+use crate::program::{FragmentProgram, LoadSource, VertexProgram};
+use fault::Place;
+
+/// What the application and the driver supply to a draw.
+pub(crate) trait Bindings {
+    /// A uniform's scalar, with an int or a bool converted to a float.
+    fn uniform(&self, scalar: UniformScalar) -> f32;
+
+    /// [`Target::driver_value`] gives those that follow from the target.
+    fn driver(&self, value: DriverValue) -> f32;
+
+    /// The filtered texel, in 0..1, of one of the fragment interface's samplers. `coordinates` are s
+    /// and t, or a cube direction.
+    fn sample(&self, sampler: u32, coordinates: &[f32]) -> [f32; 4];
+}
+
+/// The code that a load puts in `part` of a fragment uniform, or with no part in a vertex constant.
+fn load_bits(bindings: &dyn Bindings, source: LoadSource, part: Option<Part>) -> u32 {
+    let value = match source {
+        LoadSource::Uniform(scalar) => bindings.uniform(scalar),
+        LoadSource::Driver(value) => bindings.driver(value),
+        LoadSource::Bits(bits) => return bits,
+    };
+    part.map_or(value.to_bits(), |part| part.encode(value))
+}
+
+/// A linked program with its constants and uniforms loaded.
+pub(crate) struct Machine<'a> {
+    code: &'a Checked<'a>,
+    vertex: &'a VertexProgram,
+    fragment: &'a FragmentProgram,
+    bindings: &'a dyn Bindings,
+    constants: vertex::Constants,
+    /// The uniform registers as each pass finds them.
+    uniforms: Vec<fragment::Uniforms>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(code: &'a Checked<'a>, bindings: &'a dyn Bindings) -> Result<Self, Fault> {
+        let (Some(vertex), Some(fragment)) = (&code.program.vertex, &code.program.fragment) else {
+            return Err(Fault::new(Place::Program, "only a linked program can run"));
+        };
+        let constants = vertex::load_constants(vertex, bindings);
+        let uniforms = fragment::load_uniforms(fragment, bindings);
+        Ok(Machine { code, vertex, fragment, bindings, constants, uniforms })
+    }
+}
