@@ -78,3 +78,15 @@ impl<'a> Machine<'a> {
         Ok(Machine { code, vertex, fragment, bindings, constants, uniforms })
     }
 }
+
+/// Runs the vertex stage of a program that need not have a fragment stage.
+#[cfg(test)]
+pub(crate) fn run_vertex_alone(
+    code: &Checked,
+    bindings: &dyn Bindings,
+    attribute: impl Fn(u32, u32) -> f32,
+) -> Result<Vertex, Fault> {
+    let vertex = code.program.vertex.as_ref().expect("the program has a vertex stage");
+    let (fragment, constants) = (&FragmentProgram::default(), vertex::load_constants(vertex, bindings));
+    Machine { code, vertex, fragment, bindings, constants, uniforms: Vec::new() }.run_vertex(attribute)
+}
