@@ -18,7 +18,7 @@ mod raster;
 mod rules;
 mod target;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod texture;
 mod tram;
 mod vertex;
@@ -59,6 +59,9 @@ fn load_bits(bindings: &dyn Bindings, source: LoadSource, part: Option<Part>) ->
 
 /// A linked program with its constants and uniforms loaded.
 pub(crate) struct Machine<'a> {
+    /// Leaves out the rounding of texels to fx10. No compiler can avoid that rounding, so a test uses this to
+    /// tell it from a fault.
+    pub exact_texels: bool,
     code: &'a Checked<'a>,
     vertex: &'a VertexProgram,
     fragment: &'a FragmentProgram,
@@ -75,7 +78,7 @@ impl<'a> Machine<'a> {
         };
         let constants = vertex::load_constants(vertex, bindings);
         let uniforms = fragment::load_uniforms(fragment, bindings);
-        Ok(Machine { code, vertex, fragment, bindings, constants, uniforms })
+        Ok(Machine { exact_texels: false, code, vertex, fragment, bindings, constants, uniforms })
     }
 }
 

@@ -57,7 +57,15 @@ pub(super) fn load(pseq: Pseq, pixel: &mut Pixel, row: Row) {
 
 pub(super) fn fetch(tex: Tex, pixel: &mut Pixel, row: Row, machine: &Machine) {
     let texel = texel(tex, pixel, row, machine);
-    set_color(pixel, row, tex.result, from_fn(|index| Ok(texel?[index])));
+    match texel {
+        Ok(texel) if machine.exact_texels => {
+            for (index, exact) in texel.into_iter().enumerate() {
+                let (k, half) = channel(tex.result, index);
+                row.word(pixel, k).copy(Word::texel(half, exact), half.halves());
+            }
+        }
+        _ => set_color(pixel, row, tex.result, from_fn(|index| Ok(texel?[index]))),
+    }
 }
 
 fn texel(tex: Tex, pixel: &mut Pixel, row: Row, machine: &Machine) -> Result<[f32; 4], Undefined> {

@@ -4,11 +4,13 @@ use crate::isa::fragment::{Register, SfuOp};
 use crate::isa::number::{Part, from_fp20};
 use crate::sim::fault::{Cause, Place, Undefined, Value};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Content {
     #[default]
     Unwritten,
     Number,
+    /// A channel of a texel, kept unrounded beside its bits.
+    Texel(f32),
     Undefined(Undefined),
     /// The result of this `pre` operation. Its format is unknown, so the bits are still the operand's.
     Prepared(SfuOp),
@@ -19,7 +21,7 @@ pub(super) enum Content {
     },
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(in crate::sim) struct Word {
     bits: u32,
     halves: [Content; 2],
@@ -46,6 +48,11 @@ impl Word {
         if value.is_ok() { Word { halves: [content; 2], ..word } } else { word }
     }
 
+    /// A channel of a texel in `half`, which reads back unrounded.
+    pub(super) fn texel(half: Part, exact: f32) -> Word {
+        Word { halves: [Content::Texel(exact); 2], ..Word::new(half, Ok(exact)) }
+    }
+
     /// What the whole register holds, if its halves agree.
     pub(super) fn content(&self) -> Option<Content> {
         (self.halves[0] == self.halves[1]).then_some(self.halves[0])
@@ -64,11 +71,12 @@ impl Word {
     #[inline]
     pub(super) fn get(&self, part: Part, register: Register, place: Place) -> Value {
         let content = match (part, self.halves) {
-            (Part::Fx10High, [_, high]) | (Part::Fp20, [Content::Number, high]) => high,
+            (Part::Fx10High, [_, high]) | (Part::Fp20, [Content::Number | Content::Texel(_), high]) => high,
             (_, [low, _]) => low,
         };
         match content {
-            Content::Number => Ok(part.read(self.bits)),
+            Content::Texel(exact) if part != Part::Fp20 => Ok(exact),
+            Content::Number | Content::Texel(_) => Ok(part.read(self.bits)),
             Content::Undefined(undefined) => Err(undefined),
             Content::Unwritten => Err(Undefined { cause: Cause::Unwritten(register, part), place }),
             Content::Prepared(_) | Content::Cube { .. } => Err(Undefined { cause: Cause::Opaque, place }),

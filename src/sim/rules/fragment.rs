@@ -3,7 +3,7 @@
 use super::timing::{Round, writes};
 use crate::interface::Interfaces;
 use crate::isa::block::{Block, Exec};
-use crate::isa::fragment::{Dw, Pseq, QUAD_UNIFORMS, Register, SAMPLERS, UNIFORMS};
+use crate::isa::fragment::{Dw, Pseq, Register, SAMPLERS, UNIFORMS};
 use crate::isa::number::Part;
 use crate::program::{FragmentProgram, LoadSource, UniformLoad};
 use crate::sim::fault::{Fault, Place, require};
@@ -12,7 +12,7 @@ pub(super) fn check(stage: &FragmentProgram, interfaces: &Interfaces) -> Result<
     let passes = decode(stage)?;
     let mut packets = passes.iter().flat_map(|block| &block.packets);
     let has_derivatives = packets.any(|packet| writes(packet, Register::uniform(0)));
-    check_tables(stage, interfaces, has_derivatives)?;
+    check_tables(stage, interfaces)?;
     let mut stores = Stores::default();
     for (pass, block) in (0..).zip(&passes) {
         for execs in block.rounds() {
@@ -49,11 +49,7 @@ fn decode(stage: &FragmentProgram) -> Result<Vec<Block>, Fault> {
     Ok(passes)
 }
 
-fn check_tables(
-    stage: &FragmentProgram,
-    interfaces: &Interfaces,
-    has_derivatives: bool,
-) -> Result<(), Fault> {
+fn check_tables(stage: &FragmentProgram, interfaces: &Interfaces) -> Result<(), Fault> {
     let rule = |holds, rule| require(holds, Place::Program, rule);
     rule(stage.samplers.len() <= SAMPLERS, "there are 16 texture units")?;
     let declared = |&sampler: &u32| (sampler as usize) < interfaces.fragment.samplers.len();
@@ -68,8 +64,6 @@ fn check_tables(
             let width = if part == Part::Fp20 { 20 } else { 10 };
             let too_wide = matches!(source, LoadSource::Bits(bits) if bits >> width != 0);
             rule(!too_wide, "a literal is too wide for its uniform register")?;
-            let taken = has_derivatives && QUAD_UNIFORMS.contains(&register);
-            rule(!taken, "a program with derivatives keeps no uniform in u0, u8, u16 or u24")?;
         }
     }
     Ok(())
