@@ -1,8 +1,10 @@
 //! A SPIR-V compiler back end for AR20, the GPU of NVIDIA Tegra 2 and 3.
 #![allow(dead_code, unused_imports)]
 
+mod codegen;
 mod container;
 mod diagnostic;
+mod fragment;
 mod glsl;
 mod interface;
 mod ir;

@@ -170,6 +170,15 @@ impl Graph {
 
     /// For each value, whether one of `roots` needs it. A loop variable that only feeds itself is not needed.
     pub fn reached_from(&self, roots: impl IntoIterator<Item = Value>) -> Vec<bool> {
+        self.reached_until(roots, |_| false)
+    }
+
+    /// As [`Graph::reached_from`], but a value for which `is_cut` holds needs no operands.
+    pub fn reached_until(
+        &self,
+        roots: impl IntoIterator<Item = Value>,
+        is_cut: impl Fn(Value) -> bool,
+    ) -> Vec<bool> {
         let mut reached = vec![false; self.len()];
         for root in roots {
             reached[root.index()] = true;
@@ -177,7 +186,7 @@ impl Graph {
         let mut repeats: SmallVec<[Value; 4]> = SmallVec::new();
         loop {
             for value in self.values().rev() {
-                if reached[value.index()] {
+                if reached[value.index()] && !is_cut(value) {
                     let mut args = self.args(value);
                     if self[value].op == Op::Repeat {
                         args = &args[..2];
@@ -204,7 +213,16 @@ impl Graph {
     ///
     /// `replace` gets the new graph, an old value and its new operands, and may give the value to use for it.
     pub fn rebuild(&self, mut replace: impl FnMut(&mut Graph, Value, &[Value]) -> Option<Value>) -> Graph {
-        let live = self.live();
+        self.rebuild_where(&self.live(), |new, old, args, _| replace(new, old, args))
+    }
+
+    /// As [`Graph::rebuild`], for the values marked `live`. `replace` also gets the new value of each earlier
+    /// one, and must replace any value with an operand that is not marked.
+    pub fn rebuild_where(
+        &self,
+        live: &[bool],
+        mut replace: impl FnMut(&mut Graph, Value, &[Value], &[Value]) -> Option<Value>,
+    ) -> Graph {
         let mut new = Graph::with_capacity(live.iter().filter(|&&live| live).count() + 8);
         let mut map = vec![Value::null(); self.len()];
         let mut args: SmallVec<[Value; 16]> = SmallVec::new();
@@ -219,7 +237,7 @@ impl Graph {
             }
             new.precise = node.precise;
             map[value.index()] =
-                replace(&mut new, value, &args).unwrap_or_else(|| new.add(node.op, &args, node.origin));
+                replace(&mut new, value, &args, &map).unwrap_or_else(|| new.add(node.op, &args, node.origin));
         }
         new.precise = false;
         new.outputs.extend(self.outputs.iter().map(|old| Output { value: map[old.value.index()], ..*old }));

@@ -64,19 +64,14 @@ pub(crate) fn run_quad(graph: &Graph, environment: &impl Environment) -> Vec<[f3
     for value in graph.values() {
         let operand = || values[graph.args(value)[0].index()];
         values.push(match graph[value].op {
-            Op::Ddx => [difference(operand(), [1, 3], [0, 2]); 4],
-            Op::Ddy => [difference(operand(), [2, 3], [0, 1]); 4],
+            Op::Ddx => [operand()[1] - operand()[0]; 4],
+            Op::Ddy => [operand()[2] - operand()[0]; 4],
             _ => std::array::from_fn(|lane| {
                 evaluate(graph, value, environment, lane, |arg| values[arg.index()][lane])
             }),
         });
     }
     values
-}
-
-/// A quad shares one derivative: the mean of its two differences.
-fn difference(quad: [f32; 4], to: [usize; 2], from: [usize; 2]) -> f32 {
-    (quad[to[0]] - quad[from[0]] + (quad[to[1]] - quad[from[1]])) / 2.0
 }
 
 fn evaluate(

@@ -10,6 +10,7 @@ mod graph;
 pub(crate) mod interpret;
 mod op;
 mod print;
+pub(crate) mod range;
 
 pub(crate) use graph::{Graph, Node, Output, Value};
 pub(crate) use op::{Op, Sink};

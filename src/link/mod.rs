@@ -4,6 +4,8 @@ mod budget;
 mod check;
 mod describe;
 pub(crate) mod join;
+pub(crate) mod motion;
+pub(crate) mod place;
 pub(crate) mod pragmas;
 mod resources;
 pub(crate) mod state;

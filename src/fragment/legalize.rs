@@ -1,0 +1,188 @@
+//! Rewrites a fragment graph into operations that selection knows, and into cheaper equals where it can.
+//!
+//! Afterwards there is no `Pick`, and each `Discard` is a condition that one slot can test.
+
+use smallvec::SmallVec;
+
+use super::facts::Leaves;
+use crate::ir::range::{Range, range_of};
+use crate::ir::{Graph, Op, Output, Sink, Value};
+use crate::source::Origin;
+
+/// Up to this many choices, a `Pick` becomes a tree. A longer one is a chain of such trees, which holds fewer values.
+const TREE: usize = 4;
+
+/// A legal graph that computes the same as `graph`.
+pub(crate) fn legalize(graph: &Graph, leaves: &Leaves) -> Graph {
+    let mut ranges: Vec<Range> = Vec::with_capacity(graph.len());
+    let mut legal = graph.rebuild(|new, old, args| {
+        while ranges.len() < new.len() {
+            ranges.push(range_of(new, Graph::value_at(ranges.len()), &ranges, |op| leaves.range(op)));
+        }
+        let mut rewriter = Rewriter { graph: new, ranges: &ranges, origin: graph[old].origin };
+        match graph[old].op {
+            Op::Pick => Some(rewriter.pick(args[0], &args[1..])),
+            _ if graph[old].precise => None,
+            op => rewriter.cheaper(op, args),
+        }
+    });
+    split_discards(&mut legal);
+    legal
+}
+
+/// A kill for each side of an `||` spares the slot that would join them.
+fn split_discards(graph: &mut Graph) {
+    const MOST_KILLS: usize = 8;
+    let mut index = 0;
+    let mut kills = 1;
+    while let Some(&output) = graph.outputs.get(index).filter(|_| kills < MOST_KILLS) {
+        match graph.operands_of(Op::Or, output.value).filter(|_| output.sink == Sink::Discard) {
+            Some((a, b)) => {
+                graph.outputs[index].value = a;
+                graph.outputs.push(Output { value: b, ..output });
+                kills += 1;
+            }
+            None => index += 1,
+        }
+    }
+}
+
+struct Rewriter<'a> {
+    graph: &'a mut Graph,
+    ranges: &'a [Range],
+    origin: Origin,
+}
+
+impl Rewriter<'_> {
+    fn pick(&mut self, index: Value, values: &[Value]) -> Value {
+        let mut picked = self.tree(index, 0, &values[..values.len().min(TREE)]);
+        for (first, &value) in values.iter().enumerate().skip(TREE) {
+            picked = self.below(index, first, picked, value);
+        }
+        picked
+    }
+
+    fn tree(&mut self, index: Value, first: usize, values: &[Value]) -> Value {
+        if let [value] = values {
+            return *value;
+        }
+        let (low, high) = values.split_at(values.len() / 2);
+        let sides = (self.tree(index, first, low), self.tree(index, first + low.len(), high));
+        self.below(index, first + low.len(), sides.0, sides.1)
+    }
+
+    /// `index < bound ? then : otherwise`.
+    fn below(&mut self, index: Value, bound: usize, then: Value, otherwise: Value) -> Value {
+        let is_below = self.graph.with_const(Op::Lt, index, bound as f32 - 0.5, self.origin);
+        self.graph.select(is_below, then, otherwise, self.origin)
+    }
+
+    fn range(&self, value: Value) -> Range {
+        self.ranges[value.index()]
+    }
+
+    fn cheaper(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        let origin = self.origin;
+        match (op, args) {
+            (Op::Sat, &[a]) if self.range(a).is_within(0.0, 1.0) => Some(a),
+            (Op::Abs, &[a]) if self.range(a).low >= 0.0 => Some(a),
+            (Op::Floor, &[a]) if self.range(a).whole => Some(a),
+            (Op::Rcp, &[a]) => {
+                let roots = [(Op::Sqrt, Op::Rsq), (Op::Rsq, Op::Sqrt)];
+                let (x, op) =
+                    roots.into_iter().find_map(|(inner, op)| Some((self.graph.operand_of(inner, a)?, op)))?;
+                Some(self.graph.unary(op, x, origin))
+            }
+            (Op::Min | Op::Max, &[a, b]) => self.extreme(op, a, b).or_else(|| self.extreme(op, b, a)),
+            (Op::Add, &[a, b]) => self.remainder(a, b).or_else(|| self.remainder(b, a)),
+            (Op::Lt | Op::Le, &[a, b]) => self.decided(op, self.range(a), self.range(b)),
+            (Op::Select, &[condition, then, otherwise]) => self.guarded_step(condition, then, otherwise),
+            _ => None,
+        }
+    }
+
+    fn decided(&mut self, op: Op, a: Range, b: Range) -> Option<Value> {
+        // Bounds are computed in f32, so only whole ones or zero can be trusted to the last bit in fp20.
+        let is_firm = |bound: f32| bound == 0.0 || (a.whole && b.whole);
+        let always = op.evaluate(&[a.high, b.low]) == Some(1.0) && is_firm(a.high) && is_firm(b.low);
+        let never = op.evaluate(&[a.low, b.high]) == Some(0.0) && is_firm(a.low) && is_firm(b.high);
+        (always || never).then(|| self.graph.boolean(always))
+    }
+
+    /// A bound that cannot bind is dropped, and one side of the free clamp serves where the other cannot bind.
+    fn extreme(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let (range, other) = (self.range(a), self.range(b));
+        if (op == Op::Min && range.high <= other.low) || (op == Op::Max && range.low >= other.high) {
+            return Some(a);
+        }
+        let clamps = match (op, self.graph.as_const(b)?) {
+            (Op::Min, 1.0) => range.low >= 0.0,
+            (Op::Max, 0.0) => range.high <= 1.0 || self.is_cosine(a),
+            _ => false,
+        };
+        clamps.then(|| self.graph.unary(Op::Sat, a, self.origin))
+    }
+
+    /// Whether `value` is the dot product of two unit vectors, which cannot exceed 1.
+    fn is_cosine(&self, value: Value) -> bool {
+        let side = |first: usize| {
+            self.graph.args(value).iter().skip(first).step_by(2).copied().collect::<SmallVec<[Value; 4]>>()
+        };
+        self.graph[value].op == Op::Dot && self.is_unit_vector(&side(0)) && self.is_unit_vector(&side(1))
+    }
+
+    /// Whether `vector` is constant and no longer than 1, or is `v * rsq(dot(v, v))`.
+    fn is_unit_vector(&self, vector: &[Value]) -> bool {
+        let graph = &*self.graph;
+        if let Some(square) =
+            vector.iter().map(|&lane| graph.as_const(lane).map(|x| x * x)).sum::<Option<f32>>()
+        {
+            return square <= 1.0 + 4.0 * f32::EPSILON;
+        }
+        let parts = |lane: Value| {
+            let (a, b) = graph.operands_of(Op::Mul, graph.operand_of(Op::Neg, lane).unwrap_or(lane))?;
+            [(a, b), (b, a)].into_iter().find_map(|(x, scale)| Some((x, graph.operand_of(Op::Rsq, scale)?)))
+        };
+        let Some((_, square)) = parts(vector[0]).filter(|&(_, square)| graph[square].op == Op::Dot) else {
+            return false;
+        };
+        let mut squared: SmallVec<[Value; 4]> =
+            graph.args(square).chunks_exact(2).filter(|p| p[0] == p[1]).map(|p| p[0]).collect();
+        2 * squared.len() == graph.args(square).len()
+            && vector.iter().all(|&lane| {
+                let found = parts(lane)
+                    .and_then(|(x, other)| squared.iter().position(|&y| (y, square) == (x, other)));
+                found.map(|index| squared.remove(index)).is_some()
+            })
+    }
+
+    /// `x - floor(x)`, and `x - y * floor(x / y)` for a power of two, as a fraction.
+    fn remainder(&mut self, x: Value, subtracted: Value) -> Option<Value> {
+        let (graph, origin) = (&mut *self.graph, self.origin);
+        let whole = graph.operand_of(Op::Neg, subtracted)?;
+        if graph.operand_of(Op::Floor, whole) == Some(x) {
+            return Some(graph.unary(Op::Fract, x, origin));
+        }
+        let scaled = |graph: &Graph, value: Value| {
+            let (a, b) = graph.operands_of(Op::Mul, value)?;
+            graph.as_const(b).map(|k| (a, k)).or(graph.as_const(a).map(|k| (b, k)))
+        };
+        let (floor, divisor) = scaled(graph, whole)?;
+        let quotient = graph.operand_of(Op::Floor, floor)?;
+        let is_power_of_two = divisor.to_bits().trailing_zeros() >= f32::MANTISSA_DIGITS - 1;
+        (is_power_of_two && scaled(graph, quotient)? == (x, 1.0 / divisor)).then_some(())?;
+        let fraction = graph.unary(Op::Fract, quotient, origin);
+        Some(graph.with_const(Op::Mul, fraction, divisor, origin))
+    }
+
+    /// `c ? x + step : x` as `x + (c ? step : 0)` for a plain step, which is one slot.
+    fn guarded_step(&mut self, condition: Value, then: Value, otherwise: Value) -> Option<Value> {
+        let graph = &mut *self.graph;
+        let (a, b) = graph.operands_of(Op::Add, then).filter(|_| !graph[then].precise)?;
+        let step = [(a, b), (b, a)].into_iter().find(|&(x, _)| x == otherwise)?.1;
+        graph.args(step).is_empty().then_some(())?;
+        let zero = graph.constant(0.0);
+        let step = graph.select(condition, step, zero, self.origin);
+        Some(graph.binary(Op::Add, otherwise, step, self.origin))
+    }
+}

@@ -1,0 +1,133 @@
+//! The fragment back end: legalize, select, schedule and encode.
+//!
+//! It takes the linker's proposals, which compute the same colours with different work left to the fragment
+//! stage, and compiles the one that takes the fewest clocks.
+
+mod bound;
+mod encode;
+mod facts;
+mod legalize;
+pub(crate) mod machine;
+mod print;
+mod regroup;
+mod schedule;
+mod search;
+mod select;
+
+pub(crate) use facts::{Leaves, VaryingFacts};
+pub(crate) use regroup::{Mobility, regroup};
+
+use self::facts::Facts;
+use self::machine::Machine;
+use self::schedule::Problem;
+use self::search::{Candidate, Search};
+use self::select::Style;
+use crate::diagnostic::{Code, Diagnostic, Outcome};
+use crate::interface::{Interfaces, Stage};
+use crate::ir::{self, Graph};
+use crate::options::{OptLevel, Options};
+use crate::program::FragmentProgram;
+use crate::source::SourceMap;
+use crate::trace::Trace;
+
+/// A fragment graph whose inputs are placed, and whose sinks are `Color` and `Discard`.
+#[derive(Clone, Debug)]
+pub(crate) struct Placed {
+    pub graph: Graph,
+    /// In the order of their places.
+    pub varyings: Vec<VaryingFacts>,
+}
+
+/// What the back end reads besides the graphs.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub interfaces: &'a Interfaces,
+    pub sources: &'a SourceMap,
+    pub options: &'a Options,
+}
+
+impl<'a> Context<'a> {
+    pub fn leaves(&self, varyings: &'a [VaryingFacts]) -> Leaves<'a> {
+        Leaves { interfaces: self.interfaces, options: self.options, varyings }
+    }
+}
+
+/// The proposal that won, compiled.
+pub(crate) struct Compiled {
+    pub proposal: usize,
+    /// What the code was scheduled from, for checking it.
+    pub machine: Machine,
+    pub program: FragmentProgram,
+}
+
+/// A legal graph with its formats.
+struct Legal {
+    graph: Graph,
+    facts: Facts,
+}
+
+impl Legal {
+    fn new(placed: &Placed, context: &Context) -> Legal {
+        let leaves = context.leaves(&placed.varyings);
+        let mut graph = legalize::legalize(&placed.graph, &leaves);
+        if context.options.level > OptLevel::O0 {
+            graph = regroup(&graph, &leaves, None).unwrap_or(graph);
+        }
+        Legal { facts: Facts::new(&graph, &leaves), graph }
+    }
+}
+
+/// Compiles the cheapest of `proposals`. The first one must move nothing to the vertex stage.
+pub(crate) fn compile(proposals: &[&Placed], context: &Context, trace: &mut Trace) -> Outcome<Compiled> {
+    let legal: Vec<Legal> =
+        trace.time("legalize", || proposals.iter().map(|placed| Legal::new(placed, context)).collect());
+    let mut search = Search::new(context.options.level);
+    let add = |search: &mut Search, trace: &mut Trace, proposal: usize, style: Style| {
+        trace.time("select", || {
+            let machine =
+                select::select(&legal[proposal].graph, &legal[proposal].facts, context.options, style)?;
+            let padding = encode::padding(&machine, context);
+            let problem = Problem::new(machine, padding);
+            search.candidates.push(Candidate::new(proposal, problem));
+            Outcome::Ok(())
+        })
+    };
+    for style in [Style::Fast, Style::Lean] {
+        if !search.fits_in_registers() || context.options.level == OptLevel::O2 {
+            let first = search.candidates.len();
+            (0..legal.len()).try_for_each(|proposal| add(&mut search, trace, proposal, style))?;
+            trace.time("schedule", || search.survey(first));
+        }
+    }
+    trace.time("schedule", || search.improve());
+    if search.best.is_none() {
+        add(&mut search, trace, 0, Style::Safe)?;
+        trace.time("schedule", || search.rescue(search.candidates.len() - 1));
+    }
+    let Some((index, schedule)) = search.best else {
+        return Err(unschedulable(&search.candidates[0].problem).into());
+    };
+    let Candidate { proposal, problem, bound, .. } = search.candidates.swap_remove(index);
+    trace.dump("legalize", Stage::Fragment, || ir::print(&legal[proposal].graph, context.sources));
+    trace.dump("select", Stage::Fragment, || print::selected(&problem.machine, context.sources));
+    trace
+        .dump("schedule", Stage::Fragment, || print::scheduled(&problem.machine, &schedule, context.sources));
+    let program = trace.time("encode", || encode::encode(&problem, &schedule, context))?;
+    Ok(Compiled {
+        proposal,
+        machine: problem.machine,
+        program: FragmentProgram { lower_bound: bound.units, ..program },
+    })
+}
+
+fn unschedulable(problem: &Problem) -> Diagnostic {
+    if schedule::Tram::with_home_cells(&problem.interpolants).is_some() {
+        return Diagnostic::internal("schedule", "the last resort found no schedule");
+    }
+    let message =
+        format!("the {} interpolated values do not fit the link program", problem.interpolants.len());
+    Diagnostic::error(Code::Budget, message)
+        .in_stage(Stage::Fragment)
+        .note("there are 64 cells for varyings, and 32 link instructions that each carry one location")
+        .help("use fewer varyings, or pack small ones into vectors")
+}

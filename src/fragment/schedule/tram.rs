@@ -1,0 +1,152 @@
+//! The TRAM cells of a schedule, and the link instructions that they cost.
+//!
+//! An interpolator reads only its own column, so a varying needs a cell in each column that it arrives in. One
+//! link instruction fills cells of one row from one export, each component once.
+
+use smallvec::SmallVec;
+
+use crate::fragment::machine::Interpolant;
+use crate::isa::fragment::{ROW_REGISTERS, TRAM_ROWS};
+use crate::program::{CellSource, Part};
+
+const LINK_INSTRUCTIONS: u32 = 32;
+
+/// One cell.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TramCell {
+    pub content: Interpolant,
+    pub row: u8,
+    pub column: u8,
+    /// The link instructions for this cell and those before it.
+    links: u32,
+}
+
+/// The cells in use. They are only ever added, so that truncating undoes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tram {
+    pub cells: Vec<TramCell>,
+}
+
+/// How a varying can reach a column.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Route {
+    Known(u8),
+    New { row: u8, links: u32 },
+}
+
+impl Route {
+    /// How much of the TRAM and the link program it uses up.
+    pub fn penalty(self) -> u32 {
+        match self {
+            Route::Known(_) => 0,
+            Route::New { links, .. } => 1 + links,
+        }
+    }
+}
+
+impl Interpolant {
+    /// What the cell holds; the clamp is the interpolator's.
+    pub fn unclamped(self) -> Interpolant {
+        match self {
+            Interpolant::Fp20 { source, .. } => Interpolant::Fp20 { source, sat: false },
+            other => other,
+        }
+    }
+
+    /// What the link program puts in each part of the cell.
+    pub fn parts(self) -> impl Iterator<Item = (CellSource, Part)> {
+        let (first, second) = match self {
+            Interpolant::Fp20 { source, .. } => ((source, Part::Fp20), None),
+            Interpolant::Fx10 { low, high } => {
+                ((low, Part::Fx10Low), high.map(|high| (high, Part::Fx10High)))
+            }
+            Interpolant::Depth => ((CellSource::Depth, Part::Fp20), None),
+        };
+        std::iter::once(first).chain(second)
+    }
+}
+
+/// Whether one link instruction can carry both.
+fn travel_together(a: CellSource, b: CellSource) -> bool {
+    match (a, b) {
+        (CellSource::Varying { place, flat }, CellSource::Varying { place: other, flat: other_flat }) => {
+            place.location == other.location && flat == other_flat
+        }
+        _ => matches!((a, b), (CellSource::PointCoord(_), CellSource::PointCoord(_))),
+    }
+}
+
+impl Tram {
+    fn links(&self) -> u32 {
+        self.cells.last().map_or(0, |cell| cell.links)
+    }
+
+    /// The cheapest way to have `content` in each column, where there is one.
+    pub(super) fn routes(&self, content: Interpolant) -> [Option<Route>; ROW_REGISTERS] {
+        let content = content.unclamped();
+        let mut routes = [None; ROW_REGISTERS];
+        let mut taken = [0u16; ROW_REGISTERS];
+        // For each part, the rows that a link instruction of its export fills, and those that hold it already.
+        let mut parts: SmallVec<[(CellSource, u16, u16); 2]> =
+            content.parts().map(|(source, _)| (source, 0, 0)).collect();
+        for (index, cell) in self.cells.iter().enumerate() {
+            taken[usize::from(cell.column)] |= 1 << cell.row;
+            if cell.content == content {
+                routes[usize::from(cell.column)] = Some(Route::Known(index as u8));
+            }
+            for (held, _) in cell.content.parts() {
+                for (source, linked, present) in &mut parts {
+                    *linked |= u16::from(travel_together(held, *source)) << cell.row;
+                    *present |= u16::from(held == *source) << cell.row;
+                }
+            }
+        }
+        let shared = parts.iter().fold(u16::MAX, |rows, &(_, linked, present)| rows & linked & !present);
+        let fresh_links = if parts.len() == 2 && !travel_together(parts[0].0, parts[1].0) { 2 } else { 1 };
+        let first_column = if content == Interpolant::Depth { ROW_REGISTERS - 1 } else { 0 };
+        for column in first_column..ROW_REGISTERS {
+            let free = !taken[column];
+            let (rows, links) = if free & shared != 0 { (free & shared, 0) } else { (free, fresh_links) };
+            let fits =
+                (rows.trailing_zeros() as usize) < TRAM_ROWS && self.links() + links <= LINK_INSTRUCTIONS;
+            routes[column] =
+                routes[column].or(fits.then_some(Route::New { row: rows.trailing_zeros() as u8, links }));
+        }
+        routes
+    }
+
+    /// The index of the cell at the end of `route`.
+    pub(super) fn take(&mut self, content: Interpolant, column: u8, route: Route) -> u8 {
+        match route {
+            Route::Known(index) => index,
+            Route::New { row, links } => {
+                self.cells.push(TramCell {
+                    content: content.unclamped(),
+                    row,
+                    column,
+                    links: self.links() + links,
+                });
+                self.cells.len() as u8 - 1
+            }
+        }
+    }
+
+    /// One cell for each of `contents`, if they all fit.
+    pub fn with_home_cells(contents: &[Interpolant]) -> Option<Tram> {
+        let mut tram = Tram::default();
+        // The depth goes first, since only one column can hold it.
+        let (depth, others): (Vec<Interpolant>, _) =
+            contents.iter().partition(|&&content| content == Interpolant::Depth);
+        for content in depth.into_iter().chain(others) {
+            let routes = tram
+                .routes(content)
+                .into_iter()
+                .zip(0..)
+                .filter_map(|(route, column)| Some((route?, column)));
+            let row = |route: Route| if let Route::New { row, .. } = route { row } else { 0 };
+            let (route, column) = routes.min_by_key(|&(route, _)| (route.penalty(), row(route)))?;
+            tram.take(content, column, route);
+        }
+        Some(tram)
+    }
+}

@@ -1,0 +1,227 @@
+//! Proposes work to move from the fragment to the vertex stage. The fragment back end prices each proposal.
+//!
+//! Two kinds of value can move. One that is the same over a primitive travels flat, since interpolation need not
+//! keep it exact. One that is affine in the smooth varyings is interpolated itself: clamps, products of two
+//! varyings, and flat times smooth are not affine.
+
+use smallvec::SmallVec;
+
+use super::place::{self, Crossing};
+use crate::fragment::{Context, Mobility, Placed, VaryingFacts, regroup};
+use crate::interface::VaryingPlace;
+use crate::ir::range::{Range, ranges};
+use crate::ir::{Graph, Op, Value};
+
+/// The most scalars that may cross once work has moved. The TRAM has 64 cells, and copies need some.
+const MOST_CROSSINGS: usize = 48;
+
+/// What a special function saves, in ALU slots.
+const FUNCTION_WORTH: u32 = 4;
+
+/// Which values a proposal moves: the least work, in slots, that an affine and a flat one must save.
+const POLICIES: [(u32, u32); 4] = [(1, 1), (1, u32::MAX), (1, 4), (u32::MAX, 1)];
+
+/// A program with some of its fragment work moved.
+pub(crate) struct Proposal {
+    pub fragment: Placed,
+    /// Each value of the regrouped graph that crosses, with its place.
+    moved: Vec<(Value, VaryingPlace)>,
+}
+
+/// The analysis behind a set of proposals.
+pub(crate) struct Motion {
+    /// The fragment graph, regrouped so that what can move is together.
+    graph: Graph,
+    pub proposals: Vec<Proposal>,
+}
+
+/// The mobility of every value of a placed fragment graph.
+fn mobilities(graph: &Graph) -> Vec<Mobility> {
+    let mut all: Vec<Mobility> = Vec::with_capacity(graph.len());
+    for value in graph.values() {
+        let (node, args) = (&graph[value], graph.args(value));
+        let of = |index: usize| all[args[index].index()];
+        let has = |mobility| args.iter().any(|arg| all[arg.index()] == mobility);
+        let is_uniform = |index: usize| of(index) == Mobility::Uniform;
+        let is_affine = || match node.op {
+            Op::Neg | Op::Add => true,
+            Op::Mul | Op::Dot => {
+                (0..args.len()).step_by(2).all(|pair| is_uniform(pair) || is_uniform(pair + 1))
+            }
+            Op::Mix => is_uniform(2) || (is_uniform(0) && is_uniform(1)),
+            Op::Select | Op::Pick => is_uniform(0),
+            _ => false,
+        };
+        all.push(match node.op {
+            Op::Const(_) | Op::Undef | Op::Uniform(_) | Op::Driver(_) => Mobility::Uniform,
+            Op::Varying { flat: true, .. } => Mobility::Flat,
+            Op::Varying { .. } => Mobility::Affine,
+            Op::Sample { .. } | Op::Ddx | Op::Ddy => Mobility::Fixed,
+            _ if args.is_empty() || node.precise || has(Mobility::Fixed) => Mobility::Fixed,
+            _ if has(Mobility::Affine) && (has(Mobility::Flat) || !is_affine()) => Mobility::Fixed,
+            _ => (0..args.len()).map(of).max().unwrap_or(Mobility::Fixed),
+        });
+    }
+    all
+}
+
+/// For each movable value, about how many slots computing it takes.
+fn worths(graph: &Graph, mobility: &[Mobility]) -> Vec<u32> {
+    let mut worths = vec![0u32; graph.len()];
+    for value in graph.values().filter(|value| mobility[value.index()] != Mobility::Fixed) {
+        let args = graph.args(value);
+        let own = match graph[value].op {
+            _ if args.is_empty() => 0,
+            Op::Neg | Op::Abs | Op::Not => 0,
+            Op::Mul if args.iter().any(|&arg| graph.as_const(arg).is_some_and(|k| k.abs() == 2.0)) => {
+                u32::from(mobility[value.index()] == Mobility::Affine)
+            }
+            Op::Rcp | Op::Rsq | Op::Sqrt | Op::Log2 | Op::Fract | Op::Floor => FUNCTION_WORTH,
+            Op::Exp2 | Op::Sin | Op::Cos => 2 * FUNCTION_WORTH,
+            Op::Dot | Op::Pick => args.len() as u32 / 2,
+            _ => 1,
+        };
+        worths[value.index()] =
+            args.iter().fold(own, |sum, arg| sum.saturating_add(worths[arg.index()])).min(1000);
+    }
+    worths
+}
+
+/// The values that a policy moves: the last movable ones on each path to an output, with the most worth.
+fn frontier(
+    graph: &Graph,
+    mobility: &[Mobility],
+    worths: &[u32],
+    (affine, flat): (u32, u32),
+    room: usize,
+) -> Vec<Value> {
+    let mut stays = vec![false; graph.len()];
+    graph.outputs.iter().for_each(|output| stays[output.value.index()] = true);
+    let mut moved = Vec::new();
+    let mut varyings = 0;
+    for value in graph.values().rev() {
+        if !stays[value.index()] {
+            continue;
+        }
+        let least = if mobility[value.index()] == Mobility::Affine { affine } else { flat };
+        let is_modifier = matches!(graph[value].op, Op::Neg | Op::Abs | Op::Not);
+        if worths[value.index()] >= least && !is_modifier {
+            moved.push(value);
+        } else {
+            varyings += usize::from(matches!(graph[value].op, Op::Varying { .. }));
+            graph.args(value).iter().for_each(|arg| stays[arg.index()] = true);
+        }
+    }
+    if varyings + moved.len() > MOST_CROSSINGS {
+        moved.sort_by_key(|value| (std::cmp::Reverse(worths[value.index()]), value.index()));
+        moved.truncate(room);
+    }
+    moved.sort_by_key(|value| (mobility[value.index()] != Mobility::Affine, value.index()));
+    moved
+}
+
+impl Motion {
+    /// The ways to move work out of `placed`; there may be none.
+    pub fn new(placed: &Placed, context: &Context) -> Option<Motion> {
+        let leaves = context.leaves(&placed.varyings);
+        let mut mobility = mobilities(&placed.graph);
+        let regrouped = regroup(&placed.graph, &leaves, Some(&mobility));
+        if let Some(graph) = &regrouped {
+            mobility = mobilities(graph);
+        }
+        let graph = regrouped.as_ref().unwrap_or(&placed.graph);
+        let worths = worths(graph, &mobility);
+        worths.iter().find(|&&worth| worth > 0)?;
+        let ranges = ranges(graph, |op| leaves.range(op));
+        let room = MOST_CROSSINGS.saturating_sub(placed.varyings.len());
+        let mut frontiers: SmallVec<[Vec<Value>; 4]> = SmallVec::new();
+        for policy in POLICIES {
+            let moved = frontier(graph, &mobility, &worths, policy, room);
+            if !moved.is_empty() && !frontiers.contains(&moved) {
+                frontiers.push(moved);
+            }
+        }
+        let proposals = frontiers
+            .iter()
+            .map(|moved| propose(graph, &placed.varyings, moved, &mobility, &ranges))
+            .collect();
+        Some(Motion { graph: regrouped.unwrap_or_else(|| placed.graph.clone()), proposals })
+    }
+
+    /// `vertex` with the work of a proposal added, and exporting what that proposal reads.
+    pub fn vertex_graph(&self, proposal: &Proposal, vertex: &Graph, crossings: &[Crossing]) -> Graph {
+        let mut vertex = vertex.clone();
+        let needed = self.graph.reached_from(proposal.moved.iter().map(|&(value, _)| value));
+        let mut map = vec![Value::default(); self.graph.len()];
+        for value in self.graph.values().filter(|value| needed[value.index()]) {
+            let node = &self.graph[value];
+            let args: SmallVec<[Value; 8]> =
+                self.graph.args(value).iter().map(|arg| map[arg.index()]).collect();
+            map[value.index()] = match node.op {
+                Op::Varying { place, .. } => {
+                    crossings[crossings.partition_point(|crossing| crossing.place < place)].value
+                }
+                op => vertex.add(op, &args, node.origin),
+            };
+        }
+        let exported = |&(value, place): &(Value, VaryingPlace)| Crossing {
+            place,
+            value: map[value.index()],
+            origin: self.graph[value].origin,
+        };
+        place::export(&mut vertex, &proposal.moved.iter().map(exported).collect::<Vec<_>>());
+        vertex
+    }
+}
+
+/// `graph` with a varying in place of each of `moved`. The varyings that it still reads count as moved too.
+fn propose(
+    graph: &Graph,
+    varyings: &[VaryingFacts],
+    moved: &[Value],
+    mobility: &[Mobility],
+    ranges: &[Range],
+) -> Proposal {
+    let mut places: Vec<Option<VaryingPlace>> = vec![None; graph.len()];
+    moved.iter().for_each(|value| places[value.index()] = Some(VaryingPlace { location: 0, component: 0 }));
+    let stays = graph.reached_until(graph.outputs.iter().map(|output| output.value), |value| {
+        places[value.index()].is_some()
+    });
+    let place_of =
+        |value: Value| if let Op::Varying { place, .. } = graph[value].op { Some(place) } else { None };
+    let mut kept: Vec<(VaryingPlace, Value)> =
+        graph.values().filter(|v| stays[v.index()]).filter_map(|v| Some((place_of(v)?, v))).collect();
+    kept.sort_unstable();
+    // Locations are numbered anew. What shared one still does, unless there would be too many.
+    let locations = kept.chunk_by(|a, b| a.0.location == b.0.location).count() + moved.len().div_ceil(4);
+    let group =
+        |place: VaryingPlace| if locations < place::MANY_LOCATIONS { u64::from(place.location) } else { 0 };
+    let all = kept
+        .iter()
+        .map(|&(place, value)| (group(place), value))
+        .chain(moved.iter().map(|&value| (u64::MAX, value)));
+    let (mut crossings, mut facts) = (Vec::new(), Vec::new());
+    let (mut next, mut last_group) = (0u32, None);
+    for (group, value) in all.filter(|(_, value)| stays[value.index()]) {
+        if last_group.replace(group) != Some(group) {
+            next = next.next_multiple_of(4);
+        }
+        let place = VaryingPlace { location: next / 4, component: (next % 4) as u8 };
+        let lowp =
+            place_of(value).is_some_and(|old| varyings.iter().any(|facts| facts.place == old && facts.lowp));
+        let range = ranges[value.index()];
+        facts.push(VaryingFacts {
+            place,
+            lowp,
+            range: Range { whole: range.whole && mobility[value.index()] != Mobility::Affine, ..range },
+        });
+        crossings.push((value, place));
+        places[value.index()] = Some(place);
+        next += 1;
+    }
+    let graph = graph.rebuild_where(&stays, |new, old, _, _| {
+        let flat = mobility[old.index()] != Mobility::Affine;
+        Some(new.add(Op::Varying { place: places[old.index()]?, flat }, &[], graph[old].origin))
+    });
+    Proposal { fragment: Placed { graph, varyings: facts }, moved: crossings }
+}
