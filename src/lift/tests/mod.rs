@@ -1,0 +1,3 @@
+//! Tests of the lifter, which run its graphs in the IR interpreter.
+
+mod corpus;

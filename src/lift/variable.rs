@@ -1,0 +1,488 @@
+//! Global variables, and their entries in the interface.
+//!
+//! A variable is taken apart into leaves: its numeric arrays, vectors and matrices, and its single images and
+//! samplers. A leaf is found by walking down the type to a scalar's offset, so a huge array of structs costs
+//! only the elements that are used.
+
+use smallvec::SmallVec;
+use spirv::{BuiltIn, Decoration, StorageClass};
+
+use super::bounds::Bounds;
+use super::memory::{Pointer, Root};
+use super::refusal::{self, Refusal};
+use super::texture::Handle;
+use super::types::{Kind, TypeId, UNSIZED};
+use super::{Item, Lifter, limits};
+use crate::diagnostic::{Diagnostic, Outcome};
+use crate::interface::{Binding, Descriptor, DriverValue, Layout, Scalar, Shape, Stage, Uniform};
+use crate::interface::{UniformScalar, Variable};
+use crate::ir::{Op, Value};
+use crate::read::{Id, Instruction, invalid};
+use crate::source::Origin;
+
+/// Of a longer array of structs or samplers, only the start is listed before it is used.
+const LISTED_ELEMENTS: u32 = 64;
+/// The most leaves of one uniform variable that are listed before they are used.
+const LISTED_LEAVES: usize = 1024;
+
+#[derive(Default)]
+pub(super) struct Variables {
+    pub externals: Vec<External>,
+    pub handles: Vec<Handle>,
+    /// For each cell of a global variable, the last statement that wrote it.
+    pub written_at: Vec<Origin>,
+}
+
+/// An input, output, uniform or sampler variable.
+pub(super) struct External {
+    pub id: Id,
+    pub class: StorageClass,
+    /// Without the array over the vertices of a primitive.
+    pub ty: TypeId,
+    /// The length of that array.
+    pub vertices: Option<u32>,
+    /// The first cell of an output.
+    pub first_cell: u32,
+    /// Its declaration, or else its first use.
+    pub origin: Origin,
+    /// The leaves found so far, in order.
+    pub leaves: Vec<Leaf>,
+}
+
+/// The scalars `start..end` of a variable.
+#[derive(Clone, Copy)]
+pub(super) struct Leaf {
+    pub start: u32,
+    pub end: u32,
+    /// Where listing goes on.
+    next: u32,
+    pub role: Role,
+    /// Why it cannot be used, although it is declared.
+    pub refusal: Option<&'static Refusal>,
+    pub invariant: bool,
+}
+
+/// What a leaf is. The numbers are indices into the interface, or into the handles.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Input(u32),
+    Output(u32),
+    Uniform(u32),
+    Handle(u32),
+    BuiltIn(u32),
+    DepthRange(u8),
+    Unusable,
+}
+
+/// What is gathered on the way down to a leaf.
+#[derive(Default)]
+pub(super) struct Walk {
+    pub ty: TypeId,
+    start: u32,
+    skip_to: u32,
+    pub name: String,
+    pub descriptor: Descriptor,
+    pub location: Option<u32>,
+    layout: Layout,
+    component: u32,
+    built_in: Option<u32>,
+    flat: bool,
+    patch: bool,
+    invariant: bool,
+    refusal: Option<&'static Refusal>,
+}
+
+impl Walk {
+    fn decorate(&mut self, (decoration, operand): (Decoration, u32)) {
+        match decoration {
+            Decoration::Location => self.location = Some(operand),
+            Decoration::Component => self.component = operand,
+            Decoration::DescriptorSet => self.descriptor.set = operand,
+            Decoration::Binding => self.descriptor.binding = operand,
+            Decoration::Offset => self.layout.offset = self.layout.offset.saturating_add(operand),
+            Decoration::MatrixStride => self.layout.matrix_stride = operand,
+            Decoration::RowMajor => self.layout.row_major = true,
+            Decoration::ColMajor => self.layout.row_major = false,
+            Decoration::BuiltIn => self.built_in = Some(operand),
+            Decoration::Flat => self.flat = true,
+            Decoration::Patch => self.patch = true,
+            Decoration::Invariant => self.invariant = true,
+            Decoration::NoPerspective => self.refusal = Some(&refusal::NO_PERSPECTIVE),
+            Decoration::PerVertexKHR => self.refusal = Some(&refusal::PER_VERTEX),
+            Decoration::Index if operand != 0 => self.refusal = Some(&refusal::SECOND_SOURCE),
+            _ => {}
+        }
+    }
+
+    fn advance(&mut self, locations: u32) {
+        self.location = self.location.map(|location| location.saturating_add(locations));
+    }
+}
+
+fn is_varying(class: StorageClass) -> bool {
+    matches!(class, StorageClass::Input | StorageClass::Output)
+}
+
+impl Lifter<'_> {
+    /// `line` is the offset of an `OpLine` that belongs to the variable, or 0.
+    pub(super) fn declare_global(&mut self, instruction: Instruction<'_>, line: u32) -> Outcome<()> {
+        let id = instruction.word(2);
+        let ty = self.pointee(id)?;
+        self.budget.step(1)?;
+        let is_readable = self.types[ty].size <= limits::EXTERNAL_SCALARS && !self.is_storage_buffer(id);
+        let class = StorageClass::from_u32(instruction.word(3)).unwrap_or(StorageClass::Generic);
+        let pointer = match class {
+            StorageClass::Private | StorageClass::Output => self.allocate(instruction)?,
+            StorageClass::Input
+            | StorageClass::Uniform
+            | StorageClass::UniformConstant
+            | StorageClass::PushConstant
+                if is_readable =>
+            {
+                Pointer::new(Root::External(self.variables.externals.len() as u32), ty, 0)
+            }
+            _ => Pointer::new(Root::Refused(id), ty, 0),
+        };
+        self.set(id, Item::Pointer(pointer));
+        self.variables.written_at.resize(self.path.cells.len(), Origin::NONE);
+        if class != StorageClass::Private && !matches!(pointer.root, Root::Refused(_)) {
+            let arrayed = self.types.elements(ty).filter(|_| self.is_per_vertex(id, class, ty));
+            let (ty, vertices) = arrayed.map_or((ty, None), |(element, count)| (element, Some(count)));
+            let origin = self.debug.declaration(id, line);
+            let (first_cell, leaves) = (pointer.offset, Vec::new());
+            self.variables.externals.push(External { id, class, ty, vertices, first_cell, origin, leaves });
+        }
+        Ok(())
+    }
+
+    /// The type of a variable without its arrays.
+    fn element_type(&self, variable: Id) -> Option<Id> {
+        let mut ty = self.pointee(variable).ok()?;
+        while let Kind::Array(element, _) = self.types[ty].kind {
+            ty = element;
+        }
+        Some(self.types[ty].id)
+    }
+
+    fn is_storage_buffer(&self, variable: Id) -> bool {
+        self.module.definition(variable).is_some_and(|it| it.word(3) == StorageClass::StorageBuffer as u32)
+            || self
+                .element_type(variable)
+                .and_then(|ty| self.module.decoration(ty, Decoration::BufferBlock))
+                .is_some()
+    }
+
+    fn is_per_vertex(&self, id: Id, class: StorageClass, ty: TypeId) -> bool {
+        let stage_has_them = match self.stage {
+            Stage::TessellationControl => is_varying(class),
+            Stage::TessellationEvaluation | Stage::Geometry => class == StorageClass::Input,
+            Stage::Mesh => class == StorageClass::Output,
+            _ => false,
+        };
+        let has_patch_members = |block| self.module.member_decoration(block, 0, Decoration::Patch).is_some();
+        stage_has_them
+            && matches!(self.types[ty].kind, Kind::Array(..))
+            && self.module.decoration(id, Decoration::Patch).is_none()
+            && !self.element_type(id).is_some_and(has_patch_members)
+    }
+
+    /// Why a variable with [`Root::Refused`] cannot be read or written.
+    pub(super) fn variable_refusal(&self, id: Id, writes: bool) -> Diagnostic {
+        let names = [Some(id), self.element_type(id)].map(|id| self.module.name(id.unwrap_or(0)));
+        let name =
+            names.iter().find(|name| !name.is_empty()).map_or(format!("%{id}"), |name| format!("`{name}`"));
+        let class = self.module.definition(id).and_then(|variable| StorageClass::from_u32(variable.word(3)));
+        let is_unsized =
+            self.pointee(id).is_ok_and(|ty| matches!(self.types[ty].kind, Kind::Array(_, UNSIZED)));
+        let (cause, remedy) = match class.unwrap_or(StorageClass::Generic) {
+            _ if self.is_storage_buffer(id) && writes => (
+                format!("AR20 cannot write to the storage buffer {name}"),
+                "write the result to a render target",
+            ),
+            _ if self.is_storage_buffer(id) => (
+                format!("AR20 cannot read the storage buffer {name}"),
+                "use a uniform block, attributes or a texture",
+            ),
+            _ if is_unsized => (format!("the array {name} has no fixed length"), "give it a length"),
+            StorageClass::Function | StorageClass::Private | StorageClass::Output | StorageClass::Input => {
+                return limits::value_too_large();
+            }
+            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::PushConstant => (
+                format!("the uniform {name} exceeds the limit of {} scalars", limits::EXTERNAL_SCALARS),
+                "use smaller arrays of a fixed length",
+            ),
+            class => {
+                (format!("AR20 has no {class:?} storage for {name}"), "use uniforms, inputs and outputs")
+            }
+        };
+        refusal::unsupported(cause, remedy)
+    }
+
+    /// Lists what the entry point declares. In a module of several, uniforms are listed only when they are used.
+    pub(super) fn list_interface(&mut self) -> Outcome<()> {
+        let is_alone = self.module.entry_points.len() == 1;
+        for index in 0..self.variables.externals.len() {
+            let External { id, class, ty, .. } = self.variables.externals[index];
+            self.budget.pass_over(self.entry.interface.len())?;
+            if !if is_varying(class) { self.entry.interface.contains(&id) } else { is_alone } {
+                continue;
+            }
+            let mut offset = 0;
+            while offset < self.types[ty].size && self.variables.externals[index].leaves.len() < LISTED_LEAVES
+            {
+                offset = self.leaf(index, offset)?.next;
+            }
+        }
+        Ok(())
+    }
+
+    /// The leaf that holds the scalar at `offset` of an external.
+    pub(super) fn leaf(&mut self, external: usize, offset: u32) -> Outcome<Leaf> {
+        let leaves = &self.variables.externals[external].leaves;
+        let place = leaves.partition_point(|leaf| leaf.end <= offset);
+        if let Some(&leaf) = leaves.get(place).filter(|leaf| leaf.start <= offset) {
+            return Ok(leaf);
+        }
+        self.budget.pass_over(leaves.len() - place)?;
+        let mut walk = self.walk(external, offset)?;
+        let (start, end) = (walk.start, walk.start + self.types[walk.ty].size);
+        let role = self.register(external, &mut walk)?;
+        let leaf = Leaf {
+            start,
+            end,
+            next: end.max(walk.skip_to),
+            role,
+            refusal: walk.refusal,
+            invariant: walk.invariant,
+        };
+        self.variables.externals[external].leaves.insert(place, leaf);
+        Ok(leaf)
+    }
+
+    fn walk(&mut self, external: usize, offset: u32) -> Outcome<Walk> {
+        let External { id, class, ty, .. } = self.variables.externals[external];
+        let mut walk = Walk { ty, name: self.module.name(id).into_owned(), ..Walk::default() };
+        self.module.decorations(id, None).for_each(|decoration| walk.decorate(decoration));
+        let mut in_struct = false;
+        loop {
+            let (outer, within) = (self.types[walk.ty], offset - walk.start);
+            // A step may search all the annotations of a struct, and it copies a name.
+            self.budget.pass_over(
+                self.module.annotation_count(outer.id) + self.module.annotation_count(id) + walk.name.len(),
+            )?;
+            match outer.kind {
+                Kind::Struct { .. } => {
+                    self.enter_member(&mut walk, within, is_varying(class));
+                    in_struct = true;
+                }
+                Kind::Array(element, count) if outer.scalar.is_none() => {
+                    let inner = self.types[element];
+                    let index = within / inner.size;
+                    if count > LISTED_ELEMENTS && index > 0 {
+                        walk.skip_to = walk.skip_to.max(walk.start + outer.size);
+                    }
+                    if !in_struct {
+                        walk.descriptor.element = walk.descriptor.element * count + index;
+                    }
+                    let stride =
+                        self.module.decoration(outer.id, Decoration::ArrayStride).filter(|_| in_struct);
+                    walk.layout.offset =
+                        walk.layout.offset.saturating_add(stride.unwrap_or(0).saturating_mul(index));
+                    let locations = if is_varying(class) { inner.locations } else { inner.uniform_locations };
+                    walk.advance(locations.saturating_mul(index));
+                    if !walk.name.is_empty() {
+                        walk.name.push_str(&format!("[{index}]"));
+                    }
+                    (walk.ty, walk.start) = (element, walk.start + index * inner.size);
+                }
+                _ => return Ok(walk),
+            }
+        }
+    }
+
+    fn enter_member(&self, walk: &mut Walk, within: u32, is_varying: bool) {
+        let (id, members) = (self.types[walk.ty].id, self.types.members(walk.ty));
+        let index = members.partition_point(|member| member.offset <= within) - 1;
+        let member = members[index];
+        walk.advance(if is_varying { member.location } else { member.uniform_location });
+        self.module.decorations(id, Some(index as u32)).for_each(|decoration| walk.decorate(decoration));
+        match (walk.name.is_empty(), &*self.module.member_name(id, index as u32)) {
+            (true, name) => walk.name.push_str(name),
+            (false, "") => walk.name.push_str(&format!("._{index}")),
+            (false, name) => walk.name.extend([".", name]),
+        }
+        (walk.ty, walk.start) = (member.ty, walk.start + member.offset);
+    }
+
+    /// The shape of a numeric leaf. Its array strides go into the walk's layout.
+    fn shape(&self, walk: &mut Walk, scalar: Scalar) -> Shape {
+        let mut shape = Shape { scalar, components: 1, columns: 1, dimensions: SmallVec::new() };
+        let mut ty = walk.ty;
+        while let Some((element, count)) = self.types.elements(ty) {
+            match self.types[ty].kind {
+                Kind::Vector(..) => shape.components = count as u8,
+                Kind::Matrix(..) => shape.columns = count as u8,
+                _ => {
+                    shape.dimensions.push(count);
+                    let stride = self.module.decoration(self.types[ty].id, Decoration::ArrayStride);
+                    walk.layout.array_strides.push(stride.unwrap_or(0));
+                }
+            }
+            ty = element;
+        }
+        shape
+    }
+
+    /// Enters a leaf into the interface.
+    fn register(&mut self, external: usize, walk: &mut Walk) -> Outcome<Role> {
+        let External { class, origin, .. } = self.variables.externals[external];
+        let (ty, interface) = (self.types[walk.ty], &self.interface);
+        let entries = interface.inputs.len() + interface.outputs.len() + interface.uniforms.len();
+        if entries + self.variables.handles.len() >= limits::INTERFACE_ENTRIES {
+            return Err(limits::exceeded(
+                limits::INTERFACE_ENTRIES,
+                "inputs, outputs, uniforms and samplers",
+            ));
+        }
+        self.budget.copy(walk.name.len())?;
+        let Some(scalar) = ty.scalar else {
+            if matches!(ty.kind, Kind::Image | Kind::Sampler | Kind::SampledImage(_)) {
+                return Ok(Role::Handle(self.add_handle(walk, origin)));
+            }
+            walk.refusal = Some(&refusal::POINTER_VALUE);
+            return Ok(Role::Unusable);
+        };
+        let shape = self.shape(walk, scalar);
+        if ty.is_exotic() {
+            walk.refusal = Some(&refusal::WIDE_TYPE);
+        }
+        if is_varying(class) {
+            return self.register_varying(class, walk, shape, origin);
+        }
+        if ty.width != 32 {
+            walk.refusal = Some(&refusal::NARROW_UNIFORM);
+            return Ok(Role::Unusable);
+        }
+        // SPIR-V has no built-in for this, so a front end declares it as the uniform that GLSL says it is.
+        let member = walk.name.split_once("gl_DepthRange.").map(|(_, member)| member);
+        if let Some(index) = ["near", "far", "diff"].iter().position(|&name| Some(name) == member) {
+            return Ok(Role::DepthRange(index as u8));
+        }
+        let layout = std::mem::take(&mut walk.layout);
+        let binding = match class {
+            StorageClass::Uniform => Binding::Block { descriptor: walk.descriptor, layout },
+            StorageClass::PushConstant => Binding::Push { layout },
+            _ => Binding::Loose { location: walk.location },
+        };
+        self.interface.uniforms.push(Uniform {
+            name: std::mem::take(&mut walk.name),
+            shape,
+            binding,
+            origin,
+        });
+        Ok(Role::Uniform(self.interface.uniforms.len() as u32 - 1))
+    }
+
+    fn register_varying(
+        &mut self,
+        class: StorageClass,
+        walk: &mut Walk,
+        shape: Shape,
+        origin: Origin,
+    ) -> Outcome<Role> {
+        let is_input = class == StorageClass::Input;
+        let vertex_index = is_input
+            && self.stage == Stage::Vertex
+            && matches!(
+                walk.built_in.and_then(BuiltIn::from_u32),
+                Some(BuiltIn::VertexIndex | BuiltIn::VertexId)
+            );
+        if let Some(built_in) = walk.built_in.filter(|_| !vertex_index) {
+            return Ok(Role::BuiltIn(built_in));
+        }
+        if walk.component.saturating_add(shape.components.into()) > 4 {
+            return Err(invalid(format!("the components of `{}` do not fit its location", walk.name))
+                .at(origin)
+                .into());
+        }
+        let is_integer = shape.scalar != Scalar::F32;
+        let is_interpolation = walk.refusal.is_some_and(|it| *it == refusal::NO_PERSPECTIVE);
+        match (self.stage == Stage::Fragment, is_input) {
+            (true, false) if is_integer => walk.refusal = Some(&refusal::INTEGER_TARGET),
+            (true, true) => {}
+            // Only the qualifier of the fragment stage's input counts.
+            _ if is_interpolation => walk.refusal = None,
+            _ => {}
+        }
+        if walk.refusal.is_some_and(|it| *it == refusal::SECOND_SOURCE) {
+            return Ok(Role::Unusable);
+        }
+        let list = if is_input { &mut self.interface.inputs } else { &mut self.interface.outputs };
+        list.push(Variable {
+            name: std::mem::take(&mut walk.name),
+            shape,
+            location: walk.location.unwrap_or(0),
+            component: walk.component as u8,
+            flat: walk.flat || is_integer && is_input && self.stage == Stage::Fragment,
+            patch: walk.patch,
+            vertex_index,
+            origin,
+        });
+        let index = list.len() as u32 - 1;
+        Ok(if is_input { Role::Input(index) } else { Role::Output(index) })
+    }
+
+    /// Gives a leaf that has no declaration line the line of a use.
+    pub(super) fn note_use(&mut self, role: Role, at: Origin) {
+        let origin = match role {
+            Role::Input(index) => &mut self.interface.inputs[index as usize].origin,
+            Role::Output(index) => &mut self.interface.outputs[index as usize].origin,
+            Role::Uniform(index) => &mut self.interface.uniforms[index as usize].origin,
+            _ => return,
+        };
+        *origin = origin.or(at);
+    }
+
+    /// The scalar at `offset` of an input, uniform or sampler variable.
+    pub(super) fn read_external(&mut self, external: usize, offset: u32) -> Outcome<Value> {
+        let (math, here) = (self.math, self.math.origin.get());
+        let variable = &mut self.variables.externals[external];
+        variable.origin = variable.origin.or(here);
+        let (size, is_per_vertex) = (self.types[variable.ty].size, variable.vertices.is_some());
+        let (vertex, offset) = if is_per_vertex { (offset / size, offset % size) } else { (0, offset) };
+        let leaf = self.leaf(external, offset)?;
+        self.note_use(leaf.role, here);
+        if let Some(refusal) = leaf.refusal {
+            return Ok(math.refuse(refusal, &[]));
+        }
+        let index = offset - leaf.start;
+        let (value, scalar) = match leaf.role {
+            Role::Input(variable) => {
+                let input = &self.interface.inputs[variable as usize];
+                (
+                    math.leaf(Op::Input { variable, index }),
+                    if input.vertex_index { Scalar::U32 } else { input.shape.scalar },
+                )
+            }
+            Role::Uniform(uniform) => (
+                math.leaf(Op::Uniform(UniformScalar { stage: self.stage, uniform, index })),
+                self.interface.uniforms[uniform as usize].shape.scalar,
+            ),
+            Role::Handle(handle) => (math.constant(handle as f32), Scalar::F32),
+            Role::BuiltIn(built_in) => (self.read_built_in(built_in, index), Scalar::F32),
+            Role::DepthRange(index) => (math.leaf(Op::Driver(DriverValue::DepthRange(index))), Scalar::F32),
+            Role::Output(_) | Role::Unusable => (self.undefined(), Scalar::F32),
+        };
+        match scalar {
+            Scalar::F32 => {}
+            Scalar::I32 => math.assume(value, Bounds { whole: true, ..Bounds::ANY }),
+            Scalar::U32 => math.assume(value, Bounds::whole(0.0, f32::INFINITY)),
+            Scalar::Bool => math.assume(value, Bounds::whole(0.0, 1.0)),
+        }
+        Ok(if is_per_vertex {
+            math.refuse(&refusal::PER_VERTEX, &[value, math.constant(vertex as f32)])
+        } else {
+            value
+        })
+    }
+}
