@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod codegen;
+mod compiler;
 mod container;
 mod diagnostic;
 mod fragment;
@@ -24,6 +25,7 @@ mod table;
 mod trace;
 mod vertex;
 
+pub use compiler::{Compiled, Compiler, Input};
 pub use container::{Container, Section};
 pub use diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
 pub use glsl::{GlslSource, Glslang};

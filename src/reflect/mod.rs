@@ -4,6 +4,7 @@
 //! to the meaning of one changes the JSON's `version`.
 
 mod build;
+mod lines;
 mod text;
 
 use serde::{Serialize, Serializer};

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use ar20c::{Code, Error, Program};
+use ar20c::{Code, Error, Input, Program};
 use tempfile::NamedTempFile;
 
 use crate::report::{Failure, Outcome};
@@ -18,6 +18,12 @@ const MAX_SOURCE_BYTES: u64 = 16 << 20;
 /// Whether `path` stands for a standard stream.
 pub fn is_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// Whether two paths name one existing file.
+pub fn is_same_file(first: &Path, second: &Path) -> bool {
+    let resolve = |path| fs::canonicalize(path).ok().filter(|found| !is_stream(path) && found.is_file());
+    resolve(second).is_some_and(|second| resolve(first) == Some(second))
 }
 
 /// What messages call the input at `path`.
@@ -50,6 +56,25 @@ pub fn read_text(path: &Path) -> Outcome<String> {
         Failure::file(name(path), Code::Io, format!("the file is not UTF-8 text: {error}"))
     })?;
     Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
+}
+
+/// The names and bytes of SPIR-V modules.
+pub struct Modules(Vec<(String, Vec<u8>)>);
+
+impl Modules {
+    /// Reads each of `paths`.
+    pub fn read(paths: &[impl AsRef<Path>]) -> Outcome<Self> {
+        let paths = paths.iter().map(AsRef::as_ref);
+        if paths.clone().filter(|path| is_stream(path)).count() > 1 {
+            return Err(Failure::Usage("only one input can be `-`".to_owned()));
+        }
+        paths.map(|path| Ok((name(path), read(path)?))).collect::<Outcome<_>>().map(Modules)
+    }
+
+    /// The modules as the library takes them.
+    pub fn inputs(&self) -> Vec<Input<'_>> {
+        self.0.iter().map(|(name, bytes)| Input::new(name, bytes)).collect()
+    }
 }
 
 /// The program in the container at `path`.

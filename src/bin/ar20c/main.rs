@@ -1,12 +1,14 @@
 //! The `ar20c` command: a thin layer over the library, with one module for each subcommand.
 #![allow(dead_code)]
 
+mod compile;
 mod completions;
 mod files;
 mod glsl;
 mod man;
 mod objcopy;
 mod options;
+mod reflect;
 mod report;
 
 use std::process::ExitCode;
@@ -36,6 +38,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile SPIR-V modules to a program
+    Compile(compile::Args),
+    /// Print the interface of a container or of a SPIR-V module
+    Reflect(reflect::Args),
     /// Extract, dump or remove the sections of a container
     Objcopy(objcopy::Args),
     /// Turn GLSL, ES 1.00 included, into SPIR-V with your glslangValidator
@@ -49,6 +55,8 @@ enum Command {
 impl Command {
     fn run(self, reporter: &Reporter) -> Outcome {
         match self {
+            Command::Compile(args) => compile::run(args, reporter),
+            Command::Reflect(args) => reflect::run(args, reporter),
             Command::Objcopy(args) => objcopy::run(args),
             Command::Glsl(args) => glsl::run(args),
             Command::Completions(args) => completions::run(args),

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use ar20c::{Code, Diagnostic, Error};
+use ar20c::{Code, Compiled, Diagnostic, Error};
 use clap::ValueEnum;
 
 use crate::files;
@@ -84,6 +84,12 @@ impl Reporter {
 "),
             );
         }
+    }
+
+    /// Prints the warnings of a request that succeeded, and returns its output.
+    pub fn warnings<T>(&self, compiled: Compiled<T>) -> T {
+        self.diagnostics(&compiled.warnings);
+        compiled.output
     }
 
     /// Prints text that is no diagnostic, such as a dump or a summary.
