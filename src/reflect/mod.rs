@@ -257,6 +257,20 @@ pub struct UniformScalar {
     pub storage: Storage,
 }
 
+impl UniformScalar {
+    /// Its value as a float, from the little-endian bytes of its block. `None` if it is in no block, or past the end.
+    pub fn read(&self, block: &[u8]) -> Option<f32> {
+        let (Storage::Uniform { offset, .. } | Storage::Push { offset }) = self.storage else { return None };
+        let bits = u32::from_le_bytes(*block.get(offset as usize..)?.first_chunk()?);
+        Some(match self.scalar {
+            "i32" => bits as i32 as f32,
+            "u32" => bits as f32,
+            "bool" => f32::from(bits != 0),
+            _ => f32::from_bits(bits),
+        })
+    }
+}
+
 /// Where the application keeps a scalar of a uniform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "block", rename_all = "lowercase")]

@@ -32,6 +32,10 @@ pub struct Args {
     #[arg(long)]
     stage: Option<Stage>,
 
+    /// The C name of the program, for `--emit c`
+    #[arg(long, value_name = "NAME", default_value = "ar20_shader")]
+    symbol: String,
+
     /// Also write the file and line of each byte offset in the bare code, as JSON
     #[arg(long, value_name = "FILE")]
     line_map: Option<PathBuf>,
@@ -59,6 +63,8 @@ enum Emit {
     Elf,
     /// One stage's bare code: AR20-BIN, or vertex instructions
     Bin,
+    /// A C header with the code, its tables and the host1x words that bind it
+    C,
     /// The IR as text, for modules of any stage
     Ir,
 }
@@ -126,6 +132,10 @@ impl Args {
         let mut outputs: Outputs = match self.emit {
             Emit::Elf => vec![(to.into(), compiler.write_container(&program))],
             Emit::Bin => vec![(to.into(), self.bare_code(&program).ok_or_else(|| self.no_such_stage())?)],
+            Emit::C => {
+                let header = program.to_c_header(&self.symbol);
+                vec![(to.into(), header.map_err(|error| files::about(&self.inputs[0], error))?.into())]
+            }
             Emit::Ir => unreachable!("the IR needs no program"),
         };
         outputs.extend(self.line_map.clone().map(|path| (path, (program.line_map() + "\n").into())));
