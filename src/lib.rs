@@ -22,6 +22,7 @@ pub mod reflect;
 mod resource;
 mod sim;
 mod source;
+pub mod stats;
 mod table;
 mod trace;
 mod vertex;

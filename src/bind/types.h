@@ -84,7 +84,7 @@ struct ar20_shader_program {
     uint32_t passes, spill_slots, discards, reads_destination, writes_point_size;
 };
 
-/* The bits that a value adds to its word: rounded to nearest, ties to even, and saturated. */
+/* The bits that a value adds to its word: rounded to nearest, ties away from zero, and saturated. */
 static inline AR20_MAYBE_UNUSED uint32_t ar20_encode(enum ar20_format format, float value)
 {
     uint32_t bits, magnitude;
@@ -95,7 +95,7 @@ static inline AR20_MAYBE_UNUSED uint32_t ar20_encode(enum ar20_format format, fl
     if (magnitude > 0x7f800000u)
         return 0;
     if (format == AR20_FP20) {
-        uint32_t rounded = (magnitude + 0x1ffu + (magnitude >> 10 & 1u)) >> 10;
+        uint32_t rounded = (magnitude + 0x200u) >> 10;
         if (rounded < 97u << 13)
             return 0;
         rounded -= 96u << 13;
@@ -104,8 +104,7 @@ static inline AR20_MAYBE_UNUSED uint32_t ar20_encode(enum ar20_format format, fl
         float steps = (value < -2.0f ? -2.0f : value > 1.99609375f ? 1.99609375f : value) * 256.0f;
         float size = steps < 0.0f ? -steps : steps;
         uint32_t whole = (uint32_t)size;
-        float rest = size - (float)whole;
-        whole += rest > 0.5f || (rest >= 0.5f && (whole & 1u));
+        whole += size - (float)whole >= 0.5f;
         return ((steps < 0.0f ? 0u - whole : whole) & 0x3ffu) << (format == AR20_FX10_HIGH ? 10 : 0);
     }
 }

@@ -53,6 +53,8 @@ codes! {
     FragmentLimit = "E0402", "The fragment program exceeds a limit of the hardware";
     Inexpressible = "E0403", "The output format cannot express this program";
 
+    Regression = "E0501", "A program costs more than its baseline";
+
     Untested = "W0001", "The program relies on a feature that no open driver has run";
     IgnoredPragma = "W0002", "A pragma in the source has no effect";
     DriverValue = "W0003", "The program needs a value that its loader does not supply";

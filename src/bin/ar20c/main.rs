@@ -10,6 +10,7 @@ mod objcopy;
 mod options;
 mod reflect;
 mod report;
+mod stats;
 
 use std::process::ExitCode;
 
@@ -42,6 +43,8 @@ enum Command {
     Compile(compile::Args),
     /// Print the interface of a container or of a SPIR-V module
     Reflect(reflect::Args),
+    /// Show what programs cost, and where the clocks go
+    Stats(stats::Args),
     /// Extract, dump or remove the sections of a container
     Objcopy(objcopy::Args),
     /// Turn GLSL, ES 1.00 included, into SPIR-V with your glslangValidator
@@ -57,6 +60,7 @@ impl Command {
         match self {
             Command::Compile(args) => compile::run(args, reporter),
             Command::Reflect(args) => reflect::run(args, reporter),
+            Command::Stats(args) => stats::run(args, reporter),
             Command::Objcopy(args) => objcopy::run(args),
             Command::Glsl(args) => glsl::run(args),
             Command::Completions(args) => completions::run(args),

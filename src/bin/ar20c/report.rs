@@ -92,6 +92,13 @@ impl Reporter {
         compiled.output
     }
 
+    /// Prints one line for people, unless the reader expects JSON.
+    pub fn remark(&self, line: &str) {
+        if self.format == MessageFormat::Human {
+            self.text(&format!("{line}\n"));
+        }
+    }
+
     /// Prints text that is no diagnostic, such as a dump or a summary.
     pub fn text(&self, text: &str) {
         let _ = anstream::stderr().lock().write_all(text.as_bytes());
