@@ -82,7 +82,8 @@ impl Header<'_> {
     }
 
     fn words(&mut self, field: &str, words: &[u32]) {
-        let line = |words: &[u32]| words.iter().map(|word| format!("{word:#010x}")).collect::<Vec<_>>().join(", ");
+        let line =
+            |words: &[u32]| words.iter().map(|word| format!("{word:#010x}")).collect::<Vec<_>>().join(", ");
         let pointer = self.array("uint32_t", field, words.chunks(WORDS_PER_LINE).map(line).collect());
         self.fields.push(format!("/* {field} */ {{ {pointer}, {} }}", words.len()));
     }
@@ -98,7 +99,11 @@ impl Header<'_> {
             return "NULL".to_owned();
         }
         let name = format!("{}_{field}_data", self.name);
-        let _ = writeln!(self.definitions, "static const {kind} {name}[] = {{\n    {},\n}};\n", lines.join(",\n    "));
+        let _ = writeln!(
+            self.definitions,
+            "static const {kind} {name}[] = {{\n    {},\n}};\n",
+            lines.join(",\n    ")
+        );
         name
     }
 }

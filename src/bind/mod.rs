@@ -90,10 +90,14 @@ impl Binder {
     /// Prepares to bind `program`, which must have both stages.
     pub fn new(program: &Program) -> Result<Self, Error> {
         let reflection = program.reflect();
-        let (Some(vertex), Some(link), Some(fragment)) = (&reflection.vertex, &reflection.link, &reflection.fragment)
+        let (Some(vertex), Some(link), Some(fragment)) =
+            (&reflection.vertex, &reflection.link, &reflection.fragment)
         else {
-            let error = Diagnostic::error(Code::Inexpressible, "only a program with both stages can be bound");
-            return Err(error.help("compile a vertex and a fragment module together, or use `ar20c link`").into());
+            let error =
+                Diagnostic::error(Code::Inexpressible, "only a program with both stages can be bound");
+            return Err(error
+                .help("compile a vertex and a fragment module together, or use `ar20c link`")
+                .into());
         };
         let template = Template::new(vertex, fragment);
         Ok(Binder { bind: commands::bind(vertex, link, fragment, &reflection.state, &template), template })
@@ -128,7 +132,8 @@ impl Binder {
                 Source::Driver { driver, index } => state.value(driver, *index),
                 Source::Bits { .. } => continue,
             };
-            let missing = || Diagnostic::error(Code::BadOption, format!("no value was given for {}", patch.source));
+            let missing =
+                || Diagnostic::error(Code::BadOption, format!("no value was given for {}", patch.source));
             *patch.place.of(&mut commands) |= patch.encode(value.ok_or_else(missing)?);
         }
         Ok(commands)

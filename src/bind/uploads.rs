@@ -48,7 +48,9 @@ impl Template {
     }
 
     fn constants(&mut self, vertex: &Vertex) {
-        let Some(last) = vertex.constants.iter().map(|constant| usize::from(constant.slot)).max() else { return };
+        let Some(last) = vertex.constants.iter().map(|constant| usize::from(constant.slot)).max() else {
+            return;
+        };
         let words = &mut self.commands.words;
         host1x::imm(words, CONSTANT_INDEX, 0);
         let first = words.len() + 1;
@@ -78,13 +80,19 @@ impl Template {
                 Format::Fx10Low => Part::Fx10Low,
                 Format::Fx10High => Part::Fx10High,
             };
-            self.add(Place { in_memory, index: indices[usize::from(load.register)] }, Some(part), &load.source);
+            self.add(
+                Place { in_memory, index: indices[usize::from(load.register)] },
+                Some(part),
+                &load.source,
+            );
         }
     }
 
     fn add(&mut self, place: Place, part: Option<Part>, source: &Source) {
         match *source {
-            Source::Bits { bits } => *place.of(&mut self.commands) |= part.map_or(bits, |part| part.place(bits)),
+            Source::Bits { bits } => {
+                *place.of(&mut self.commands) |= part.map_or(bits, |part| part.place(bits))
+            }
             _ => self.patches.push(Patch { place, part, source: source.clone() }),
         }
     }

@@ -90,10 +90,17 @@ impl Compiler {
     }
 
     /// The IR of each entry point, of any stage, as lifted. The text is for people and may change in any release.
-    pub fn ir(&mut self, inputs: &[Input], options: &Options) -> Result<Compiled<Vec<(Stage, String)>>, Error> {
+    pub fn ir(
+        &mut self,
+        inputs: &[Input],
+        options: &Options,
+    ) -> Result<Compiled<Vec<(Stage, String)>>, Error> {
         self.session(inputs, options, |session| {
             let shaders = session.lift_all()?;
-            Ok(shaders.iter().map(|shader| (shader.stage, ir_text::shader(shader, &session.sources))).collect())
+            Ok(shaders
+                .iter()
+                .map(|shader| (shader.stage, ir_text::shader(shader, &session.sources)))
+                .collect())
         })
     }
 
@@ -110,7 +117,9 @@ impl Compiler {
     /// What has been recorded since the last call, with a heading for each dump.
     pub fn take_dumps(&mut self) -> String {
         let dumps = self.trace.dumps.drain(..);
-        dumps.map(|dump| format!("; ---- {} after {} ----\n{}\n", dump.stage.name(), dump.pass, dump.text)).collect()
+        dumps
+            .map(|dump| format!("; ---- {} after {} ----\n{}\n", dump.stage.name(), dump.pass, dump.text))
+            .collect()
     }
 
     /// From now on, adds up the time that each pass takes.

@@ -65,11 +65,15 @@ impl<'a> Session<'a> {
             with_pragmas = options;
         }
 
-        let mut program = self.generate(&entries, &mut shaders, with_pragmas.as_ref().unwrap_or(self.options))?;
+        let mut program =
+            self.generate(&entries, &mut shaders, with_pragmas.as_ref().unwrap_or(self.options))?;
         program.resources = checked.resources;
         // Warnings still need the sources, and most compiles have none.
-        program.sources =
-            if self.diagnostics.is_empty() { std::mem::take(&mut self.sources) } else { self.sources.clone() };
+        program.sources = if self.diagnostics.is_empty() {
+            std::mem::take(&mut self.sources)
+        } else {
+            self.sources.clone()
+        };
         Ok(program)
     }
 
@@ -110,7 +114,8 @@ impl<'a> Session<'a> {
         self.unless_failed(())?;
         entries.sort_by_key(|entry| entry.point.stage);
         for Entry { module, point, .. } in &entries {
-            let summary = || format!("entry point {:?}, {} instructions\n", point.name, module.instructions().count());
+            let summary =
+                || format!("entry point {:?}, {} instructions\n", point.name, module.instructions().count());
             self.trace.dump("read", point.stage, summary);
         }
         self.check_named_in_options(&entries);
@@ -120,17 +125,24 @@ impl<'a> Session<'a> {
     /// Refuses an entry point or a specialization constant that no module has, which is likely a slip.
     fn check_named_in_options(&mut self, entries: &[Entry]) {
         for name in &self.options.entries {
-            if !entries.iter().any(|entry| entry.point.name == *name) {
+            let is_named = |point: &EntryPoint| {
+                point.name == *name || name.split_once(':').is_some_and(|(_, name)| point.name == name)
+            };
+            if !entries.iter().any(|entry| is_named(entry.point)) {
                 let names: Vec<_> = entries.iter().map(|entry| format!("`{}`", entry.point.name)).collect();
                 let error = Diagnostic::error(Code::EntryPoint, format!("no entry point is called `{name}`"));
                 self.diagnostics.push(error.note(format!("the inputs have {}", names.join(" and "))));
             }
         }
         // Vulkan ignores a constant that the module lacks, so only those given as text count.
-        for given in self.options.specializations.iter().filter(|given| matches!(given.value, SpecValue::Text(_))) {
-            let mut candidates = entries.iter().filter(|entry| given.stage.is_none_or(|s| s == entry.point.stage));
+        for given in
+            self.options.specializations.iter().filter(|given| matches!(given.value, SpecValue::Text(_)))
+        {
+            let mut candidates =
+                entries.iter().filter(|entry| given.stage.is_none_or(|s| s == entry.point.stage));
             if !candidates.any(|entry| lift::has_constant(entry.module, &given.constant)) {
-                let owner = given.stage.map_or("input".to_owned(), |stage| format!("{} shader", stage.name()));
+                let owner =
+                    given.stage.map_or("input".to_owned(), |stage| format!("{} shader", stage.name()));
                 let message = format!("no {owner} has the specialization constant `{}`", given.constant);
                 let error = Diagnostic::error(Code::BadOption, message);
                 self.diagnostics.push(error.help("give the number in its `constant_id`, or its name"));
@@ -139,7 +151,9 @@ impl<'a> Session<'a> {
     }
 
     fn refuse_other_stages(&mut self, entries: &[Entry]) -> Result<(), Stopped> {
-        for entry in entries.iter().filter(|entry| !matches!(entry.point.stage, Stage::Vertex | Stage::Fragment)) {
+        for entry in
+            entries.iter().filter(|entry| !matches!(entry.point.stage, Stage::Vertex | Stage::Fragment))
+        {
             let message = format!("AR20 cannot run a {} shader", entry.point.stage.name());
             let error = Diagnostic::error(Code::UnsupportedStage, message)
                 .note("it has a vertex processor and a fragment pipeline, and no unit for any other stage")
@@ -168,7 +182,8 @@ impl<'a> Session<'a> {
 
     fn lift(&mut self, entry: &Entry, unroll: Unroll) -> Result<Shader, Vec<Diagnostic>> {
         let Session { trace, options, sources, .. } = self;
-        let shader = trace.time("lift", || lift::lift(entry.module, entry.point, options, unroll, sources))?;
+        let shader =
+            trace.time("lift", || lift::lift(entry.module, entry.point, options, unroll, sources))?;
         trace.dump("lift", shader.stage, || ir::print(&shader.graph, sources));
         Ok(shader)
     }
@@ -176,7 +191,8 @@ impl<'a> Session<'a> {
     fn check_lowp_names(&mut self, shaders: &[Shader]) {
         for wanted in &self.options.lowp {
             let covers = |name: &str| {
-                name.strip_prefix(wanted.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+                name.strip_prefix(wanted.as_str())
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
             };
             let declared = shaders.iter().map(|shader| &shader.interface).any(|interface| {
                 interface.inputs.iter().chain(&interface.outputs).any(|variable| covers(&variable.name))
@@ -191,15 +207,29 @@ impl<'a> Session<'a> {
     }
 
     /// Runs the back ends. While the vertex program does not fit, lifts it again with fewer loops unrolled.
-    fn generate(&mut self, entries: &[Entry], shaders: &mut [Shader], options: &Options) -> Result<Program, Stopped> {
+    fn generate(
+        &mut self,
+        entries: &[Entry],
+        shaders: &mut [Shader],
+        options: &Options,
+    ) -> Result<Program, Stopped> {
         let mut unroll = Unroll::default();
         loop {
             let of_stage = |stage| shaders.iter().find(|shader| shader.stage == stage);
             let (vertex, fragment) = (of_stage(Stage::Vertex), of_stage(Stage::Fragment));
-            let interface = |shader: Option<&Shader>| shader.map(|shader| shader.interface.clone()).unwrap_or_default();
+            let interface =
+                |shader: Option<&Shader>| shader.map(|shader| shader.interface.clone()).unwrap_or_default();
             let interfaces = Interfaces { vertex: interface(vertex), fragment: interface(fragment) };
             let mut found = Vec::new();
-            match codegen::generate(vertex, fragment, &interfaces, &self.sources, options, self.trace, &mut found) {
+            match codegen::generate(
+                vertex,
+                fragment,
+                &interfaces,
+                &self.sources,
+                options,
+                self.trace,
+                &mut found,
+            ) {
                 Ok(program) => {
                     self.diagnostics.append(&mut found);
                     return Ok(Program { interfaces, ..program });
@@ -207,7 +237,8 @@ impl<'a> Session<'a> {
                 Err(errors) => found.extend(errors),
             }
             let too_long = found.iter().any(|error| error.code == Code::VertexLimit);
-            let less = unroll.less().filter(|_| too_long && vertex.is_some_and(|shader| shader.unrolled_loops));
+            let less =
+                unroll.less().filter(|_| too_long && vertex.is_some_and(|shader| shader.unrolled_loops));
             // The entries are in the order of their stages, so the vertex shader is the first.
             let Some((less, Ok(shorter))) = less.map(|less| (less, self.lift(&entries[0], less))) else {
                 self.diagnostics.append(&mut found);
@@ -234,7 +265,8 @@ impl<'a> Session<'a> {
         };
         let diagnostics = self.diagnostics.into_iter().map(resolve).collect();
         let warnings = diagnostic::verdict(diagnostics, self.options.warnings_are_errors)?;
-        let output = output.map_err(|Stopped| Diagnostic::internal("ar20c", "a pass stopped without an error"))?;
+        let output =
+            output.map_err(|Stopped| Diagnostic::internal("ar20c", "a pass stopped without an error"))?;
         Ok(Compiled { output, warnings })
     }
 }

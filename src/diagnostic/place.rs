@@ -64,21 +64,19 @@ impl std::fmt::Display for Place {
     }
 }
 
-/// The line that a compiler numbers `wanted`. After a `#line` directive that is not its position in the text.
+/// Each line of `text` with the number that a compiler gives it, which after a `#line` directive is not its
+/// position. Of two lines with one number, the later is the one meant.
+pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    let mut next = 1u32;
+    text.trim_start_matches('\u{feff}').lines().filter_map(move |line| {
+        let (number, directive) = (next, line_directive(line));
+        next = directive.unwrap_or(number.saturating_add(1));
+        directive.is_none().then_some((number, line))
+    })
+}
+
 fn line_of(text: &str, wanted: u32) -> Option<String> {
-    let mut number = 1u32;
-    let mut found = None;
-    for line in text.trim_start_matches('\u{feff}').lines() {
-        if let Some(next) = line_directive(line) {
-            number = next;
-            continue;
-        }
-        if number == wanted {
-            found = Some(line);
-        }
-        number = number.saturating_add(1);
-    }
-    found.map(str::to_owned)
+    numbered_lines(text).filter(|&(number, _)| number == wanted).last().map(|(_, line)| line.to_owned())
 }
 
 /// The number that `#line N` gives the line after it.

@@ -29,7 +29,12 @@ impl Program {
         let rows = |lines: &[CodeLine]| {
             let row = |&CodeLine { offset, size, origin }| {
                 let site = self.sources.site(origin)?;
-                Some(Row { offset, size, file: &self.sources.files[site.file as usize].path, line: site.line })
+                Some(Row {
+                    offset,
+                    size,
+                    file: &self.sources.files[site.file as usize].path,
+                    line: site.line,
+                })
             };
             let mut rows: Vec<Row> = lines.iter().filter_map(row).collect();
             rows.dedup();

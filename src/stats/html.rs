@@ -67,7 +67,8 @@ struct StageView<'a> {
 
 impl<'a> StageView<'a> {
     fn new(steps: &'a [Step], sources: &'a SourceMap, costs: &'a [LineCost]) -> Self {
-        let costs = costs.iter().filter_map(|cost| Some(((cost.file.as_deref()?, cost.line), cost))).collect();
+        let costs =
+            costs.iter().filter_map(|cost| Some(((cost.file.as_deref()?, cost.line), cost))).collect();
         let mut view = StageView { steps, sources, costs, ids: BTreeMap::new() };
         let origins = steps.iter().flat_map(|step| &step.operations).flat_map(|operation| &operation.origins);
         for site in origins.flat_map(|&origin| sources.chain(origin)) {
@@ -81,14 +82,26 @@ impl<'a> StageView<'a> {
         (&self.sources.files[site.file as usize].path, site.line)
     }
 
-    fn write(&self, out: &mut String, summary: &str, table: fn(&Self, &mut String) -> fmt::Result) -> fmt::Result {
-        writeln!(out, "<section>\n<h2>{}</h2>\n<div class=\"source\">", Escaped(&summary.replace("\n ", ".")))?;
+    fn write(
+        &self,
+        out: &mut String,
+        summary: &str,
+        table: fn(&Self, &mut String) -> fmt::Result,
+    ) -> fmt::Result {
+        writeln!(
+            out,
+            "<section>\n<h2>{}</h2>\n<div class=\"source\">",
+            Escaped(&summary.replace("\n ", "."))
+        )?;
         let lines: Vec<Line> = self.ids.keys().copied().collect();
         for file in lines.chunk_by(|a, b| a.0 == b.0) {
             self.file(out, file)?;
         }
         if lines.is_empty() {
-            writeln!(out, "<p>No source lines. Build the modules with <code>glslangValidator -gVS</code>.</p>")?;
+            writeln!(
+                out,
+                "<p>No source lines. Build the modules with <code>glslangValidator -gVS</code>.</p>"
+            )?;
         }
         writeln!(out, "</div>\n<div class=\"schedule\"><table>")?;
         table(self, out)?;
@@ -109,7 +122,11 @@ impl<'a> StageView<'a> {
             }
             match self.costs.get(&(path, number)) {
                 Some(LineCost { cost, .. }) => {
-                    write!(out, "<td class=\"cost\" style=\"--bar:{:.0}%\">{cost:.2}", 100.0 * cost / largest)?;
+                    write!(
+                        out,
+                        "<td class=\"cost\" style=\"--bar:{:.0}%\">{cost:.2}",
+                        100.0 * cost / largest
+                    )?;
                 }
                 None => write!(out, "<td>")?,
             }
@@ -164,10 +181,12 @@ impl<'a> StageView<'a> {
     }
 
     fn cell(&self, out: &mut String, step: &Step, at: (Unit, usize, usize)) -> fmt::Result {
-        let found = step.operations.iter().find(|operation| (operation.unit, operation.issue, operation.slot) == at);
+        let found =
+            step.operations.iter().find(|operation| (operation.unit, operation.issue, operation.slot) == at);
         let Some(operation) = found else { return write!(out, "<td>") };
         let ids = |skip: usize, take: usize| {
-            let sites = operation.origins.iter().flat_map(|&origin| self.sources.chain(origin).skip(skip).take(take));
+            let sites =
+                operation.origins.iter().flat_map(|&origin| self.sources.chain(origin).skip(skip).take(take));
             sites.map(|site| self.ids[&self.line(site)].to_string()).collect::<Vec<_>>().join(" ")
         };
         write!(
@@ -185,7 +204,8 @@ impl<'a> StageView<'a> {
         let mut rows = vec![operation.text.clone()];
         for site in operation.origins.iter().filter_map(|&origin| self.sources.site(origin)) {
             let (path, line) = self.line(site);
-            let variable = site.variable.map(|index| format!(" ({})", self.sources.variables[index as usize]));
+            let variable =
+                site.variable.map(|index| format!(" ({})", self.sources.variables[index as usize]));
             rows.push(format!("{path}:{line}{}", variable.unwrap_or_default()));
         }
         rows.dedup();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::LineCost;
 use super::schedule::{Operation, Step};
+use crate::diagnostic::numbered_lines;
 use crate::source::SourceMap;
 
 /// A file's path and a line in it. Two stages that include one file share its lines.
@@ -12,7 +13,8 @@ pub(super) type Line<'a> = (&'a str, u32);
 /// The distinct lines that an operation comes from.
 pub(super) fn lines_of<'a>(operation: &Operation, sources: &'a SourceMap) -> Vec<Line<'a>> {
     let sites = operation.origins.iter().filter_map(|&origin| sources.site(origin));
-    let mut lines: Vec<Line> = sites.map(|site| (&sources.files[site.file as usize].path[..], site.line)).collect();
+    let mut lines: Vec<Line> =
+        sites.map(|site| (&sources.files[site.file as usize].path[..], site.line)).collect();
     lines.sort_unstable();
     lines.dedup();
     lines
@@ -20,8 +22,8 @@ pub(super) fn lines_of<'a>(operation: &Operation, sources: &'a SourceMap) -> Vec
 
 /// The text of each line of the file at `path`, by its number.
 pub(super) fn texts<'a>(sources: &'a SourceMap, path: &str) -> BTreeMap<u32, &'a str> {
-    let file = sources.files.iter().find(|file| file.path == path && file.text.is_some());
-    file.into_iter().flat_map(|file| file.numbered_lines()).collect()
+    let text = sources.files.iter().filter(|file| file.path == path).find_map(|file| file.text.as_deref());
+    text.into_iter().flat_map(numbered_lines).collect()
 }
 
 /// The cost of each line, in the order of the source, then the cost that has no line.

@@ -159,8 +159,11 @@ impl Stats {
 impl FragmentStats {
     fn of_code(blocks: &[Block], steps: &[Step]) -> Self {
         let execs = || blocks.iter().flat_map(|block| &block.execs);
-        let packets = blocks.iter().flat_map(|block| block.execs.iter().flat_map(|exec| &block.packets[exec.alu.range()]));
-        let spill_loads = execs().filter(|exec| matches!(exec.pseq, Pseq::Spill { .. } | Pseq::SpillRow { .. }));
+        let packets = blocks
+            .iter()
+            .flat_map(|block| block.execs.iter().flat_map(|exec| &block.packets[exec.alu.range()]));
+        let spill_loads =
+            execs().filter(|exec| matches!(exec.pseq, Pseq::Spill { .. } | Pseq::SpillRow { .. }));
         let spill_stores = execs().filter(|exec| matches!(exec.dw, Dw::Spill { .. } | Dw::SpillRow { .. }));
         FragmentStats {
             clocks: steps.iter().map(|step| step.cost).sum(),
@@ -195,7 +198,8 @@ fn bound(recorded: LowerBound, stats: &FragmentStats) -> (&'static str, u32) {
         stores: stats.stores,
         latency: 0,
     };
-    let LowerBound { alu, mfu, tex, stores, latency } = if recorded.clocks() == 0 { counted } else { recorded };
+    let LowerBound { alu, mfu, tex, stores, latency } =
+        if recorded.clocks() == 0 { counted } else { recorded };
     // Of equal bounds the last is named: a busy unit tells a reader more than a chain does.
     let bounds = [("latency", latency), ("store", stores), ("mfu", mfu), ("tex", tex), ("alu", alu)];
     bounds.into_iter().max_by_key(|&(_, clocks)| clocks).expect("the list is not empty")

@@ -56,7 +56,10 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub fn of(program: &Program) -> Outcome<Self> {
-        let mut schedule = Schedule { vertex: program.vertex.as_ref().map(vertex_steps).unwrap_or_default(), ..Schedule::default() };
+        let mut schedule = Schedule {
+            vertex: program.vertex.as_ref().map(vertex_steps).unwrap_or_default(),
+            ..Schedule::default()
+        };
         if let Some(fragment) = &program.fragment {
             schedule.add_fragment(fragment)?;
         }
@@ -66,17 +69,24 @@ impl Schedule {
     fn add_fragment(&mut self, fragment: &FragmentProgram) -> Outcome<()> {
         let mut start = 0;
         for (pass, code) in fragment.passes.iter().map(|pass| &pass.code).enumerate() {
-            let block = Block::decode(code)
-                .map_err(|error| Diagnostic::error(Code::BadContainer, format!("pass {pass} is damaged: {error}")))?;
-            let decoded = DecodedPass { block: &block, layout: block.layout(), start, lines: &fragment.lines };
-            self.fragment.extend(block.execs.iter().enumerate().map(|(index, exec)| Step {
-                pass,
-                round: index / usize::from(block.rows),
-                index,
-                cost: exec.clocks(),
-                packets: block.packets[exec.alu.range()].iter().map(|packet| packet.immediates.is_some()).collect(),
-                operations: decoded.operations(index, exec),
-            }));
+            let block = Block::decode(code).map_err(|error| {
+                Diagnostic::error(Code::BadContainer, format!("pass {pass} is damaged: {error}"))
+            })?;
+            let decoded =
+                DecodedPass { block: &block, layout: block.layout(), start, lines: &fragment.lines };
+            self.fragment.extend(
+                block.execs.iter().enumerate().map(|(index, exec)| Step {
+                    pass,
+                    round: index / usize::from(block.rows),
+                    index,
+                    cost: exec.clocks(),
+                    packets: block.packets[exec.alu.range()]
+                        .iter()
+                        .map(|packet| packet.immediates.is_some())
+                        .collect(),
+                    operations: decoded.operations(index, exec),
+                }),
+            );
             start += 4 * code.len() as u32;
             self.blocks.push(block);
         }
@@ -87,7 +97,11 @@ impl Schedule {
 /// The known origins of the instruction at `offset`, the main one first.
 fn origins_at(lines: &[CodeLine], offset: u32) -> Vec<Origin> {
     let at_offset = lines[lines.partition_point(|line| line.offset < offset)..].iter();
-    at_offset.take_while(|line| line.offset == offset).map(|line| line.origin).filter(|it| it.is_known()).collect()
+    at_offset
+        .take_while(|line| line.offset == offset)
+        .map(|line| line.origin)
+        .filter(|it| it.is_known())
+        .collect()
 }
 
 fn vertex_steps(vertex: &VertexProgram) -> Vec<Step> {
@@ -95,7 +109,8 @@ fn vertex_steps(vertex: &VertexProgram) -> Vec<Step> {
         let instruction = Instruction::decode(words);
         let mut origins = origins_at(&vertex.lines, index as u32 * VERTEX_INSTRUCTION_BYTES);
         let mut operations = Vec::new();
-        let mut add = |unit, text, origins| operations.push(Operation { unit, issue: 0, slot: 0, text, origins });
+        let mut add =
+            |unit, text, origins| operations.push(Operation { unit, issue: 0, slot: 0, text, origins });
         let has_vector = instruction.vector != VectorOp::Nop;
         if instruction.scalar != ScalarOp::Nop {
             // The scalar operation's origin is the first.
@@ -128,7 +143,8 @@ impl DecodedPass<'_> {
         if exec.pseq != Pseq::None {
             add(Unit::Load, (0, 0), self.layout.pseq(index), format!("{:?}", exec.pseq));
         }
-        for (issue, number) in exec.mfu.range().enumerate().filter(|&(_, at)| self.block.mfu[at] != Mfu::IDLE) {
+        for (issue, number) in exec.mfu.range().enumerate().filter(|&(_, at)| self.block.mfu[at] != Mfu::IDLE)
+        {
             add(Unit::Mfu, (issue, 0), self.layout.mfu(number), format!("{:?}", self.block.mfu[number].sfu));
         }
         if let Some(tex) = exec.tex {

@@ -89,12 +89,19 @@ fn by_line(unit: &str, lines: &[LineCost], total: u32) -> String {
     }
     let mut table = Table::new([unit, "share", "line", "source"]).right_aligned(0..2);
     let shares: Vec<f64> = lines.iter().map(|line| line.share).collect();
-    for ((line, cost), share) in lines.iter().zip(apportion(&shares, 100 * total)).zip(apportion(&shares, 1000)) {
+    for ((line, cost), share) in
+        lines.iter().zip(apportion(&shares, 100 * total)).zip(apportion(&shares, 1000))
+    {
         let (place, text) = match &line.file {
             Some(file) => (format!("{file}:{}", line.line), line.text.as_deref().unwrap_or_default()),
             None => ("(none)".to_owned(), "idle, or without debug information"),
         };
-        table.row([&format!("{:.2}", f64::from(cost) / 100.0), &format!("{:.1}%", f64::from(share) / 10.0), &place, &text]);
+        table.row([
+            &format!("{:.2}", f64::from(cost) / 100.0),
+            &format!("{:.1}%", f64::from(share) / 10.0),
+            &place,
+            &text,
+        ]);
     }
     table.row([&format!("{total}.00"), &"100.0%", &"total", &""]);
     table.indented()

@@ -78,7 +78,9 @@ fn pass_names() -> PossibleValuesParser {
 
 pub fn run(args: Args, reporter: &Reporter) -> Outcome {
     let Some(output) = args.output.as_deref().filter(|_| !args.list_passes) else {
-        return files::print(Compiler::passes().map(|(name, job)| format!("{name:10} {job}\n")).collect::<String>());
+        return files::print(
+            Compiler::passes().map(|(name, job)| format!("{name:10} {job}\n")).collect::<String>(),
+        );
     };
     args.check(output)?;
     let modules = files::Modules::read(&args.inputs)?;
@@ -118,7 +120,13 @@ impl Args {
         self.options.to_options()
     }
 
-    fn compile(&self, compiler: &mut Compiler, inputs: &[Input], to: &Path, reporter: &Reporter) -> Outcome<Outputs> {
+    fn compile(
+        &self,
+        compiler: &mut Compiler,
+        inputs: &[Input],
+        to: &Path,
+        reporter: &Reporter,
+    ) -> Outcome<Outputs> {
         if self.emit == Emit::Ir {
             let mut stages = reporter.warnings(compiler.ir(inputs, &self.options())?);
             stages.retain(|&(stage, _)| self.stage.is_none_or(|wanted| wanted == stage));
@@ -152,7 +160,10 @@ impl Args {
     }
 
     fn no_such_stage(&self) -> Failure {
-        let message = format!("`--stage` asks for a {} shader, and no input is one", self.stage.map_or("", Stage::name));
+        let message = format!(
+            "`--stage` asks for a {} shader, and no input is one",
+            self.stage.map_or("", Stage::name)
+        );
         Failure::file(files::name(&self.inputs[0]), Code::BadOption, message)
     }
 }

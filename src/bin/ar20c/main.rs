@@ -1,6 +1,7 @@
 //! The `ar20c` command: a thin layer over the library, with one module for each subcommand.
 #![allow(dead_code)]
 
+mod bench;
 mod compile;
 mod completions;
 mod files;
@@ -49,6 +50,8 @@ enum Command {
     Objcopy(objcopy::Args),
     /// Turn GLSL, ES 1.00 included, into SPIR-V with your glslangValidator
     Glsl(glsl::Args),
+    /// Time the compiler on a folder of modules, by pass
+    Bench(bench::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
     /// Write the manual pages
@@ -63,6 +66,7 @@ impl Command {
             Command::Stats(args) => stats::run(args, reporter),
             Command::Objcopy(args) => objcopy::run(args),
             Command::Glsl(args) => glsl::run(args),
+            Command::Bench(args) => bench::run(args, reporter),
             Command::Completions(args) => completions::run(args),
             Command::Man(args) => man::run(args),
         }

@@ -108,7 +108,8 @@ fn read_baseline(path: &Path) -> Outcome<Report> {
         let error = Diagnostic::error(Code::BadOption, format!("the baseline cannot be used: {cause}"));
         files::about(path, error.help("write one with `ar20c stats --json`").into())
     };
-    let report: Report = serde_json::from_str(&files::read_text(path)?).map_err(|error| refuse(error.to_string()))?;
+    let report: Report =
+        serde_json::from_str(&files::read_text(path)?).map_err(|error| refuse(error.to_string()))?;
     if report.format != FORMAT || report.version > VERSION {
         return Err(refuse(format!("it is version {} of `{}`", report.version, report.format)));
     }
@@ -128,18 +129,23 @@ fn compare(baseline: &Report, report: &Report, reporter: &Reporter) -> Outcome {
         for ((what, old), (_, new)) in gated(&old.stats).into_iter().zip(gated(&row.stats)) {
             match old.zip(new) {
                 Some((old, new)) if new > old => {
-                    let error = Diagnostic::error(Code::Regression, format!("{what} rose from {old} to {new}"));
+                    let error =
+                        Diagnostic::error(Code::Regression, format!("{what} rose from {old} to {new}"));
                     reporter.diagnostics(&[error.in_module(&row.name)]);
                     worse += 1;
                 }
-                Some((old, new)) if new < old => reporter.remark(&format!("{}: {what} fell from {old} to {new}", row.name)),
+                Some((old, new)) if new < old => {
+                    reporter.remark(&format!("{}: {what} fell from {old} to {new}", row.name))
+                }
                 _ => {}
             }
         }
     }
     if matched == 0 {
         let error = Diagnostic::error(Code::Regression, "the baseline has none of these programs");
-        return Err(Failure::Refused(error.help("name the files as they were named when it was written").into()));
+        return Err(Failure::Refused(
+            error.help("name the files as they were named when it was written").into(),
+        ));
     }
     if worse == 0 { Ok(()) } else { Err(Failure::Reported { internal: false }) }
 }

@@ -1,0 +1,124 @@
+//! Compile speed, beside rspirv's streaming parser and naga's SPIR-V reader on the same modules.
+//!
+//! ```text
+//! cargo bench                                  # testdata/shaders
+//! cargo bench --features bench-naga            # with naga
+//! AR20C_BENCH_DIR=my/shaders cargo bench       # any folder of modules
+//! ```
+
+#[path = "../../src/bin/ar20c/bench/cases.rs"]
+mod cases;
+mod growing;
+mod strip;
+
+use std::hint::black_box;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ar20c::{Compiler, Options};
+use criterion::{BenchmarkId, Criterion, Throughput};
+
+use cases::Case;
+
+/// The number of taps in each shader of the growing series.
+const SIZES: [u32; 5] = [4, 12, 40, 120, 400];
+
+fn main() {
+    let mut criterion = Criterion::default()
+        .warm_up_time(Duration::from_millis(500))
+        .measurement_time(Duration::from_secs(2))
+        .sample_size(20)
+        .configure_from_args();
+
+    let testdata = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("testdata/shaders");
+    let folder = std::env::var_os("AR20C_BENCH_DIR").map_or_else(testdata, PathBuf::from);
+    let mut cases = cases::find(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    cases.retain(|case| compile(&mut Compiler::new(), case).is_some() && case.parse().is_some());
+    assert!(!cases.is_empty(), "{} has no module that compiles", folder.display());
+    let stripped: Vec<Case> = (cases.iter().cloned())
+        .map(|case| Case {
+            modules: case.modules.iter().map(|module| strip::debug(module)).collect(),
+            ..case
+        })
+        .collect();
+
+    for (form, cases) in [("as-built", &cases), ("stripped", &stripped)] {
+        let modules = cases.iter().map(|case| case.modules.len() as u64).sum();
+        whole(&mut criterion, &format!("{form}/modules"), cases, modules);
+        whole(&mut criterion, &format!("{form}/instructions"), cases, instructions(cases));
+        passes(&mut criterion, &format!("{form}/passes"), cases);
+    }
+    series(&mut criterion);
+    criterion.final_summary();
+}
+
+/// From SPIR-V bytes to container bytes.
+fn compile(compiler: &mut Compiler, case: &Case) -> Option<Vec<u8>> {
+    let program = compiler.compile(&case.inputs(), &Options::default()).ok()?.output;
+    Some(compiler.write_container(&program))
+}
+
+fn compile_all(compiler: &mut Compiler, cases: &[Case]) {
+    for case in cases {
+        black_box(compile(compiler, case).expect("the case compiles"));
+    }
+}
+
+fn instructions(cases: &[Case]) -> u64 {
+    cases.iter().filter_map(Case::parse).sum()
+}
+
+fn whole(criterion: &mut Criterion, name: &str, cases: &[Case], elements: u64) {
+    let mut group = criterion.benchmark_group(name);
+    group.throughput(Throughput::Elements(elements));
+    group.bench_function("rspirv-parse", |bencher| bencher.iter(|| instructions(cases)));
+    let mut compiler = Compiler::new();
+    group.bench_function("ar20c", |bencher| bencher.iter(|| compile_all(&mut compiler, cases)));
+
+    #[cfg(feature = "bench-naga")]
+    {
+        let options = naga::front::spv::Options::default();
+        let modules = || cases.iter().flat_map(|case| &case.modules);
+        let read =
+            || modules().filter(|module| naga::front::spv::parse_u8_slice(module, &options).is_ok()).count();
+        // A refusal is quick, so it would flatter naga.
+        match modules().count() - read() {
+            0 => _ = group.bench_function("naga-read", |bencher| bencher.iter(read)),
+            refused => eprintln!("{name}/naga-read is left out: naga refuses {refused} of the modules"),
+        }
+    }
+}
+
+fn passes(criterion: &mut Criterion, name: &str, cases: &[Case]) {
+    let mut compiler = Compiler::new();
+    compiler.time_passes();
+    let mut time = |pass: usize, repeats: u64| {
+        (0..repeats).for_each(|_| compile_all(&mut compiler, cases));
+        compiler.take_times()[pass].1
+    };
+    let mut group = criterion.benchmark_group(name);
+    group.throughput(Throughput::Elements(instructions(cases)));
+    // Criterion sizes a run by the time that it is told, and each sample here runs all the other passes too.
+    group.warm_up_time(Duration::from_millis(10)).measurement_time(Duration::from_millis(100));
+    for (index, (pass, _)) in Compiler::passes().enumerate() {
+        if !time(index, 1).is_zero() {
+            group.bench_function(pass, |bencher| bencher.iter_custom(|repeats| time(index, repeats)));
+        }
+    }
+}
+
+/// The time for each instruction should stay level as the shader grows.
+fn series(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("growing");
+    for taps in SIZES {
+        let cases = [Case { name: format!("{taps} taps"), modules: vec![growing::filter(taps)] }];
+        let mut compiler = Compiler::new();
+        group.throughput(Throughput::Elements(instructions(&cases)));
+        group.bench_function(BenchmarkId::new("rspirv-parse", taps), |bencher| {
+            bencher.iter(|| instructions(&cases))
+        });
+        group.bench_function(BenchmarkId::new("ar20c", taps), |bencher| {
+            bencher.iter(|| compile_all(&mut compiler, &cases));
+        });
+    }
+}
