@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use ar20c::Input;
-use rspirv::binary::{Action, Consumer};
+use rspirv::binary::{Consumer, ParseAction};
 use rspirv::dr;
 
 /// The modules of one program.
@@ -32,21 +32,21 @@ impl Case {
 struct Counter(u64);
 
 impl Consumer for Counter {
-    fn initialize(&mut self) -> Action {
-        Action::Continue
+    fn initialize(&mut self) -> ParseAction {
+        ParseAction::Continue
     }
 
-    fn finalize(&mut self) -> Action {
-        Action::Continue
+    fn finalize(&mut self) -> ParseAction {
+        ParseAction::Continue
     }
 
-    fn consume_header(&mut self, _: dr::ModuleHeader) -> Action {
-        Action::Continue
+    fn consume_header(&mut self, _: dr::ModuleHeader) -> ParseAction {
+        ParseAction::Continue
     }
 
-    fn consume_instruction(&mut self, _: dr::Instruction) -> Action {
+    fn consume_instruction(&mut self, _: dr::Instruction) -> ParseAction {
         self.0 += 1;
-        Action::Continue
+        ParseAction::Continue
     }
 }
 
