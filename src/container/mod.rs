@@ -9,6 +9,8 @@ mod dwarf;
 mod elf;
 mod load;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod v1;
 mod validate;
 
