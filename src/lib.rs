@@ -1,8 +1,8 @@
 //! A SPIR-V compiler back end for AR20, the GPU of NVIDIA Tegra 2 and 3.
 #![allow(dead_code, unused_imports)]
 
-mod codegen;
 pub mod bind;
+mod codegen;
 mod compiler;
 mod container;
 mod diagnostic;

@@ -125,10 +125,7 @@ impl<'a> Session<'a> {
     /// Refuses an entry point or a specialization constant that no module has, which is likely a slip.
     fn check_named_in_options(&mut self, entries: &[Entry]) {
         for name in &self.options.entries {
-            let is_named = |point: &EntryPoint| {
-                point.name == *name || name.split_once(':').is_some_and(|(_, name)| point.name == name)
-            };
-            if !entries.iter().any(|entry| is_named(entry.point)) {
+            if !entries.iter().any(|entry| lift::is_named(entry.point, name)) {
                 let names: Vec<_> = entries.iter().map(|entry| format!("`{}`", entry.point.name)).collect();
                 let error = Diagnostic::error(Code::EntryPoint, format!("no entry point is called `{name}`"));
                 self.diagnostics.push(error.note(format!("the inputs have {}", names.join(" and "))));
@@ -177,7 +174,8 @@ impl<'a> Session<'a> {
             };
             self.diagnostics.extend(found.into_iter().map(|diagnostic| diagnostic.in_module(entry.name)));
         }
-        self.unless_failed(shaders)
+        // A shader that was lifted goes on to the interface checks, even if it came with an error.
+        if shaders.len() == entries.len() { Ok(shaders) } else { Err(Stopped) }
     }
 
     fn lift(&mut self, entry: &Entry, unroll: Unroll) -> Result<Shader, Vec<Diagnostic>> {
