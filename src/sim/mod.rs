@@ -91,5 +91,6 @@ pub(crate) fn run_vertex_alone(
 ) -> Result<Vertex, Fault> {
     let vertex = code.program.vertex.as_ref().expect("the program has a vertex stage");
     let (fragment, constants) = (&FragmentProgram::default(), vertex::load_constants(vertex, bindings));
-    Machine { code, vertex, fragment, bindings, constants, uniforms: Vec::new() }.run_vertex(attribute)
+    Machine { code, vertex, fragment, bindings, constants, uniforms: Vec::new(), exact_texels: false }
+        .run_vertex(attribute)
 }

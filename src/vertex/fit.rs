@@ -161,13 +161,9 @@ impl Fitter {
                 (a.negate, b.negate) = (false, false);
             }
             match (a.id(), b.id()) {
-                _ if a.is_literal() || b.is_literal() => {
-                    if a.beside(b).or(b.beside(a)).is_some() {
-                        0
-                    } else {
-                        MISMATCH
-                    }
-                }
+                // An attribute has only its 0 and 1, which cannot take up a sign.
+                _ if a.beside(b).or(b.beside(a)).is_some() => u32::from(a.home() != b.home()),
+                _ if a.is_literal() || b.is_literal() => MISMATCH,
                 _ if a.home() != b.home() || a.modifiers() != b.modifiers() => MISMATCH,
                 (Some(x), Some(y)) if self.groups.group(x) != self.groups.group(y) => {
                     let apart = if self.groups.can_join(x, y) { 1 } else { MISMATCH };

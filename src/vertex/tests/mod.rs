@@ -1,5 +1,7 @@
 //! Builds graphs, compiles them, and compares the simulator's exports with the IR interpreter's outputs.
 
+mod limits;
+mod quality;
 mod random;
 
 use crate::diagnostic::Outcome;

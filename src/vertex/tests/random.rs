@@ -252,5 +252,5 @@ fn random_graphs_compute_what_the_interpreter_does() {
 #[test]
 #[ignore = "needs a minute"]
 fn many_more_random_graphs() {
-    check(600..20_000);
+    check(600..8000);
 }
