@@ -61,4 +61,5 @@ codes! {
     UnusedOption = "W0004", "An option has no effect on this input";
     DoubtfulInterface = "W0004", "Two stages link, but perhaps not as was meant";
     LoneModule = "W0010", "A module in a folder has no partner, so nothing is built from it";
+    AssumedBound = "W0011", "A fragment loop is bounded only by the array that it indexes";
 }

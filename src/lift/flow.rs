@@ -259,6 +259,10 @@ impl Lifter<'_> {
                 Spv::FunctionCall => return self.call(instruction.word(3), Some(instruction)),
                 _ => self.execute(op, instruction)?,
             }
+            if std::mem::take(&mut self.nest.path_is_void) {
+                self.guards.release(self.path.guard);
+                return Ok(());
+            }
         }
     }
 

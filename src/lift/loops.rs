@@ -3,8 +3,11 @@
 //! Every loop is first unrolled. One that does not end, or grows too much, is noted in the [`Plan`] and the
 //! shader is lifted again. The plan also learns which cells such a loop changes, so that the others stay what
 //! they were, constants included. It only ever gains loops and cells, so the attempts end.
+//!
+//! A fragment loop cannot be kept. If its counter runs past the end of an array, which is undefined, it is tried
+//! once more with such paths left out. Otherwise its results are refused.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::{Key, RETURN};
 use super::guard::{Guard, Path};
@@ -42,10 +45,13 @@ enum Reason {
 }
 
 /// What earlier attempts found out.
+#[derive(Default)]
 pub(super) struct Plan {
     unroll: Unroll,
     /// By the offset of the header.
     kept: FxHashMap<u32, Reason>,
+    /// The fragment loops that only the length of an array bounds.
+    array_bounded: FxHashSet<u32>,
     /// By the offset of the header and the number of cells there: which cells a trip changes.
     changed_cells: FxHashMap<(u32, usize), Vec<bool>>,
     changed: bool,
@@ -53,12 +59,34 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(unroll: Unroll) -> Self {
-        Plan { unroll, kept: FxHashMap::default(), changed_cells: FxHashMap::default(), changed: false }
+        Plan { unroll, ..Plan::default() }
     }
 
     /// Whether the plan has changed since the last call.
     pub fn take_change(&mut self) -> bool {
         std::mem::take(&mut self.changed)
+    }
+}
+
+/// What is known of the running loops of all calls.
+#[derive(Default)]
+pub(super) struct Nest {
+    /// How many are kept.
+    pub kept: u32,
+    /// The refusal of the outermost one that a fragment shader cannot unroll.
+    pub refusal: Option<u32>,
+    /// How many only the length of an array bounds.
+    array_bounded: u32,
+    /// The accesses past the end of an array so far.
+    overruns: u32,
+    /// The running path has made such an access, and is to be left out.
+    pub path_is_void: bool,
+}
+
+impl Nest {
+    pub fn note_overrun(&mut self) {
+        self.overruns += 1;
+        self.path_is_void = self.array_bounded > 0;
     }
 }
 
@@ -75,8 +103,17 @@ pub(super) struct Loop {
 }
 
 enum State {
-    Unrolling { spent: Allowance, first_value: usize, decided_branches: u32 },
+    Unrolling(Progress),
     Kept(Region),
+}
+
+struct Progress {
+    spent: Allowance,
+    /// The lifter's counts when the loop started.
+    values: usize,
+    overruns: u32,
+    /// The lifter's count when this trip started.
+    decided_branches: u32,
 }
 
 struct Region {
@@ -126,12 +163,14 @@ impl Lifter<'_> {
         self.math.origin.set(origin);
         let state = match self.plan.kept.get(&block.label) {
             Some(&reason) => State::Kept(self.open_region(block.label, reason)?),
-            None => State::Unrolling {
+            None => State::Unrolling(Progress {
                 spent: NEVER,
-                first_value: self.math.len(),
+                values: self.math.len(),
+                overruns: self.nest.overruns,
                 decided_branches: self.decided_branches,
-            },
+            }),
         };
+        self.nest.array_bounded += u32::from(self.plan.array_bounded.contains(&block.label));
         self.frame.loops.push(Loop { header, end, label: block.label, origin, guard, state });
         Ok(())
     }
@@ -145,10 +184,10 @@ impl Lifter<'_> {
         for (cell, _) in cells.iter_mut().zip(changed).filter(|(_, changed)| **changed) {
             *cell = math.emit(Op::Carried, &[start, *cell]);
         }
-        let is_refused = self.stage == Stage::Fragment && self.effects.unbounded_loop.is_none();
+        let is_refused = self.stage == Stage::Fragment && self.nest.refusal.is_none();
         let refusal = is_refused.then(|| math.refusal(fragment_refusal(reason)));
-        self.effects.unbounded_loop = self.effects.unbounded_loop.or(refusal);
-        self.effects.real_loops += 1;
+        self.nest.refusal = self.nest.refusal.or(refusal);
+        self.nest.kept += 1;
         self.path.guard = self.guards.fence(self.path.guard);
         Ok(Region { start, fence: self.path.guard, cells: cells.clone(), serial: self.parked_paths, refusal })
     }
@@ -158,20 +197,26 @@ impl Lifter<'_> {
         let Some(mut running) = self.frame.loops.pop() else { return Ok(()) };
         let again = self.take(running.back_edge(), 0)?;
         self.math.origin.set(running.origin);
-        let (spent, first_value, decided_branches) = match &mut running.state {
-            State::Kept(_) => return self.close_region(running, again),
-            State::Unrolling { spent, first_value, decided_branches } => {
-                (spent, *first_value, decided_branches)
+        let State::Unrolling(progress) = &mut running.state else { return self.close_region(running, again) };
+        let Some(path) = again else {
+            if self.plan.array_bounded.contains(&running.label) {
+                self.end_array_bounded(progress.spent.trips, running.origin);
             }
+            return Ok(());
         };
-        let Some(path) = again else { return Ok(()) };
+        let spent = &mut progress.spent;
         spent.trips += 1;
-        spent.open_trips += u32::from(std::mem::replace(&mut running.guard, path.guard) != path.guard);
-        spent.blind_trips +=
-            u32::from(std::mem::replace(decided_branches, self.decided_branches) == self.decided_branches);
-        spent.values = self.math.len() - first_value;
+        spent.open_trips += u32::from(running.guard != path.guard);
+        spent.blind_trips += u32::from(progress.decided_branches == self.decided_branches);
+        spent.values = self.math.len() - progress.values;
+        (running.guard, progress.decided_branches) = (path.guard, self.decided_branches);
         if let Some(reason) = self.reason_to_keep(*spent) {
-            self.plan.kept.insert(running.label, reason);
+            let has_overrun = self.stage == Stage::Fragment && self.nest.overruns > progress.overruns;
+            if !(has_overrun && reason == Reason::Unbounded && self.plan.array_bounded.insert(running.label))
+            {
+                self.plan.array_bounded.remove(&running.label);
+                self.plan.kept.insert(running.label, reason);
+            }
             self.plan.changed = true;
             return Err(fragment_refusal(reason).into());
         }
@@ -180,6 +225,22 @@ impl Lifter<'_> {
         let header = running.header;
         self.frame.loops.push(running);
         self.run_block(header)
+    }
+
+    fn end_array_bounded(&mut self, trips: u32, origin: Origin) {
+        self.nest.array_bounded -= 1;
+        let message = format!(
+            "this loop has no constant bound, so it ends with the array that it indexes, after at most {trips} trips"
+        );
+        if !self
+            .warnings
+            .iter()
+            .any(|warning| warning.code == Code::AssumedBound && warning.message == message)
+        {
+            let warning = Diagnostic::warning(Code::AssumedBound, message).at(origin).in_stage(self.stage);
+            let warning = warning.note("fragment programs have no branches, so every trip costs time");
+            self.warnings.push(warning.help("state the bound, as in `i < min(count, 4)`"));
+        }
     }
 
     fn reason_to_keep(&self, spent: Allowance) -> Option<Reason> {
@@ -191,7 +252,7 @@ impl Lifter<'_> {
         };
         let is_long = spent.trips > allowed.trips || spent.values > allowed.values;
         let is_unbounded = spent.open_trips > allowed.open_trips || spent.blind_trips > allowed.blind_trips;
-        let has_no_bound_in_sight = is_long && spent.blind_trips == spent.trips;
+        let has_no_bound_in_sight = is_long && spent.open_trips == spent.trips;
         if is_unbounded || has_no_bound_in_sight {
             Some(Reason::Unbounded)
         } else {
@@ -205,9 +266,9 @@ impl Lifter<'_> {
         let (broken, returned) =
             (self.take(2 * running.end, region.serial)?, self.take(RETURN, region.serial)?);
         let repeat = self.repeat(&running, region, again.as_ref());
-        self.effects.real_loops -= 1;
+        self.nest.kept -= 1;
         if region.refusal.is_some() {
-            self.effects.unbounded_loop = None;
+            self.nest.refusal = None;
         }
         let after = |value: Value| {
             let after = if value.index() > region.start.index() {

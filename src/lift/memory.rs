@@ -33,11 +33,13 @@ pub(super) struct Pointer {
     pub offset: u32,
     /// The last run-time subscript, as an index into the lifter's subscripts.
     subscript: Option<u32>,
+    /// A constant subscript was out of range, and the last element stands in.
+    overruns: bool,
 }
 
 impl Pointer {
     pub fn new(root: Root, ty: TypeId, offset: u32) -> Self {
-        Pointer { root, ty, offset, subscript: None }
+        Pointer { root, ty, offset, subscript: None, overruns: false }
     }
 }
 
@@ -112,10 +114,13 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    fn subscripted(&mut self, pointer: Pointer, id: Id) -> Outcome<Pointer> {
+    fn subscripted(&mut self, mut pointer: Pointer, id: Id) -> Outcome<Pointer> {
         let index = match (self.integer(id)?, self.types.elements(pointer.ty)) {
             // Out of range is undefined, and happens in trips of a loop that are never taken.
-            (Some(index), Some((_, count))) => index.min(count - 1),
+            (Some(index), Some((_, count))) => {
+                pointer.overruns |= index >= count;
+                index.min(count - 1)
+            }
             (Some(index), None) => index,
             (None, Some((ty, count))) => {
                 self.budget.step(1)?;
@@ -154,6 +159,9 @@ impl Lifter<'_> {
 
     /// Loads a value of type `ty`.
     pub(super) fn load(&mut self, pointer: Pointer, ty: TypeId) -> Outcome<Data> {
+        if pointer.overruns {
+            self.nest.note_overrun();
+        }
         if let Some(refusal) = self.refusal_of(pointer.root, false) {
             return self.opaque_data(ty, refusal, &[]);
         }
@@ -186,6 +194,9 @@ impl Lifter<'_> {
     }
 
     pub(super) fn store(&mut self, pointer: Pointer, data: Data) -> Outcome<()> {
+        if pointer.overruns {
+            self.nest.note_overrun();
+        }
         if let Some(refusal) = self.refusal_of(pointer.root, true) {
             let values: SmallVec<[Value; 4]> = self.scalars[data.range()].iter().take(4).copied().collect();
             self.refuse_effect(refusal, &values);

@@ -40,7 +40,7 @@ use crate::interface::{Interface, Stage};
 use crate::ir::{Op, Shader, Value};
 use crate::options::Options;
 use crate::read::{EntryPoint, Id, Module, invalid};
-use crate::source::SourceMap;
+use crate::source::{Origin, SourceMap};
 use math::Math;
 use memory::Pointer;
 use types::{TypeId, Types};
@@ -149,7 +149,9 @@ struct Lifter<'a> {
     /// How many branches were decided by a constant, and how many paths have been set aside.
     decided_branches: u32,
     parked_paths: u32,
-    effects: outputs::Effects,
+    nest: loops::Nest,
+    /// When the fragment is discarded, and the last statement that does it.
+    discarded: Option<(Value, Origin)>,
     interface: Interface,
     warnings: Vec<Diagnostic>,
     unrolled_loops: bool,
@@ -184,7 +186,8 @@ impl<'a> Lifter<'a> {
             path: guard::Path::default(),
             decided_branches: 0,
             parked_paths: 0,
-            effects: outputs::Effects::default(),
+            nest: loops::Nest::default(),
+            discarded: None,
             interface: Interface::default(),
             warnings: Vec::new(),
             unrolled_loops: false,

@@ -8,22 +8,12 @@ use super::{Lifter, builtin, refusal};
 use crate::diagnostic::Outcome;
 use crate::interface::Stage;
 use crate::ir::{Graph, Op, Output, Sink, Value};
-use crate::source::Origin;
-
-#[derive(Default)]
-pub(super) struct Effects {
-    discard: Option<(Value, Origin)>,
-    /// The refusal of the outermost fragment loop that is running and could not be unrolled.
-    pub unbounded_loop: Option<u32>,
-    /// How many real loops are running.
-    pub real_loops: u32,
-}
 
 impl Lifter<'_> {
     /// Records a side effect that AR20 cannot have.
     pub(super) fn refuse_effect(&mut self, refusal: u32, args: &[Value]) {
         // Nothing may leave a real loop except through its end.
-        let value = self.math.opaque(refusal, if self.effects.real_loops == 0 { args } else { &[] });
+        let value = self.math.opaque(refusal, if self.nest.kept == 0 { args } else { &[] });
         self.math.graph.borrow_mut().output(Sink::Effect, value, self.math.origin.get());
     }
 
@@ -31,14 +21,13 @@ impl Lifter<'_> {
     pub(super) fn discard(&mut self) -> Outcome<()> {
         if self.stage != Stage::Fragment {
             self.refuse_effect(self.math.refusal(&refusal::DISCARD), &[]);
-        } else if let Some(refusal) = self.effects.unbounded_loop {
+        } else if let Some(refusal) = self.nest.refusal {
             self.refuse_effect(refusal, &[]);
         } else {
             self.budget.copy(self.guards.depth(self.path.guard))?;
             let here = self.guards.predicate(self.math, self.path.guard, None);
-            let all =
-                self.effects.discard.map_or(here, |(earlier, _)| self.math.emit(Op::Or, &[earlier, here]));
-            self.effects.discard = Some((all, self.math.origin.get()));
+            let all = self.discarded.map_or(here, |(earlier, _)| self.math.emit(Op::Or, &[earlier, here]));
+            self.discarded = Some((all, self.math.origin.get()));
         }
         Ok(())
     }
@@ -64,7 +53,7 @@ impl Lifter<'_> {
             }
         }
         let mut graph = self.math.graph.borrow_mut();
-        if let Some((value, origin)) = self.effects.discard {
+        if let Some((value, origin)) = self.discarded {
             graph.output(Sink::Discard, value, origin);
         }
         if !invariant.is_empty() {

@@ -178,9 +178,7 @@ impl<'a> Lifter<'a> {
                     math.emit(op, &std::iter::once(args[0]).chain(choices).collect::<Vec<_>>())
                 }))
             }
-            _ => {
-                refused(self.effects.unbounded_loop.unwrap_or_else(|| math.refusal(&refusal::SAMPLER_CHOICE)))
-            }
+            _ => refused(self.nest.refusal.unwrap_or_else(|| math.refusal(&refusal::SAMPLER_CHOICE))),
         }
     }
 

@@ -54,7 +54,9 @@ impl Draw<'_> {
                 if input.flat {
                     values[2]
                 } else {
-                    weighted(&|corner| values[corner] / CORNERS[corner].1) / inverse_w
+                    // Differences keep a constant exact.
+                    values[0]
+                        + weighted(&|corner| (values[corner] - values[0]) / CORNERS[corner].1) / inverse_w
                 }
             }
             _ => 1.0,
