@@ -9,6 +9,8 @@ mod grammar;
 mod identify;
 mod instruction;
 mod parse;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -4,13 +4,11 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
+use super::{Unroll, lifted_with, live_refusals};
 use crate::interface::{DriverValue, TextureKind};
 use crate::ir::interpret::{Environment, run_quad, run_vertex};
 use crate::ir::{Op, Shader, Sink};
-use crate::lift::{Unroll, lift, pick_entries};
 use crate::options::Options;
-use crate::read::Module;
-use crate::source::SourceMap;
 
 /// The width and height of the target and of every texture.
 const SIZE: usize = 8;
@@ -18,6 +16,16 @@ const SIZE: usize = 8;
 const CORNERS: [(f32, f32); 3] = [(0.2, 1.0), (0.4, 1.5), (0.6, 0.75)];
 const COLOR_TOLERANCE: f32 = 3.0;
 const POSITION_TOLERANCE: f32 = 1.0 / 4096.0;
+
+/// The cases that the hardware cannot run, and a word of each refusal.
+const REFUSED: [(&str, &str); 3] = [
+    ("glsl-fs-vec4-indexing-temp-src-in-nested-loop-inner", "trip count"),
+    ("glsl-fs-vec4-indexing-temp-src-in-nested-loop-outer", "trip count"),
+    ("texture-lod", "level of detail"),
+];
+
+/// A varying's location and component, and its value at each vertex.
+type Varying = ((u32, u8), [f32; 3]);
 
 fn number(json: &Json) -> f32 {
     json.as_f64().expect("a number") as f32
@@ -28,7 +36,7 @@ struct Draw<'a> {
     shader: &'a Shader,
     /// For a fragment shader: its quad, and the three values of each varying.
     quad: (usize, usize),
-    varyings: &'a [((u32, u8), [f32; 3])],
+    varyings: &'a [Varying],
 }
 
 impl Draw<'_> {
@@ -120,23 +128,16 @@ fn cube_face(x: f32, y: f32, z: f32) -> (usize, f32, f32) {
 }
 
 fn lifted(path: &Path, unroll: Unroll) -> Result<Shader, String> {
-    let (bytes, options) = (std::fs::read(path).unwrap(), Options::default());
-    let module = Module::parse(&bytes).map_err(|error| error.message)?;
-    let entry = pick_entries(&module, &options).map_err(|error| error.message)?[0];
-    let shader = lift(&module, entry, &options, unroll, &mut SourceMap::default())
-        .map_err(|all| all[0].message.clone())?;
-    let graph = shader.graph.rebuild(|_, _, _| None);
-    match graph
-        .values()
-        .find_map(|value| if let Op::Opaque(index) = graph[value].op { Some(index) } else { None })
-    {
-        Some(index) => Err(shader.refusals[index as usize].message.clone()),
-        None => Ok(Shader { graph, ..shader }),
+    let bytes = std::fs::read(path).unwrap();
+    let (shader, _) = lifted_with(&bytes, &Options::default(), unroll).map_err(|error| error.message)?;
+    match live_refusals(&shader).first() {
+        Some(refusal) => Err(refusal.message.clone()),
+        None => Ok(shader),
     }
 }
 
 /// Checks the positions and point sizes, and returns the varyings.
-fn run_vertices(shader: &Shader, json: &Json) -> Result<Vec<((u32, u8), [f32; 3])>, String> {
+fn run_vertices(shader: &Shader, json: &Json) -> Result<Vec<Varying>, String> {
     let draw = Draw { json, shader, quad: (0, 0), varyings: &[] };
     let runs = [0, 1, 2].map(|lane| run_vertex(&shader.graph, &draw, lane).expect("loops end"));
     let (mut varyings, mut checked) = (Vec::new(), 0);
@@ -225,7 +226,9 @@ fn the_corpus_lifts_and_draws_its_reference() {
         .collect();
     assert!(!cases.is_empty(), "no cases below {}", corpus.display());
     let failure = |case: &std::path::PathBuf| {
-        Some(format!("{}: {}", case.display(), check_case(case, Unroll::Eager).err()?))
+        let error = check_case(case, Unroll::Eager).err()?;
+        let is_expected = REFUSED.iter().any(|(name, word)| case.ends_with(name) && error.contains(word));
+        (!is_expected).then(|| format!("{}: {error}", case.display()))
     };
     let failures: Vec<String> = cases.iter().filter_map(failure).collect();
     assert!(
