@@ -371,6 +371,7 @@ fn random_control_flow_survives_phis_and_merged_returns() {
         let mut command = Command::new("spirv-opt");
         command.args([
             "--wrap-opkill",
+            "--eliminate-dead-branches",
             "--merge-return",
             "--inline-entry-points-exhaustive",
             "--eliminate-dead-functions",
