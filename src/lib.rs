@@ -2,6 +2,8 @@
 #![allow(dead_code, unused_imports)]
 
 pub mod bind;
+mod capi;
+mod cgbin;
 mod codegen;
 mod compiler;
 mod container;

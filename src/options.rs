@@ -130,6 +130,8 @@ pub struct Options {
     pub cross_stage: bool,
     /// Keep each uniform whole, contiguous and in its own stage, for loaders that copy a vector to one place.
     pub whole_uniforms: bool,
+    /// Check all the inputs against each other, but compile only this stage, as if it were alone.
+    pub stage: Option<Stage>,
     /// Names of entry points, for modules that have several.
     pub entries: Vec<String>,
     /// Values for specialization constants.
@@ -162,6 +164,7 @@ impl Default for Options {
             level: OptLevel::O1,
             cross_stage: true,
             whole_uniforms: false,
+            stage: None,
             entries: Vec::new(),
             specializations: Vec::new(),
             clip_z_zero_to_one: false,

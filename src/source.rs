@@ -76,6 +76,28 @@ impl SourceMap {
         Origin(self.sites.len() as u32)
     }
 
+    /// Takes over all of `other`. The result turns an origin of `other` into one of this map.
+    pub fn append(&mut self, other: SourceMap) -> impl Fn(Origin) -> Origin + use<> {
+        let [files, functions, variables, sites] =
+            [self.files.len(), self.functions.len(), self.variables.len(), self.sites.len()]
+                .map(|count| count as u32);
+        let moved = move |origin: Origin| if origin.is_known() { Origin(origin.0 + sites) } else { origin };
+        self.files.extend(other.files);
+        self.variables.extend(other.variables);
+        self.functions.extend(other.functions.into_iter().map(|function| Function {
+            defined_at: function.defined_at.map(|(file, line)| (file + files, line)),
+            ..function
+        }));
+        self.sites.extend(other.sites.into_iter().map(|site| Site {
+            file: site.file + files,
+            function: site.function.map(|function| function + functions),
+            variable: site.variable.map(|variable| variable + variables),
+            inlined_at: moved(site.inlined_at),
+            ..site
+        }));
+        moved
+    }
+
     /// The site behind an origin.
     pub fn site(&self, origin: Origin) -> Option<&Site> {
         self.sites.get(origin.index().wrapping_sub(1))

@@ -20,12 +20,19 @@ use crate::trace::{PASSES, Trace};
 pub struct Input<'a> {
     pub(crate) name: &'a str,
     pub(crate) spirv: &'a [u8],
+    pub(crate) stage: Option<Stage>,
 }
 
 impl<'a> Input<'a> {
     /// A module with the name that diagnostics give it. The name has no effect on any output.
     pub fn new(name: &'a str, spirv: &'a [u8]) -> Self {
-        Input { name, spirv }
+        Input { name, spirv, stage: None }
+    }
+
+    /// The module as that of one stage: it must have an entry point for it, and those of other stages are ignored.
+    #[must_use]
+    pub fn for_stage(self, stage: Stage) -> Self {
+        Input { stage: Some(stage), ..self }
     }
 }
 

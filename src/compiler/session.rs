@@ -10,6 +10,7 @@ use crate::lift::{self, Unroll};
 use crate::options::{Options, SpecValue};
 use crate::program::Program;
 use crate::read::{EntryPoint, Module};
+use crate::resource::Resource;
 use crate::source::SourceMap;
 use crate::trace::Trace;
 use crate::{codegen, link};
@@ -47,12 +48,17 @@ impl<'a> Session<'a> {
     /// The whole pipeline.
     pub(super) fn compile(&mut self) -> Result<Program, Stopped> {
         let modules = self.read()?;
-        let entries = self.entries(&modules)?;
+        let mut entries = self.entries(&modules)?;
         self.refuse_other_stages(&entries)?;
         let mut shaders = self.lift_each(&entries)?;
 
-        let checked = self.trace.time("link", || link::check(&shaders.iter().collect::<Vec<_>>()));
+        let mut checked = self.trace.time("link", || link::check(&shaders.iter().collect::<Vec<_>>()));
         self.diagnostics.extend(checked.diagnostics);
+        if let Some(stage) = self.options.stage {
+            entries.retain(|entry| entry.point.stage == stage);
+            shaders.retain(|shader| shader.stage == stage);
+            checked.resources = self.check_alone(stage, shaders.first());
+        }
         if self.has_errors() {
             self.diagnostics.extend(shaders.iter().flat_map(live_refusals));
             return Err(Stopped);
@@ -75,6 +81,20 @@ impl<'a> Session<'a> {
             self.sources.clone()
         };
         Ok(program)
+    }
+
+    /// The resources of the one stage that is to be compiled, which has no partner to narrow its varyings.
+    fn check_alone(&mut self, stage: Stage, shader: Option<&Shader>) -> Vec<Resource> {
+        let Some(shader) = shader else {
+            let message = format!("a {} shader is asked for, and no input is one", stage.name());
+            self.diagnostics.push(Diagnostic::error(Code::BadOption, message));
+            return Vec::new();
+        };
+        let checked = link::check(&[shader]);
+        if !self.has_errors() {
+            self.diagnostics.extend(checked.diagnostics);
+        }
+        checked.resources
     }
 
     /// Reads every input and lifts the entry points that the options select.
@@ -103,7 +123,7 @@ impl<'a> Session<'a> {
     pub fn entries<'m>(&mut self, modules: &'m [Module<'a>]) -> Result<Vec<Entry<'m>>, Stopped> {
         let mut entries = Vec::new();
         for (input, module) in self.inputs.iter().zip(modules) {
-            match lift::pick_entries(module, self.options) {
+            match lift::pick_entries(module, input.stage, self.options) {
                 Ok(points) => {
                     self.stage_names.extend(points.iter().map(|point| (point.stage, input.name)));
                     entries.extend(points.into_iter().map(|point| Entry { name: input.name, module, point }));

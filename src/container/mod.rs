@@ -12,7 +12,7 @@ mod stored;
 #[cfg(test)]
 mod tests;
 mod v1;
-mod validate;
+pub(crate) mod validate;
 
 use std::borrow::Cow;
 

@@ -24,7 +24,7 @@ fn require(holds: bool, part: &'static str) -> Check {
     if holds { Ok(()) } else { Err(part) }
 }
 
-pub(super) fn program(program: &Program) -> Check {
+pub(crate) fn program(program: &Program) -> Check {
     let interfaces = &program.interfaces;
     interface(&interfaces.vertex)?;
     interface(&interfaces.fragment)?;

@@ -58,8 +58,8 @@ codes! {
     Untested = "W0001", "The program relies on a feature that no open driver has run";
     IgnoredPragma = "W0002", "A pragma in the source has no effect";
     DriverValue = "W0003", "The program needs a value that its loader does not supply";
-    UnusedOption = "W0004", "An option has no effect on this input";
     DoubtfulInterface = "W0004", "Two stages link, but perhaps not as was meant";
-    LoneModule = "W0010", "A module in a folder has no partner, so nothing is built from it";
-    AssumedBound = "W0011", "A fragment loop is bounded only by the array that it indexes";
+    UnusedOption = "W0005", "An option has no effect on this input";
+    LoneModule = "W0006", "A module in a folder has no partner, so nothing is built from it";
+    AssumedBound = "W0007", "A fragment loop is bounded only by the array that it indexes";
 }

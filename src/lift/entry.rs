@@ -22,8 +22,12 @@ const EXCLUSIVE_MODES: [(&[Mode], &str); 5] = [
 /// The entry points to compile, at most one for each stage.
 ///
 /// One that [`Options::entries`] names wins in its stage. Stages that AR20 lacks are left out if there is a
-/// vertex or fragment entry point, unless they are named.
-pub(crate) fn pick_entries<'m>(module: &'m Module<'_>, options: &Options) -> Outcome<Vec<&'m EntryPoint>> {
+/// vertex or fragment entry point, unless they are named. With `only`, every other stage is left out.
+pub(crate) fn pick_entries<'m>(
+    module: &'m Module<'_>,
+    only: Option<Stage>,
+    options: &Options,
+) -> Outcome<Vec<&'m EntryPoint>> {
     let all = &module.entry_points;
     let named = |entry: &EntryPoint| options.entries.iter().any(|name| is_named(entry, name));
     let runs = |stage: Stage| matches!(stage, Stage::Vertex | Stage::Fragment);
@@ -33,6 +37,17 @@ pub(crate) fn pick_entries<'m>(module: &'m Module<'_>, options: &Options) -> Out
     if stages.is_empty() {
         let error = Diagnostic::error(Code::EntryPoint, "the module has no entry point");
         return Err(error.help("link it into a shader with spirv-link").into());
+    }
+    if let Some(only) = only {
+        if !stages.contains(&only) {
+            let message = format!(
+                "the module is given as the {} stage, but it is a {} shader",
+                only.name(),
+                stages[0].name()
+            );
+            return Err(Diagnostic::error(Code::EntryPoint, message).into());
+        }
+        stages = vec![only];
     }
     let any_runs = stages.iter().any(|&stage| runs(stage));
     let named_runs = all.iter().any(|entry| named(entry) && runs(entry.stage));

@@ -2,9 +2,11 @@
 
 use super::usage::{Member, StageView, Usage};
 use super::{budget, resources, uniforms, varyings};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::compiler::{Compiled, Compiler, Input};
+use crate::diagnostic::{Code, Diagnostic, Error};
 use crate::interface::Stage;
 use crate::ir::Shader;
+use crate::options::Options;
 use crate::resource::Resource;
 
 /// What the linker found.
@@ -12,6 +14,19 @@ use crate::resource::Resource;
 pub(crate) struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     pub resources: Vec<Resource>,
+}
+
+impl Compiler {
+    /// Runs the interface checks and budgets on modules of any stages, without compiling them.
+    ///
+    /// Every fault is reported, not only the first. The output lists the stages that were checked.
+    pub fn check(&mut self, inputs: &[Input], options: &Options) -> Result<Compiled<Vec<Stage>>, Error> {
+        self.session(inputs, options, |session| {
+            let shaders = session.lift_all()?;
+            session.diagnostics.extend(check(&shaders.iter().collect::<Vec<_>>()).diagnostics);
+            Ok(shaders.iter().map(|shader| shader.stage).collect())
+        })
+    }
 }
 
 /// Checks lifted stages, in any order, against each other and against the hardware's budgets.
@@ -44,10 +59,15 @@ pub(crate) fn check(shaders: &[&Shader]) -> Checked {
 }
 
 /// Checks stages that were compiled alone, and so have met their budgets. They come in the pipeline's order.
-pub(crate) fn check_compiled(views: &[StageView]) -> Checked {
+pub(super) fn check_compiled(mut views: Vec<StageView>) -> Checked {
     let mut diagnostics = Vec::new();
-    check_interfaces(views, &mut diagnostics);
-    Checked { diagnostics, resources: resources::list(views) }
+    let consumed = check_interfaces(&views, &mut diagnostics);
+    for (view, consumed) in views.iter_mut().zip(consumed) {
+        view.usage
+            .outputs
+            .retain(|member| consumed.as_ref().is_none_or(|read| read.binary_search(member).is_ok()));
+    }
+    Checked { diagnostics, resources: resources::list(&views) }
 }
 
 /// Returns, for each stage that feeds the next, the scalars of its outputs that are read.

@@ -2,6 +2,7 @@
 
 mod budget;
 mod check;
+mod compiled;
 mod describe;
 pub(crate) mod join;
 pub(crate) mod motion;
@@ -14,3 +15,6 @@ mod usage;
 mod varyings;
 
 pub(crate) use check::{Checked, check};
+
+#[cfg(test)]
+mod tests;

@@ -229,9 +229,11 @@ impl Pair<'_> {
         self.mistyped(output).note(format!("the {} stage reads parts that no output covers", self.to.name()))
     }
 
+    /// `output` has the input's name, and feeds all that is read of it.
     fn declared_larger(&self, output: &Variable) -> Option<Diagnostic> {
         let (wanted, given) = (&self.input.shape, &output.shape);
-        (wanted.components > given.components || wanted.vectors() > given.vectors()).then(|| {
+        let is_larger = wanted.components > given.components || wanted.vectors() > given.vectors();
+        (is_larger && !output.name.is_empty()).then(|| {
             Diagnostic::warning(Code::DoubtfulInterface, self.types(output))
                 .see(output.origin, "the output")
                 .note("the parts that are missing are not read, but other linkers refuse this")

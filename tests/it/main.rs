@@ -1,7 +1,10 @@
 //! The integration tests: one binary, one module for each topic.
 mod bind;
+mod build;
 mod command;
 mod container;
+mod devices;
 mod elf_tools;
+mod link;
 mod sandbox;
 mod stats;

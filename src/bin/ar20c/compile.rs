@@ -65,6 +65,8 @@ enum Emit {
     Bin,
     /// A C header with the code, its tables and the host1x words that bind it
     C,
+    /// One stage, compiled alone, in the vendor compiler's container
+    Cgbin,
     /// The IR as text, for modules of any stage
     Ir,
 }
@@ -102,7 +104,7 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
 impl Args {
     /// Refuses options that contradict each other.
     fn check(&self, output: &Path) -> Outcome {
-        let conflict = if self.stage.is_some() && !matches!(self.emit, Emit::Bin | Emit::Ir) {
+        let conflict = if self.stage.is_some() && !matches!(self.emit, Emit::Bin | Emit::Cgbin | Emit::Ir) {
             "this kind of output holds both stages, so `--stage` does not apply to it"
         } else if self.line_map.is_some() && self.emit == Emit::Ir {
             "`--emit ir` makes no code for `--line-map` to describe; the IR shows its lines itself"
@@ -136,13 +138,23 @@ impl Args {
             let texts: Vec<String> = stages.into_iter().map(|(_, text)| text).collect();
             return Ok(vec![(to.into(), texts.join("\n").into())]);
         }
-        let program = reporter.warnings(compiler.compile(inputs, &self.options())?);
+        let mut options = self.options();
+        if self.emit == Emit::Cgbin {
+            options.whole_uniforms = true;
+            options.stage = self.stage.or_else(|| Compiler::new().check(inputs, &options).ok()?.output.pop());
+        }
+        let program = reporter.warnings(compiler.compile(inputs, &options)?);
         let mut outputs: Outputs = match self.emit {
             Emit::Elf => vec![(to.into(), compiler.write_container(&program))],
             Emit::Bin => vec![(to.into(), self.bare_code(&program).ok_or_else(|| self.no_such_stage())?)],
             Emit::C => {
                 let header = program.to_c_header(&self.symbol);
                 vec![(to.into(), header.map_err(|error| files::about(&self.inputs[0], error))?.into())]
+            }
+            Emit::Cgbin => {
+                let cgbin =
+                    program.to_cgbin(&options).map_err(|error| files::about(&self.inputs[0], error))?;
+                vec![(to.into(), reporter.warnings(cgbin))]
             }
             Emit::Ir => unreachable!("the IR needs no program"),
         };

@@ -77,9 +77,11 @@ impl Modules {
     }
 }
 
-/// The program in the container at `path`.
+/// The program in the container at `path`, ours or the vendor's.
 pub fn read_program(path: &Path) -> Outcome<Program> {
-    Program::from_container(&read(path)?).map_err(|error| about(path, error))
+    let bytes = read(path)?;
+    let open = if Program::is_cgbin(&bytes) { Program::from_cgbin } else { Program::from_container };
+    open(&bytes).map_err(|error| about(path, error))
 }
 
 /// Names the file at `path` in an error about its contents.

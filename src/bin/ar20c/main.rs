@@ -2,10 +2,13 @@
 #![allow(dead_code)]
 
 mod bench;
+mod build;
+mod check;
 mod compile;
 mod completions;
 mod files;
 mod glsl;
+mod link;
 mod man;
 mod objcopy;
 mod options;
@@ -42,6 +45,12 @@ struct Cli {
 enum Command {
     /// Compile SPIR-V modules to a program
     Compile(compile::Args),
+    /// Join two stages that were compiled alone
+    Link(link::Args),
+    /// Check the interfaces of modules of any stages, without compiling them
+    Check(check::Args),
+    /// Compile many pipelines in one run
+    Build(build::Args),
     /// Print the interface of a container or of a SPIR-V module
     Reflect(reflect::Args),
     /// Show what programs cost, and where the clocks go
@@ -62,6 +71,9 @@ impl Command {
     fn run(self, reporter: &Reporter) -> Outcome {
         match self {
             Command::Compile(args) => compile::run(args, reporter),
+            Command::Link(args) => link::run(args, reporter),
+            Command::Check(args) => check::run(args, reporter),
+            Command::Build(args) => build::run(args, reporter),
             Command::Reflect(args) => reflect::run(args, reporter),
             Command::Stats(args) => stats::run(args, reporter),
             Command::Objcopy(args) => objcopy::run(args),

@@ -200,7 +200,7 @@ impl Dw {
     /// The number of colour outputs.
     pub const TARGETS: usize = 8;
     /// The surface of each colour output.
-    const SURFACES: [u8; Dw::TARGETS] = [1, 5, 6, 7, 8, 9, 10, 11];
+    pub const SURFACES: [u8; Dw::TARGETS] = [1, 5, 6, 7, 8, 9, 10, 11];
 
     pub fn encode(&self) -> Result<u32, EncodeError> {
         let bits = match *self {

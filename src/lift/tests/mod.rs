@@ -34,7 +34,7 @@ impl Random {
 /// The live part of a module's first entry point.
 fn lifted_with(bytes: &[u8], options: &Options, unroll: Unroll) -> Result<(Shader, SourceMap), Diagnostic> {
     let module = Module::parse(bytes).map_err(|error| *error)?;
-    let entry = pick_entries(&module, options).map_err(|error| *error)?[0];
+    let entry = pick_entries(&module, None, options).map_err(|error| *error)?[0];
     let mut sources = SourceMap::default();
     let shader = lift(&module, entry, options, unroll, &mut sources).map_err(|mut all| all.remove(0))?;
     Ok((Shader { graph: shader.graph.rebuild(|_, _, _| None), ..shader }, sources))
