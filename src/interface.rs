@@ -107,6 +107,14 @@ pub(crate) struct Variable {
 }
 
 impl Variable {
+    /// The location of a varying that is to match by its name, in stages that never meet before they are linked.
+    ///
+    /// A location is only a label, so a large one costs nothing. It has 24 bits of hash, and leaves room for more
+    /// vectors than the hardware has.
+    pub fn location_for(name: &str) -> u32 {
+        ((xxhash_rust::xxh3::xxh3_64(name.as_bytes()) >> 40) as u32) << 6
+    }
+
     /// The location and component of the scalar with this flat index.
     pub fn place(&self, index: u32) -> (u32, u8) {
         let size = u32::from(self.shape.components);

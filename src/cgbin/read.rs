@@ -4,7 +4,6 @@
 //! location, and two stages that were read this way link as the vendor's driver would link them.
 
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::format::{
     self, HEADER_WORDS, NO_LOCATION, Piece, SYMBOL_WORDS, Symbol, info, key, kind, resource, surface,
@@ -184,7 +183,7 @@ fn varying(symbol: &Symbol) -> Option<Variable> {
     let (scalar, components, columns) = format::type_of(symbol.kind);
     let is_varying = (resource::VARYING..resource::NONE).contains(&symbol.resource) && columns == 1;
     let shape = Shape { scalar, components, columns, dimensions: Default::default() };
-    is_varying.then(|| variable(symbol.name.clone(), shape, xxh3_64(symbol.name.as_bytes()) as u32 >> 1))
+    is_varying.then(|| variable(symbol.name.clone(), shape, Variable::location_for(&symbol.name)))
 }
 
 /// The number of `symbol` within the run of resources from `first`.
@@ -332,9 +331,12 @@ fn cells(symbols: &[Symbol], links: &[u8], interface: &mut Interface) -> Option<
                 (key::FRAG_COORD, 2) => CellSource::Depth,
                 (key::FRAG_COORD, 3) => CellSource::PositionW,
                 (key::POINT_COORD, 0 | 1) => CellSource::PointCoord(component),
-                _ => CellSource::Varying {
-                    place: VaryingPlace { location: *locations.get(&key.into())?, component },
-                    flat: false,
+                _ => match locations.get(&key.into()) {
+                    Some(&location) => {
+                        CellSource::Varying { place: VaryingPlace { location, component }, flat: false }
+                    }
+                    // Past 15 varyings the vendor compiler writes records that name none.
+                    None => continue,
                 },
             };
             let cell = Cell { source, row, column: nibble as u8 & 3, part };

@@ -201,7 +201,15 @@ fn vertex_outputs(program: &VertexProgram, outputs: &[Variable], symbols: &mut V
         let entry = variable_at(outputs, export.varying)?;
         let first = *exports.entry((entry, export.varying.location)).or_insert(export.export);
         if first != export.export || export.lane != export.varying.component {
-            return not_whole(&outputs[entry].name, outputs[entry].origin);
+            let message = format!(
+                "`{}` has no export of its own, which the vendor's container needs",
+                outputs[entry].name
+            );
+            return inexpressible(
+                message,
+                outputs[entry].origin,
+                "pack the varyings into at most 15 vectors, the point size included",
+            );
         }
     }
     // A varying that is declared and never written must still link, and may read anything.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op, SourceLanguage, StorageClass};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{MAIN_FILE, PREFIX};
+use crate::interface::Variable;
 
 const HEADER_WORDS: usize = 5;
 /// The most bytes of source in one instruction, whose length has 16 bits.
@@ -191,11 +191,9 @@ impl Patchable {
         }
     }
 
-    /// Gives each variable of `class` a location that follows from its name alone, so that stages agree though they
-    /// never meet. A location is only a label, so large ones cost nothing.
+    /// Gives each variable of `class` the location that follows from its name.
     pub fn locate_by_name(&mut self, class: StorageClass) {
-        // 24 bits of hash, then room for more vectors than the hardware has.
-        self.relocate(class, |name| ((xxh3_64(name.as_bytes()) >> 40) as u32) << 6);
+        self.relocate(class, Variable::location_for);
     }
 }
 

@@ -374,6 +374,8 @@ impl Lifter<'_> {
             StorageClass::PushConstant => Binding::Push { layout },
             _ => Binding::Loose { location: walk.location },
         };
+        // The line of a block does not show which member is meant, so a member takes that of its first use.
+        let origin = if matches!(binding, Binding::Loose { .. }) { origin } else { Origin::NONE };
         self.interface.uniforms.push(Uniform {
             name: std::mem::take(&mut walk.name),
             shape,

@@ -186,6 +186,12 @@ impl Pair<'_> {
 
     fn unmatched(&self, namesake: Option<&Variable>) -> Diagnostic {
         let (from, location) = (self.from.name(), self.input.location);
+        if namesake.is_none() && location == Variable::location_for(&self.input.name) {
+            let message =
+                format!("{} is read, but the {from} stage has no output of that name", self.subject());
+            return Diagnostic::error(Code::Unmatched, message)
+                .help(format!("declare it in the {from} stage"));
+        }
         let kind = if self.input.patch { "patch output" } else { "output" };
         let message =
             format!("{} is read, but the {from} stage has no {kind} at location {location}", self.subject());

@@ -16,7 +16,11 @@ fn add_pair(sandbox: &Sandbox, stem: &str, shader: &str) {
 
 fn summary(sandbox: &Sandbox, status: i32, arguments: &str) -> String {
     let stderr = sandbox.stderr(status, &format!("ar20c build {arguments}"));
-    stderr.lines().find(|line| line.contains(" up to date, ")).unwrap_or_else(|| panic!("{stderr}")).to_owned()
+    stderr
+        .lines()
+        .find(|line| line.contains(" up to date, "))
+        .unwrap_or_else(|| panic!("{stderr}"))
+        .to_owned()
 }
 
 #[test]

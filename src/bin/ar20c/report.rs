@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
@@ -70,7 +71,10 @@ impl Reporter {
     pub fn diagnostics(&self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
             let mut diagnostic = diagnostic.clone();
-            diagnostic.load_excerpts(files::read_source);
+            // A relative name is from wherever the front end ran, which is often the module's folder.
+            let module = Path::new(diagnostic.module.as_deref().unwrap_or_default()).to_owned();
+            let beside = |file: &str| files::read_source(module.parent()?.join(file).to_str()?);
+            diagnostic.load_excerpts(|file| files::read_source(file).or_else(|| beside(file)));
             if diagnostic.code == Code::Internal {
                 diagnostic.notes.extend(PANIC_PLACE.get().map(|place| format!("panicked at {place}")));
             }
