@@ -47,7 +47,7 @@ fn every_line_of_an_instruction_gets_a_row_and_gaps_get_line_0() {
     while let Some((_, row)) = rows.next_row().unwrap() {
         found.push(((row.address() - u64::from(VERTEX_ADDRESS)) / 16, row.line().map_or(0, u64::from)));
     }
-    assert_eq!(found, [(0, 10), (2, 10), (2, 20), (3, 0), (4, 20), (5, 0), (6, 0)]);
+    assert_eq!(found, [(0, 0), (0, 10), (2, 10), (2, 20), (3, 0), (4, 20), (5, 0), (6, 0)]);
 }
 
 #[test]

@@ -41,6 +41,25 @@ fn addr2line_names_a_fetch_and_the_calls_that_led_to_it() {
 }
 
 #[test]
+#[ignore = "needs binutils and llvm"]
+fn both_addr2lines_agree_with_the_line_map_on_every_instruction() {
+    for name in SHADERS {
+        let sandbox = Sandbox::with(name);
+        let map = sandbox.json("ar20c compile v.spv f.spv -o p.ar20 --line-map -");
+        let (mut addresses, mut expected) = (String::new(), String::new());
+        for (stage, base) in [("vertex", 0x1_0000), ("fragment", 0x10_0000)] {
+            for rows in map[stage].as_array().unwrap().chunk_by(|a, b| a["offset"] == b["offset"]) {
+                addresses += &format!(" {:#x}", base + rows[0]["offset"].as_u64().unwrap());
+                expected += &format!("{}:{}\n", rows[0]["file"].as_str().unwrap(), rows[0]["line"]);
+            }
+        }
+        for tool in ["addr2line", "llvm-addr2line"] {
+            assert_eq!(sandbox.ok(&format!("{tool} -s -e p.ar20{addresses}")), expected, "{tool}, {name}");
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs llvm"]
 fn what_llvm_objcopy_writes_still_reflects_and_runs() {
     let sandbox = Sandbox::compiled("planet");

@@ -71,7 +71,7 @@ fn unit(addresses: Range<u32>, lines: &[CodeLine], sources: &SourceMap) -> Optio
     root.set(gimli::DW_AT_comp_dir, Value::String(DIRECTORY.into()));
     root.set(gimli::DW_AT_low_pc, Value::Address(Address::Constant(addresses.start.into())));
     root.set(gimli::DW_AT_high_pc, Value::Udata(addresses.len() as u64));
-    writer.line_table(addresses, lines);
+    writer.line_table(addresses, main_site.file, lines);
     writer.scopes(&scopes);
     Some(writer.unit)
 }
@@ -98,15 +98,18 @@ impl UnitWriter<'_> {
         })
     }
 
-    fn line_table(&mut self, addresses: Range<u32>, lines: &[CodeLine]) {
+    fn line_table(&mut self, addresses: Range<u32>, main_file: u32, lines: &[CodeLine]) {
         self.unit.line_program.begin_sequence(Some(Address::Constant(addresses.start.into())));
+        // A sequence starts in file 1, which need not exist, and which binutils takes for file 0. So name one.
+        self.unit.line_program.row().file = self.file(main_file);
+        self.row(0, None);
         let place = |site: &Site| (site.file, site.line, site.column);
         let (mut covered, mut current) = (0, None);
         for instruction in lines.chunk_by(|a, b| a.offset == b.offset) {
             for (line, site) in
                 instruction.iter().rev().filter_map(|x| Some((x, self.sources.site(x.origin)?)))
             {
-                if line.offset > covered {
+                if line.offset > covered && current.is_some() {
                     self.row(covered, None);
                     current = None;
                 }
