@@ -139,7 +139,8 @@ impl<'a> Analysis<'a> {
         match self.graph[value].op {
             Op::Const(_) | Op::Undef => return LITERALS,
             Op::Neg => return self[args[0]].family,
-            Op::Loop => value.index().hash(&mut hasher),
+            Op::Loop | Op::Repeat => value.index().hash(&mut hasher),
+            Op::Pick => (args[0].index(), self[args[1]].family).hash(&mut hasher),
             Op::Uniform(scalar) => {
                 // Where the layout is free, a matrix can be read by rows as well as by columns.
                 let shape = &self.interfaces.uniform(scalar).shape;
@@ -153,8 +154,7 @@ impl<'a> Analysis<'a> {
             }
             op => {
                 std::mem::discriminant(&op).hash(&mut hasher);
-                let telling = if matches!(op, Op::Pick | Op::Repeat) { &args[..2] } else { args };
-                telling.iter().for_each(|&arg| hasher.write_u32(self[arg].family ^ 1));
+                args.iter().for_each(|&arg| hasher.write_u32(self[arg].family ^ 1));
             }
         }
         hasher.finish() as u32

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::code::{Code, Pack};
 use super::groups::Groups;
 use super::live::Lives;
-use super::operand::{Id, LANES};
+use super::operand::{Id, LANES, Opcode, Test};
 
 pub(super) fn coalesce(code: &mut Code) {
     let is_candidate = |pack: &Pack, groups: &Groups| {
@@ -24,6 +24,19 @@ pub(super) fn coalesce(code: &mut Code) {
     }
     let mut removed = removed.into_iter();
     code.packs.retain(|_| removed.next() == Some(false));
+    join_jumps(code);
+}
+
+/// Where nothing is left between a loop's jump out and its jump back, one jump on the opposite test does.
+fn join_jumps(code: &mut Code) {
+    code.packs.dedup_by(|back, out| {
+        let joins =
+            matches!((out.op, back.op), (Opcode::Jump(after), Opcode::Jump(_)) if after == back.block + 1);
+        if joins {
+            (out.op, out.test) = (back.op, if out.test == Test::True { Test::False } else { Test::True });
+        }
+        joins
+    });
 }
 
 /// Makes each source of the copy at `place` one cell with its result, if that changes no value that is read.

@@ -90,7 +90,9 @@ fn absorb(code: &mut Code, place: usize) -> bool {
     let mut writers: SmallVec<[usize; LANES]> = SmallVec::new();
     for (other, pack) in code.packs.iter().enumerate() {
         if pack.results().any(|id| lanes[..sources].iter().any(|lane| lane.0 == groups.cell(id))) {
-            if other > place || pack.block != copy.block || pack.mirror.is_some() {
+            // The program cannot end in a jump, so its last block keeps an instruction.
+            let is_last = code.start_of(copy.block) + 1 == code.packs.len();
+            if other > place || is_last || pack.mirror.is_some() {
                 return false;
             }
             writers.push(other);

@@ -4,6 +4,7 @@
 
 use super::layout::Layout;
 use super::limits::CONSTANTS;
+use super::literals::Line;
 use super::reassociate::Products;
 use crate::ir::{Graph, Op, Sink, Value};
 use crate::source::Origin;
@@ -20,12 +21,12 @@ pub(super) fn position_cone(graph: &Graph) -> Vec<bool> {
 /// The legal form of `graph`, or `None` if it is legal as it is.
 pub(super) fn legalize(graph: &Graph, live: &[bool], layout: &Layout) -> Option<Graph> {
     let products = Products::find(graph, live);
-    let illegal = |value: Value| match graph[value].op {
+    let changes = |value: Value| match graph[value].op {
         Op::Mix | Op::Sqrt => true,
         Op::Pick => !is_table(graph, &graph.args(value)[1..], layout),
-        _ => false,
+        op => !graph[value].precise && Line::of(graph, op, graph.args(value)).is_some(),
     };
-    if products.is_empty() && !graph.values().any(|value| live[value.index()] && illegal(value)) {
+    if products.is_empty() && !graph.values().any(|value| live[value.index()] && changes(value)) {
         return None;
     }
     Some(graph.rebuild(|new, old, args| {
@@ -43,7 +44,9 @@ pub(super) fn legalize(graph: &Graph, live: &[bool], layout: &Layout) -> Option<
             (Op::Rcp, &[a]) if graph[graph.args(old)[0]].op == Op::Sqrt => new.operand_of(Op::Rcp, a),
             (Op::Pick, [index, entries @ ..]) => Some(pick(new, *index, entries, layout, origin)),
             (Op::Dot, _) => products.rewrite(new, old, args, origin),
-            _ => None,
+            (op, _) => {
+                Line::of(new, op, args).filter(|_| !graph[old].precise).map(|line| line.build(new, origin))
+            }
         }
     }))
 }

@@ -2,7 +2,7 @@
 //!
 //! | Pass | Modules | Result |
 //! |---|---|---|
-//! | legalize | `legalize`, `reassociate` | IR that the hardware has operations for |
+//! | legalize | `legalize`, `literals`, `reassociate` | IR that the hardware has operations for |
 //! | select | `analysis`, `sums`, `lower`; `pack`, `merge` | scalar machine operations; then vector ones |
 //! | schedule | `coalesce`, `exports`, `pair`, `registers` | instructions in order, with temporaries |
 //! | encode | `constants`, `encode` | machine code and its tables |
@@ -23,6 +23,7 @@ mod groups;
 mod layout;
 mod legalize;
 mod limits;
+mod literals;
 mod live;
 mod lower;
 mod merge;

@@ -21,6 +21,7 @@ pub(super) enum Opcode {
     Sle,
     Seq,
     Sne,
+    Ssg,
     Frc,
     Flr,
     Rcp,

@@ -21,7 +21,7 @@ use crate::trace::Trace;
 const VALUES_PER_INSTRUCTION: usize = 128;
 
 /// The windows that are tried in turn when the temporaries run out.
-const WINDOWS: [usize; 3] = [24, 4, 1];
+const WINDOWS: [usize; 4] = [64, 24, 4, 1];
 
 struct Search<'a> {
     facts: &'a Analysis<'a>,

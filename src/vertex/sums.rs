@@ -132,7 +132,7 @@ impl<'a> Sums<'a> {
     /// Whether `sum`, which has these terms, becomes a dot.
     pub fn is_dot(&mut self, sum: Value, summands: &[Summand]) -> bool {
         let products = summands.iter().filter(|summand| summand.second.is_some()).count();
-        if products < 2 || summands.len() > LANES || self.facts.graph[sum].precise {
+        if products < 2 && summands.len() < 3 || summands.len() > LANES || self.facts.graph[sum].precise {
             return false;
         }
         let key = (self.facts[sum].in_position, self.facts[sum].family);
@@ -144,7 +144,7 @@ impl<'a> Sums<'a> {
 
     fn prefers_dots(&mut self, rows: &Rows) -> bool {
         let (one, other) = (self.summands(rows.first), self.summands(rows.last));
-        let sides = sides(&one);
+        let sides = self.sides(&one);
         let addends = one.iter().filter(|summand| summand.second.is_none()).count();
         let has_constant_addend =
             one.iter().any(|term| term.second.is_none() && self.is_constant(term.first));
@@ -156,7 +156,7 @@ impl<'a> Sums<'a> {
 
         let mut moves = 0;
         let mut matrix_is_computed = false;
-        for (side, other) in sides.iter().zip(self::sides(&other)) {
+        for (side, other) in sides.iter().zip(self.sides(&other)) {
             let shared = *side == other;
             moves += self.moves_to_gather(side) * if shared { MOVE } else { INSTRUCTION * rows.count };
             matrix_is_computed |= !shared && side.iter().flatten().any(|&value| !self.is_constant(value));
@@ -164,6 +164,10 @@ impl<'a> Sums<'a> {
         // Two terms need a third that is 0, which only a constant has for nothing.
         if one.len() == 2 && !sides[1].iter().flatten().all(|&value| self.is_constant(value)) {
             moves += MOVE;
+        }
+        // Products that the source adds itself are most likely lanes of vectors, whatever their families say.
+        if moves > 0 && self.facts.graph[rows.first].op == Op::Add {
+            return false;
         }
         let facts = &self.facts[rows.first];
         let is_added =
@@ -204,11 +208,13 @@ impl<'a> Sums<'a> {
         }
         if families.len() > 1 { families.len() - usize::from(has_temporary) } else { 0 }
     }
-}
 
-/// The two operands of a dot with these terms. A term alone is multiplied by 1, which is `None`.
-fn sides(summands: &[Summand]) -> [SmallVec<[Option<Value>; LANES]>; 2] {
-    let first = summands.iter().map(|summand| summand.second.and(Some(summand.first)));
-    let second = summands.iter().map(|summand| summand.second.or(Some(summand.first)));
-    [first.collect(), second.collect()]
+    /// The two operands of a dot with these terms. A term alone is multiplied by 1, which is `None`.
+    fn sides(&self, summands: &[Summand]) -> [SmallVec<[Option<Value>; LANES]>; 2] {
+        let pair = |summand: &Summand| match summand.second {
+            None if self.is_constant(summand.first) => [None, Some(summand.first)],
+            second => [Some(summand.first), second],
+        };
+        [0, 1].map(|side| summands.iter().map(|summand| pair(summand)[side]).collect())
+    }
 }

@@ -236,6 +236,7 @@ fn vector_op(pack: &Pack) -> VectorOp {
         Opcode::Sle => VectorOp::Sle,
         Opcode::Seq => VectorOp::Seq,
         Opcode::Sne => VectorOp::Sne,
+        Opcode::Ssg => VectorOp::Ssg,
         Opcode::Frc => VectorOp::Frc,
         Opcode::Flr => VectorOp::Flr,
         _ => VectorOp::Mov,

@@ -1,7 +1,7 @@
 //! Attributes, uniforms and tables as operands.
 
 use super::Lowering;
-use crate::ir::{Op, Value};
+use crate::ir::{Graph, Op, Value};
 use crate::program::{Attribute, LoadSource};
 use crate::vertex::analysis::Analysis;
 use crate::vertex::layout::load_source;
@@ -78,6 +78,7 @@ impl Lowering<'_, '_> {
     }
 
     fn address(&mut self, index: Value, stride: i32) -> Operand {
+        let index = magnitude(self.facts.graph, index).unwrap_or(index);
         if stride != 1 {
             let index = self.operand(index);
             return self.compute(Opcode::Mul, &[index, Operand::literal(stride as f32)]);
@@ -86,4 +87,11 @@ impl Lowering<'_, '_> {
         let operand = self.operand(self.facts.graph.operand_of(Op::Floor, index).unwrap_or(index));
         if operand.address().is_some() { self.compute(Opcode::Mov, &[operand]) } else { operand }
     }
+}
+
+/// `size`, if `index` is `x < 0 ? -size : size`, as `int(x)` is. An index is 0 or out of range where they differ.
+fn magnitude(graph: &Graph, index: Value) -> Option<Value> {
+    let (Op::Select, &[_, negative, size]) = (graph[index].op, graph.args(index)) else { return None };
+    let is_natural = graph.operand_of(Op::Floor, size).is_some_and(|operand| graph[operand].op == Op::Abs);
+    (is_natural && graph.operand_of(Op::Neg, negative) == Some(size)).then_some(size)
 }

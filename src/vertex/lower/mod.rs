@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::analysis::{Analysis, TOP};
 use super::layout::{Columns, Layout};
 use super::limits::Excess;
-use super::operand::{Id, LANES, Opcode, Operand, Test};
+use super::operand::{Home, Id, LANES, Opcode, Operand, Test};
 use super::scalar::{Node, Scalars};
 use super::sums::{Summand, Sums};
 use crate::ir::{Op, Sink, Value};
@@ -110,7 +110,7 @@ impl Lowering<'_, '_> {
         }
         (self.family, self.origin) = (self.facts[value].family, graph[value].origin);
         self.operands[value.index()] = match op {
-            Op::Add | Op::Dot => self.sum(value),
+            Op::Add | Op::Dot => self.sign(value).unwrap_or_else(|| self.sum(value)),
             Op::Select => self.select(value),
             Op::Pick => self.table(value),
             Op::Repeat => {
@@ -196,6 +196,18 @@ impl Lowering<'_, '_> {
         self.compute(opcode, &operands)
     }
 
+    /// `ssg`, if `value` is `(0 < x) - (x < 0)`. The real assembler cannot write its operand.
+    fn sign(&mut self, value: Value) -> Option<Operand> {
+        let graph = self.facts.graph;
+        let (positive, negative) = graph.operands_of(Op::Add, value).filter(|_| !self.for_assembler)?;
+        let (zero, x) = graph.operands_of(Op::Lt, positive)?;
+        let below = graph.operands_of(Op::Lt, graph.operand_of(Op::Neg, negative)?)?;
+        (below == (x, zero) && graph.as_const(zero) == Some(0.0)).then(|| {
+            let operand = self.operand(x);
+            self.compute(Opcode::Ssg, &[operand])
+        })
+    }
+
     fn signed(&mut self, summand: &Summand) -> Operand {
         let operand = self.operand(summand.first);
         if summand.negate { self.negated(operand) } else { operand }
@@ -214,7 +226,10 @@ impl Lowering<'_, '_> {
             }
         }
         if is_dot {
-            products.extend(addends.iter().map(|&addend| [Operand::ONE, addend]));
+            let is_constant = |addend: Operand| matches!(addend.home(), Home::Constant { .. });
+            let times_one =
+                |&addend| if is_constant(addend) { [Operand::ONE, addend] } else { [addend, Operand::ONE] };
+            products.extend(addends.iter().map(times_one));
             if products.len() == 2 {
                 products.push([products[0][0], Operand::ZERO]);
             }

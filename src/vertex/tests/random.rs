@@ -142,6 +142,12 @@ impl Generator {
                 let op = self.one_of(&[Op::Min, Op::Max]);
                 (self.shader.each(op, &[&a, &b]), x.max(y))
             }
+            10 if self.below(3) == 0 => {
+                let (zero, negative) = (self.shader.graph.constant(0.0), self.shader.with(Op::Lt, &a, 0.0));
+                let (positive, negative) =
+                    (self.shader.each(Op::Lt, &[&[zero], &a]), self.shader.each(Op::Neg, &[&negative]));
+                (self.shader.each(Op::Add, &[&positive, &negative]), 1.0)
+            }
             10 => (self.shader.each(Op::Sat, &[&a]), 1.0),
             11 => (vec![self.shader.dot(&a, &b)], 4.0 * x * y),
             12 => {
