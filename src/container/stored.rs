@@ -11,12 +11,19 @@ use crate::diagnostic::{Code, Diagnostic, Outcome};
 /// The format version that this release writes, and the newest that it reads.
 const VERSION: u32 = 1;
 const MAGIC: &[u8; 4] = b"AR20";
+/// Room for most sections, embedded source included.
+const USUAL_BYTES: usize = 8192;
 
 /// The bytes of a section: magic, version, the XXH3-64 of the payload, and the payload in postcard's encoding.
 pub(super) fn seal(payload: &impl Serialize) -> Vec<u8> {
-    let payload =
-        postcard::to_extend(payload, Vec::with_capacity(1024)).expect("writing to memory cannot fail");
-    [MAGIC, &VERSION.to_le_bytes()[..], &xxh3_64(&payload).to_le_bytes(), &payload].concat()
+    let mut bytes = Vec::with_capacity(USUAL_BYTES);
+    bytes.extend(MAGIC.iter().chain(&VERSION.to_le_bytes()));
+    let checksum = bytes.len()..bytes.len() + size_of::<u64>();
+    bytes.resize(checksum.end, 0);
+    let mut bytes = postcard::to_extend(payload, bytes).expect("writing to memory cannot fail");
+    let hash = xxh3_64(&bytes[checksum.end..]);
+    bytes[checksum].copy_from_slice(&hash.to_le_bytes());
+    bytes
 }
 
 /// The payload of the section called `name`.
