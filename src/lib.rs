@@ -1,4 +1,32 @@
 //! A SPIR-V compiler back end for AR20, the GPU of NVIDIA Tegra 2 and 3.
+//!
+//! ```
+//! use ar20c::{Compiler, Input, Options, Program};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let vertex = std::fs::read("testdata/shaders/lit.vert.spv")?;
+//! let fragment = std::fs::read("testdata/shaders/lit.frag.spv")?;
+//! let inputs = [Input::new("lit.vert.spv", &vertex), Input::new("lit.frag.spv", &fragment)];
+//!
+//! let compiled = Compiler::new().compile(&inputs, &Options::default())?;
+//! for warning in &compiled.warnings {
+//!     eprintln!("{warning}");
+//! }
+//! let container: Vec<u8> = compiled.output.to_container();
+//! assert_eq!(Program::from_container(&container)?.reflect(), compiled.output.reflect());
+//! # Ok(()) }
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Compile, check or reflect SPIR-V | [`Compiler`], with [`Options`] |
+//! | Store, load, link or list a program | [`Program`] |
+//! | Learn what to feed it | [`reflect`] |
+//! | Load it and its uniforms on the GPU | [`bind`] |
+//! | See what it costs | [`stats`] |
+//! | Show why an input was refused | [`Error`] and [`Diagnostic`] |
+//!
+//! The library prints nothing, and the same inputs and options give the same bytes on every machine.
 #![allow(dead_code, unused_imports)]
 
 pub mod bind;

@@ -15,7 +15,11 @@ const USUAL_SITES: usize = 128;
 /// The debug information of `program`, without the sites that nothing refers to.
 pub(super) fn store(program: &Program) -> v1::Debug {
     let sources = &program.sources;
-    let mut sites = SiteTable { sources, numbers: vec![0; sources.origin_count()], sites: Vec::with_capacity(USUAL_SITES) };
+    let mut sites = SiteTable {
+        sources,
+        numbers: vec![0; sources.origin_count()],
+        sites: Vec::with_capacity(USUAL_SITES),
+    };
     let mut lines = |lines: &[CodeLine]| {
         let store = |line: &CodeLine| v1::CodeLine {
             offset: line.offset,

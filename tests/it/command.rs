@@ -110,6 +110,13 @@ fn the_line_map_points_at_the_fetch() {
 }
 
 #[test]
+fn the_ir_names_variables_and_inlined_calls() {
+    let ir = Sandbox::with("lit").ok("ar20c compile f.spv --emit ir -o -");
+    let [line, call] = ["float diffuse", "= shade("].map(|text| line_with("lit.frag", text));
+    assert!(ir.contains(&format!("; lit.frag:{line} (diffuse) < lit.frag:{call}\n")), "{ir}");
+}
+
+#[test]
 fn passes_are_listed_printed_and_timed() {
     let sandbox = Sandbox::with("sprite");
     let listed = sandbox.ok("ar20c compile --list-passes");

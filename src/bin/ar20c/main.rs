@@ -1,5 +1,4 @@
 //! The `ar20c` command: a thin layer over the library, with one module for each subcommand.
-#![allow(dead_code)]
 
 mod bench;
 mod build;
