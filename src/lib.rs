@@ -29,6 +29,7 @@
 //! The library prints nothing, and the same inputs and options give the same bytes on every machine.
 #![allow(dead_code, unused_imports)]
 
+pub mod asm;
 pub mod bind;
 mod capi;
 mod cgbin;
@@ -36,6 +37,8 @@ mod codegen;
 mod compiler;
 mod container;
 mod diagnostic;
+mod disasm;
+pub mod draw;
 mod fragment;
 mod glsl;
 mod interface;
@@ -60,6 +63,7 @@ mod vertex;
 pub use compiler::{Compiled, Compiler, Input};
 pub use container::{Container, Section};
 pub use diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
+pub use disasm::disassemble;
 pub use glsl::{GlslSource, Glslang};
 pub use interface::Stage;
 pub use option_text::{ParseOptionError, parse_color_mask};

@@ -24,6 +24,17 @@ pub struct Program {
     pub(crate) sources: SourceMap,
 }
 
+impl Program {
+    /// The source of every vertex constant, fragment uniform and reload.
+    pub(crate) fn loaded_values(&self) -> impl Iterator<Item = LoadSource> {
+        let constants = self.vertex.iter().flat_map(|stage| &stage.constants).map(|load| load.source);
+        let uniforms = self.fragment.iter().flat_map(|stage| {
+            stage.uniforms.iter().chain(stage.passes.iter().flat_map(|pass| &pass.reloads))
+        });
+        constants.chain(uniforms.map(|load| load.source))
+    }
+}
+
 /// What the driver puts in a constant or a uniform register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum LoadSource {

@@ -63,19 +63,11 @@ impl Program {
     }
 
     fn driver_value_warnings(&self) -> Vec<Diagnostic> {
-        let constants = self.vertex.iter().flat_map(|vertex| &vertex.constants).map(|load| load.source);
-        let uniforms = self.fragment.iter().flat_map(|fragment| {
-            fragment
-                .uniforms
-                .iter()
-                .chain(fragment.passes.iter().flat_map(|pass| &pass.reloads))
-                .map(|load| load.source)
-        });
         let name = |source| match source {
             LoadSource::Driver(value) => Some(format::driver_symbol(value).0),
             _ => None,
         };
-        let names: BTreeSet<&str> = constants.chain(uniforms).filter_map(name).collect();
+        let names: BTreeSet<&str> = self.loaded_values().filter_map(name).collect();
         let warning = |name| {
             Diagnostic::warning(Code::DriverValue, format!("the program needs the driver value `{name}`"))
                 .help("libgrate and opentegra do not supply it, so set the uniform of that name yourself")

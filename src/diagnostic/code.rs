@@ -38,6 +38,8 @@ codes! {
     BadContainer = "E0105", "The file is not a container that this release can read";
     Glsl = "E0110", "glslangValidator refused the source, or could not be run";
     BadPipeline = "E0111", "A pipeline file or folder does not describe a pipeline";
+    BadAssembly = "E0120", "A file is not valid in grate's assembly languages";
+    BadDraw = "E0121", "A draw is invalid, or lacks something that the program reads";
 
     UnsupportedStage = "E0201", "AR20 has no unit for this stage";
     Unsupported = "E0202", "The hardware cannot do this operation";
@@ -54,6 +56,7 @@ codes! {
     Inexpressible = "E0403", "The output format cannot express this program";
 
     Regression = "E0501", "A program costs more than its baseline";
+    Simulation = "E0510", "A program broke a rule of the hardware, or an undefined value reached its output";
 
     Untested = "W0001", "The program relies on a feature that no open driver has run";
     IgnoredPragma = "W0002", "A pragma in the source has no effect";

@@ -61,6 +61,11 @@ impl Field {
         self.get(bits) != 0
     }
 
+    /// The field's bits, all set.
+    pub const fn mask(self) -> u128 {
+        ((1 << self.width) - 1) << self.low
+    }
+
     /// The same field in element `index` of a run of elements that are `stride` bits apart.
     #[inline]
     pub fn nth(self, index: usize, stride: u32) -> Field {

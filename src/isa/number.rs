@@ -98,6 +98,12 @@ pub(crate) fn round_fp20(value: f32) -> f32 {
     from_fp20(to_fp20(value))
 }
 
+/// Like [`round_fp20`], for the exact result of an operation. Going through the nearest f32 would round twice.
+pub(crate) fn round_result(exact: f64) -> f32 {
+    let beyond_f32 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
+    round_fp20(f64::from_bits(exact.to_bits() & !beyond_f32) as f32)
+}
+
 /// The nearest fx10, with ties away from zero. Overflow clamps; NaN gives 0.
 pub(crate) fn to_fx10(value: f32) -> u32 {
     (value.clamp(FX10_MIN, FX10_MAX) / FX10_STEP).round() as i32 as u32 & FX10_MASK
@@ -148,6 +154,13 @@ mod tests {
             assert_eq!(to_fp20(value), code, "{value}");
         }
         assert_eq!(from_fp20(0x7ffff), FP20_MAX);
+    }
+
+    #[test]
+    fn a_result_is_rounded_once() {
+        let tie = 1.0 + 1.0 / 16384.0;
+        assert_eq!([round_result(tie - 1e-12), round_result(tie)], [1.0, 1.0 + 1.0 / 8192.0]);
+        assert_eq!(round_result(-1e300), -FP20_MAX);
     }
 
     #[test]

@@ -336,6 +336,9 @@ impl Instruction {
         unknown: 0,
     };
 
+    /// The two bits of `update_condition`, as they show in `unknown` when only one is set.
+    pub const UPDATE_BITS: [u128; 2] = [CONDITION_SET.mask(), CONDITION_WRITE.mask()];
+
     /// The instruction that `bra` or `call` goes to.
     pub fn target(&self) -> u8 {
         self.c.swizzle.iter().fold(0, |target, component| target << 2 | component & 3)

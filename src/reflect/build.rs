@@ -52,14 +52,14 @@ impl Reflection {
     }
 }
 
-struct Resolver<'a> {
+pub(crate) struct Resolver<'a> {
     program: &'a Program,
     /// The location that the linker gave each uniform, by its stage and index.
     locations: FxHashMap<(Stage, u32), u32>,
 }
 
 impl<'a> Resolver<'a> {
-    fn new(program: &'a Program) -> Self {
+    pub fn new(program: &'a Program) -> Self {
         let mut locations = FxHashMap::default();
         for resource in program.resources.iter().filter(|resource| resource.kind == ResourceKind::Uniform) {
             locations.extend(resource.users.iter().filter_map(|&user| Some((user, resource.location?))));
@@ -146,7 +146,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn uniform(&self, scalar: interface::UniformScalar) -> UniformScalar {
+    pub fn uniform(&self, scalar: interface::UniformScalar) -> UniformScalar {
         let uniform = self.program.interfaces.uniform(scalar);
         let offset = |layout| byte_offset(&uniform.shape, layout, scalar.index);
         let storage = match &uniform.binding {

@@ -7,6 +7,7 @@ mod build;
 mod lines;
 mod text;
 
+pub(crate) use build::Resolver;
 use serde::{Serialize, Serializer};
 
 use crate::container::Container;

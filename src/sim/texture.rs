@@ -34,6 +34,10 @@ impl Image {
         &self.pixels
     }
 
+    pub(crate) fn upside_down(self) -> Image {
+        Image { pixels: self.pixels.rchunks(self.width as usize).flatten().copied().collect(), ..self }
+    }
+
     fn sample(&self, s: f32, t: f32, filter: Filter, wrap: Wrap) -> [f32; 4] {
         let (x, y) = (f64::from(s) * f64::from(self.width), f64::from(t) * f64::from(self.height));
         let texel = |x: f64, y: f64| {
@@ -88,7 +92,7 @@ impl Wrap {
     }
 }
 
-/// A 2D texture or a cube map. The first row of an image is at t = 0.
+/// A 2D texture or a cube map.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Texture {
     /// One image, or six.
@@ -108,11 +112,15 @@ impl Texture {
         Texture { faces: faces.into(), filter, wrap: Wrap::Clamp }
     }
 
+    pub(crate) fn upside_down(self) -> Texture {
+        Texture { faces: self.faces.into_iter().map(Image::upside_down).collect(), ..self }
+    }
+
     pub(crate) fn is_cube(&self) -> bool {
         self.faces.len() > 1
     }
 
-    /// The filtered texel at s and t, or for a cube map in a direction.
+    /// The filtered texel at s and t, or for a cube map in a direction. An image starts at t = 0.
     pub(crate) fn sample(&self, coordinates: &[f32]) -> [f32; 4] {
         let (face, s, t) = match *coordinates {
             [x, y, z] if self.is_cube() => project(x, y, z),

@@ -6,5 +6,6 @@ mod container;
 mod devices;
 mod elf_tools;
 mod link;
+mod machine_code;
 mod sandbox;
 mod stats;

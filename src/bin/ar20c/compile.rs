@@ -63,6 +63,8 @@ enum Emit {
     Elf,
     /// One stage's bare code: AR20-BIN, or vertex instructions
     Bin,
+    /// grate's assembly languages; OUT is a folder that gets vs.asm, fs.asm and lnk.asm
+    Asm,
     /// A C header with the code, its tables and the host1x words that bind it
     C,
     /// One stage, compiled alone, in the vendor compiler's container
@@ -108,6 +110,8 @@ impl Args {
             "this kind of output holds both stages, so `--stage` does not apply to it"
         } else if self.line_map.is_some() && self.emit == Emit::Ir {
             "`--emit ir` makes no code for `--line-map` to describe; the IR shows its lines itself"
+        } else if self.emit == Emit::Asm && files::is_stream(output) {
+            "`--emit asm` writes several files, so OUT must be a folder"
         } else if self.line_map.as_deref() == Some(output) {
             "`--line-map` and `--output` name the same file"
         } else if self.inputs.iter().any(|input| files::is_same_file(input, output)) {
@@ -139,14 +143,21 @@ impl Args {
             return Ok(vec![(to.into(), texts.join("\n").into())]);
         }
         let mut options = self.options();
+        options.whole_uniforms = matches!(self.emit, Emit::Asm | Emit::Cgbin);
         if self.emit == Emit::Cgbin {
-            options.whole_uniforms = true;
             options.stage = self.stage.or_else(|| Compiler::new().check(inputs, &options).ok()?.output.pop());
         }
         let program = reporter.warnings(compiler.compile(inputs, &options)?);
         let mut outputs: Outputs = match self.emit {
             Emit::Elf => vec![(to.into(), compiler.write_container(&program))],
             Emit::Bin => vec![(to.into(), self.bare_code(&program).ok_or_else(|| self.no_such_stage())?)],
+            Emit::Asm => {
+                let texts =
+                    program.to_assembly(&options).map_err(|error| files::about(&self.inputs[0], error))?;
+                files::create_folder(to)?;
+                let texts = reporter.warnings(texts).into_iter();
+                texts.map(|(language, text)| (to.join(language.file_name()), text.into())).collect()
+            }
             Emit::C => {
                 let header = program.to_c_header(&self.symbol);
                 vec![(to.into(), header.map_err(|error| files::about(&self.inputs[0], error))?.into())]

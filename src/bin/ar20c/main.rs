@@ -1,10 +1,12 @@
 //! The `ar20c` command: a thin layer over the library, with one module for each subcommand.
 
+mod asm;
 mod bench;
 mod build;
 mod check;
 mod compile;
 mod completions;
+mod disasm;
 mod files;
 mod glsl;
 mod link;
@@ -13,6 +15,7 @@ mod objcopy;
 mod options;
 mod reflect;
 mod report;
+mod run;
 mod stats;
 
 use std::process::ExitCode;
@@ -54,6 +57,12 @@ enum Command {
     Reflect(reflect::Args),
     /// Show what programs cost, and where the clocks go
     Stats(stats::Args),
+    /// List the code of a container, of AR20-BIN or of the vendor's binaries
+    Disasm(disasm::Args),
+    /// Assemble a program in one of grate's languages
+    Asm(asm::Args),
+    /// Draw a picture with a program, in the simulator
+    Run(run::Args),
     /// Extract, dump or remove the sections of a container
     Objcopy(objcopy::Args),
     /// Turn GLSL, ES 1.00 included, into SPIR-V with your glslangValidator
@@ -75,6 +84,9 @@ impl Command {
             Command::Build(args) => build::run(args, reporter),
             Command::Reflect(args) => reflect::run(args, reporter),
             Command::Stats(args) => stats::run(args, reporter),
+            Command::Disasm(args) => disasm::run(args),
+            Command::Asm(args) => asm::run(args),
+            Command::Run(args) => run::run(args),
             Command::Objcopy(args) => objcopy::run(args),
             Command::Glsl(args) => glsl::run(args),
             Command::Bench(args) => bench::run(args, reporter),

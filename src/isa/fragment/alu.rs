@@ -460,14 +460,19 @@ impl Packet {
             if self.slots[3] != Slot::IDLE {
                 return Err(EncodeError::Conflict("immediates take the place of slot 3"));
             }
-            let mut bits = Bits::default().put(IMMEDIATE_PADDING, self.unknown);
-            for (index, value) in immediates.into_iter().enumerate() {
-                bits = bits.put(IMMEDIATE.nth(index, IMMEDIATE.width), value);
-            }
-            // Unlike a slot, the immediates are stored low word first.
-            [words[7], words[6]] = split(bits.finish()? as u64);
+            [words[6], words[7]] = Packet::encode_immediates(immediates, self.unknown)?;
         }
         Ok(words)
+    }
+
+    /// The words that take the place of slot 3. Unlike a slot, they are stored low word first.
+    pub fn encode_immediates(immediates: [u32; 3], unknown: u8) -> Result<[u32; 2], EncodeError> {
+        let mut bits = Bits::default().put(IMMEDIATE_PADDING, unknown);
+        for (index, value) in immediates.into_iter().enumerate() {
+            bits = bits.put(IMMEDIATE.nth(index, IMMEDIATE.width), value);
+        }
+        let [high, low] = split(bits.finish()? as u64);
+        Ok([low, high])
     }
 
     pub fn decode(words: &[u32; 8]) -> Packet {

@@ -202,13 +202,22 @@ impl Dw {
     /// The surface of each colour output.
     pub const SURFACES: [u8; Dw::TARGETS] = [1, 5, 6, 7, 8, 9, 10, 11];
 
+    fn pair_store(surface: u8, pair: Pair) -> Bits {
+        Bits::fixed(0x0002_0001).put(STORE_SURFACE, surface).put(STORE_PAIR, pair)
+    }
+
+    /// A colour store to any surface, which is how grate's language spells one.
+    pub fn to_surface(surface: u8, pair: Pair) -> Result<Dw, EncodeError> {
+        Ok(Dw::decode(Dw::pair_store(surface, pair).finish()? as u32))
+    }
+
     pub fn encode(&self) -> Result<u32, EncodeError> {
         let bits = match *self {
             Dw::None => Bits::default(),
             Dw::Color { target, pair } => {
                 let surface = Dw::SURFACES.get(usize::from(target));
                 let surface = surface.ok_or(EncodeError::Conflict("there are 8 colour outputs"))?;
-                Bits::fixed(0x0002_0001).put(STORE_SURFACE, *surface).put(STORE_PAIR, pair)
+                Dw::pair_store(*surface, pair)
             }
             Dw::LogicOp => Bits::fixed(0x0002_4005),
             Dw::Depth => Bits::fixed(0x0001_0001),

@@ -246,6 +246,11 @@ impl Mfu {
         Mfu { sfu, sfu_register: SfuRegister::row(k), ..Mfu::IDLE }
     }
 
+    /// The clamp of interpolator `k`, as it shows in `unknown` beside fx10.
+    pub fn saturate_bit(k: usize) -> u64 {
+        SATURATE.nth(k, INTERPOLATOR.width).mask() as u64
+    }
+
     /// Whether this is `form`, apart from its interpolators.
     pub fn has_form(&self, form: Mfu) -> bool {
         Mfu { interpolators: form.interpolators, ..*self } == form

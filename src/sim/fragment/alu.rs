@@ -1,4 +1,4 @@
-//! The ALU. Each product and sum is rounded to the nearest fp20, which is an assumption.
+//! The ALU. Each product, and the whole sum of a slot, is rounded to the nearest fp20, which is an assumption.
 
 use std::array::from_fn;
 
@@ -7,7 +7,7 @@ use super::word::{Content, Word};
 use crate::isa::fragment::{
     AluOp, Operand, POSITION_OFFSET, Packet, Register, RegisterKind, Slot, Test, UNIFORMS, WriteMask,
 };
-use crate::isa::number::{Part, round_fp20};
+use crate::isa::number::{Part, round_result};
 use crate::sim::fault::{Place, Value};
 
 /// 0 in the low half and 1 in the high half.
@@ -15,11 +15,11 @@ const CONSTANTS: Word = Word::from_bits(0x100 << 10);
 
 /// Zero times anything is zero, even if that is undefined.
 fn product(a: Value, b: Value) -> Value {
-    if a == Ok(0.0) || b == Ok(0.0) { Ok(0.0) } else { Ok(round_fp20(a? * b?)) }
+    if a == Ok(0.0) || b == Ok(0.0) { Ok(0.0) } else { Ok(round_result(f64::from(a?) * f64::from(b?))) }
 }
 
-fn sum(a: Value, b: Value) -> Value {
-    Ok(round_fp20(a? + b?))
+fn sum(terms: impl Iterator<Item = Value>) -> Value {
+    terms.map(|term| term.map(f64::from)).sum::<Result<f64, _>>().map(round_result)
 }
 
 /// Applies a slot's test, scale and clamp.
@@ -99,7 +99,7 @@ impl Issue<'_> {
         }
         let sent = self.packet.senders(index).map(|sender| factors[sender][2]);
         let value = match slot.op {
-            AluOp::Mad => sent.fold(sum(first, second), sum),
+            AluOp::Mad => sum([first, second].into_iter().chain(sent)),
             AluOp::Min => first.and_then(|first| Ok(first.min(second?))),
             AluOp::Max => first.and_then(|first| Ok(first.max(second?))),
             AluOp::Select => a.and_then(|a| if a < 0.0 { b } else { second }),
