@@ -1,6 +1,5 @@
 //! Code outside our container: bare instructions, and the `.stream` that NVIDIA's driver loads.
 
-use super::listing::Listing;
 use crate::asm::Language;
 use crate::diagnostic::{Code, Diagnostic, Error};
 use crate::isa::block::{Block, MAGIC};
@@ -21,20 +20,41 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
 /// Lists AR20-BIN or the code of the vendor's `.stream`. Bare vertex and link code have no signature, so
 /// for those `language` must say what `bytes` are.
 pub fn disassemble(bytes: &[u8], language: Option<Language>) -> Result<String, Error> {
-    let signed = to_words(bytes.get(..8).unwrap_or_default()).unwrap_or_default();
-    let words = || to_words(bytes).ok_or_else(|| damaged("its size is no multiple of 4 bytes"));
-    let program = match (language, &signed[..]) {
-        (Some(language), _) => program(language, &words()?),
-        (None, signature) if signature == MAGIC => program(Language::Fragment, &words()?),
-        (None, [_, VERTEX_STREAM]) => program(Language::Vertex, stream_code(&words()?, UPLOAD_WORDS)?),
-        (None, [_, FRAGMENT_STREAM]) => program(Language::Fragment, stream_code(&words()?, 0)?),
-        (None, _) => {
-            let message = "the file is not an ar20c container, AR20-BIN, or the vendor's .cgbin or .stream";
-            let help = "for bare vertex or link code, say which it is with `--raw vs` or `--raw lnk`";
-            Err(Diagnostic::error(Code::BadContainer, message).help(help).into())
-        }
+    let Some(language) = language else {
+        let help = "for bare vertex or link code, say which it is with `--raw vs` or `--raw lnk`";
+        return signed(bytes)?.ok_or_else(|| unknown_kind().help(help))?.listing();
     };
-    Listing::new(&program?, None).finish()
+    program(language, &words(bytes)?)?.listing()
+}
+
+impl Program {
+    /// The program in any file that says what it is: a container, AR20-BIN, or the vendor's `.cgbin` or `.stream`.
+    /// From AR20-BIN and `.stream` it takes the code alone, which can be listed and measured, but not bound.
+    pub fn from_any(bytes: &[u8]) -> Result<Program, Error> {
+        if Program::is_cgbin(bytes) {
+            return Program::from_cgbin(bytes);
+        }
+        signed(bytes)?.map_or_else(|| Program::from_container(bytes), Ok)
+    }
+}
+
+fn unknown_kind() -> Diagnostic {
+    let message = "the file is not an ar20c container, AR20-BIN, or the vendor's .cgbin or .stream";
+    Diagnostic::error(Code::BadContainer, message)
+}
+
+fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
+    to_words(bytes).ok_or_else(|| damaged("its size is no multiple of 4 bytes"))
+}
+
+/// The code in `bytes`, if they begin as AR20-BIN or a stream does.
+fn signed(bytes: &[u8]) -> Result<Option<Program>, Error> {
+    match &to_words(bytes.get(..8).unwrap_or_default()).unwrap_or_default()[..] {
+        signature if signature == MAGIC => program(Language::Fragment, &words(bytes)?).map(Some),
+        [_, VERTEX_STREAM] => program(Language::Vertex, stream_code(&words(bytes)?, UPLOAD_WORDS)?).map(Some),
+        [_, FRAGMENT_STREAM] => program(Language::Fragment, stream_code(&words(bytes)?, 0)?).map(Some),
+        _ => Ok(None),
+    }
 }
 
 /// Words 3 and 4 give the place and length of a table of sections: kind, word offset, items and bytes.

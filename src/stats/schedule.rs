@@ -1,6 +1,8 @@
 //! A program's machine code as steps that take clocks, each with the operations that do work in it.
 
 use crate::diagnostic::{Code, Diagnostic, Outcome};
+use crate::disasm::vertex::instruction as vertex_text;
+use crate::disasm::{self, fragment as text};
 use crate::isa::block::{Block, Exec, Layout};
 use crate::isa::fragment::{Dw, Mfu, Pseq, Slot};
 use crate::isa::vertex::{Instruction, ScalarOp, VectorOp};
@@ -96,12 +98,7 @@ impl Schedule {
 
 /// The known origins of the instruction at `offset`, the main one first.
 fn origins_at(lines: &[CodeLine], offset: u32) -> Vec<Origin> {
-    let at_offset = lines[lines.partition_point(|line| line.offset < offset)..].iter();
-    at_offset
-        .take_while(|line| line.offset == offset)
-        .map(|line| line.origin)
-        .filter(|it| it.is_known())
-        .collect()
+    disasm::origins(lines, offset).filter(|origin| origin.is_known()).collect()
 }
 
 fn vertex_steps(vertex: &VertexProgram) -> Vec<Step> {
@@ -115,10 +112,10 @@ fn vertex_steps(vertex: &VertexProgram) -> Vec<Step> {
         if instruction.scalar != ScalarOp::Nop {
             // The scalar operation's origin is the first.
             let own = if has_vector && origins.len() > 1 { vec![origins.remove(0)] } else { origins.clone() };
-            add(Unit::Scalar, format!("{:?}", instruction.scalar), own);
+            add(Unit::Scalar, vertex_text(&Instruction { vector: VectorOp::Nop, ..instruction }), own);
         }
         if has_vector {
-            add(Unit::Vector, format!("{:?}", instruction.vector), origins);
+            add(Unit::Vector, vertex_text(&Instruction { scalar: ScalarOp::Nop, ..instruction }), origins);
         }
         Step { index, cost: 1, operations, ..Step::default() }
     };
@@ -135,29 +132,31 @@ struct DecodedPass<'a> {
 
 impl DecodedPass<'_> {
     fn operations(&self, index: usize, exec: &Exec) -> Vec<Operation> {
+        let row = index % usize::from(self.block.rows);
         let mut operations = Vec::new();
         let mut add = |unit, (issue, slot), offset: u32, text| {
             let origins = origins_at(self.lines, self.start + offset);
             operations.push(Operation { unit, issue, slot, text, origins });
         };
         if exec.pseq != Pseq::None {
-            add(Unit::Load, (0, 0), self.layout.pseq(index), format!("{:?}", exec.pseq));
+            add(Unit::Load, (0, 0), self.layout.pseq(index), text::pseq(exec.pseq, row));
         }
         for (issue, number) in exec.mfu.range().enumerate().filter(|&(_, at)| self.block.mfu[at] != Mfu::IDLE)
         {
-            add(Unit::Mfu, (issue, 0), self.layout.mfu(number), format!("{:?}", self.block.mfu[number].sfu));
+            add(Unit::Mfu, (issue, 0), self.layout.mfu(number), text::mfu(&self.block.mfu[number], row));
         }
         if let Some(tex) = exec.tex {
-            add(Unit::Tex, (0, 0), self.layout.tex(index), format!("{:?}", tex.sampler));
+            add(Unit::Tex, (0, 0), self.layout.tex(index), text::tex(tex, row));
         }
         for (issue, number) in exec.alu.range().enumerate() {
-            let slots = self.block.packets[number].operations().iter().enumerate();
-            for (slot, operation) in slots.filter(|&(_, operation)| *operation != Slot::IDLE) {
-                add(Unit::Alu, (issue, slot), self.layout.slot(number, slot), format!("{:?}", operation.op));
+            let packet = &self.block.packets[number];
+            let slots = packet.operations().iter().enumerate();
+            for (slot, _) in slots.filter(|&(_, operation)| *operation != Slot::IDLE) {
+                add(Unit::Alu, (issue, slot), self.layout.slot(number, slot), text::slot(packet, slot));
             }
         }
         if exec.dw != Dw::None {
-            add(Unit::Store, (0, 0), self.layout.dw(index), format!("{:?}", exec.dw));
+            add(Unit::Store, (0, 0), self.layout.dw(index), text::dw(exec.dw, row));
         }
         operations
     }

@@ -36,6 +36,18 @@ fn a_blur_is_counted_by_its_fetches() {
 }
 
 #[test]
+fn bare_code_and_the_vendors_container_are_measured_too() {
+    let sandbox = Sandbox::with("planet");
+    let costs = |kind| {
+        sandbox.ok(&format!("ar20c compile f.spv --emit {kind} -o code"));
+        let fragment = &sandbox.json("ar20c stats --json code")["programs"][0]["fragment"];
+        ["clocks", "execs", "alu_slots", "mfu_instructions"].map(|key| fragment[key].as_u64().unwrap())
+    };
+    assert_eq!([costs("bin"), costs("cgbin")], [costs("elf"); 2]);
+    assert!(sandbox.stderr(1, "ar20c stats f.spv").contains("a SPIR-V module"));
+}
+
+#[test]
 fn the_baseline_fails_only_a_program_that_got_worse() {
     let sandbox = Sandbox::compiled("blur");
     sandbox.write(

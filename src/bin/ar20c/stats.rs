@@ -55,7 +55,8 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
     let mut report = Report { format: FORMAT.to_owned(), version: VERSION, programs: Vec::new() };
     let mut for_page: Vec<Program> = Vec::new();
     for path in &args.files {
-        let mut program = files::read_program(path)?;
+        let mut program =
+            Program::from_any(&files::read(path)?).map_err(|error| files::about(path, error))?;
         if args.by_line || args.html.is_some() {
             program.load_sources(files::read_source);
         }
