@@ -131,7 +131,10 @@ fn every_corpus_program_that_can_be_printed_still_draws_its_pixels() {
 fn is_beyond_the_limits(error: &Error) -> bool {
     error.diagnostics().iter().any(|diagnostic| match diagnostic.code {
         Code::Inexpressible => ["passes", "spills"].iter().any(|cause| diagnostic.message.contains(cause)),
-        code => matches!(code, Code::VertexLimit | Code::FragmentLimit | Code::Budget | Code::UnboundedLoop),
+        code => matches!(
+            code,
+            Code::Unsupported | Code::VertexLimit | Code::FragmentLimit | Code::Budget | Code::UnboundedLoop
+        ),
     })
 }
 

@@ -7,7 +7,7 @@ use crate::ir::interpret::{Environment, run_quad, run_vertex};
 use crate::ir::{Op, Shader, Sink};
 use crate::options::Options;
 
-const SIZE: [u32; 2] = [22, 14];
+const SIZE: [u32; 2] = [24, 12];
 /// fp20 arithmetic, fx10 texels and the store each round.
 const TOLERANCE: u8 = 3;
 
