@@ -1,20 +1,14 @@
 //! Decides whether lanes can be one operation, and what that costs.
 //!
-//! Lanes of different operations become one `mul`, `add` or `mad` through factors of 1 and terms of 0, and
-//! literals take up signs that differ. Then each column of operands must come from one register under one pair
-//! of modifiers, and the instruction may read one attribute and one constant. Moves gather what does not.
-
-use smallvec::SmallVec;
+//! Once the rows are lined up as one operation, literals take up signs that differ. Then each column of operands
+//! must come from one register under one pair of modifiers, and the instruction may read one attribute and one
+//! constant. Moves gather what does not.
 
 use super::code::{COLUMNS, GUARD, Pack, Ports, Row};
 use super::gather::{Gathers, Undo};
 use super::groups::Groups;
+use super::line_up::line_up;
 use super::operand::{Home, Opcode, Operand};
-
-/// The score of two operands that cannot be read together without a move.
-const MISMATCH: u32 = 16;
-
-type Args = [Operand; COLUMNS];
 
 /// The virtual registers and the moves that fitting has added so far.
 pub(super) struct Fitter {
@@ -86,13 +80,12 @@ impl Fitter {
         let mut pack = *draft;
         pack.op = op;
         let is_promoted = op != Opcode::Dot && pack.rows().iter().any(|row| row.op != op);
-        let mismatched = self.line_up(&mut pack) >= MISMATCH;
         // A move to fill in a factor of 1, or to feed another move, is no better than two operations.
-        if mismatched && (budget == 0 || is_promoted || op == Opcode::Mov) {
+        if !line_up(&mut pack, &self.groups, budget == 0 || is_promoted || op == Opcode::Mov) {
             return None;
         }
         let negative = op.multiplies() && factor_out_sign(&mut pack);
-        let spent = |gathers: &Gathers| gathers.packs.len() - before;
+
         for column in 0..COLUMNS {
             if !self.unify(&mut pack, column) {
                 if budget == 0 || op == Opcode::Mov && column == 0 {
@@ -111,74 +104,14 @@ impl Fitter {
             let column = usize::from(pack.rows()[0].args[0].address().is_some());
             pack.rows_mut().iter_mut().for_each(|row| row.args[column].negate ^= true);
         }
-        let moves = spent(&self.gathers);
+        let moves = self.gathers.packs.len() - before;
         (moves <= budget).then_some(Fit { pack, moves })
-    }
-
-    /// Rewrites each row as the pack's operation, in the form most like the others. Returns how unlike they are.
-    fn line_up(&self, pack: &mut Pack) -> u32 {
-        let op = pack.op;
-        let rows = pack.rows_mut();
-        for operand in rows.iter_mut().flat_map(|row| &mut row.args) {
-            *operand = operand.number().map_or(*operand, Operand::literal);
-        }
-        if rows.len() == 1 {
-            return 0;
-        }
-        let variables =
-            |row: &Row| row.args.iter().filter(|arg| !arg.is_literal() && **arg != Operand::NONE).count();
-        let model =
-            (0..rows.len()).rev().max_by_key(|&place| (variables(&rows[place]), rows[place].op)).unwrap_or(0);
-        let mut best = (u32::MAX, [Row::EMPTY.args; 4]);
-        // Exchanging the first two operands of every row changes nothing, so the model's are not exchanged.
-        for form in forms(&rows[model], op).into_iter().step_by(if op.commutes() { 2 } else { 1 }) {
-            let (mut total, mut chosen, mut reference) = (0, [form; 4], form);
-            for (place, row) in rows.iter().enumerate().filter(|&(place, _)| place != model) {
-                let scored =
-                    forms(row, op).into_iter().map(|args| (self.distance(op, &reference, &args), args));
-                let Some((score, args)) = scored.min_by_key(|scored| scored.0) else { return u32::MAX };
-                (total, chosen[place]) = (total + score, args);
-                for (known, arg) in reference.iter_mut().zip(args) {
-                    if known.is_literal() && !arg.is_literal() {
-                        *known = arg;
-                    }
-                }
-            }
-            if total < best.0 {
-                best = (total, chosen);
-            }
-        }
-        for (row, args) in rows.iter_mut().zip(best.1) {
-            (row.op, row.args) = (op, args);
-        }
-        best.0
-    }
-
-    fn distance(&self, op: Opcode, model: &Args, row: &Args) -> u32 {
-        let between = |column: usize| {
-            let (mut a, mut b) = (model[column], row[column]);
-            if op.multiplies() && column < 2 {
-                (a.negate, b.negate) = (false, false);
-            }
-            match (a.id(), b.id()) {
-                // An attribute has only its 0 and 1, which cannot take up a sign.
-                _ if a.beside(b).or(b.beside(a)).is_some() => u32::from(a.home() != b.home()),
-                _ if a.is_literal() || b.is_literal() => MISMATCH,
-                _ if a.home() != b.home() || a.modifiers() != b.modifiers() => MISMATCH,
-                (Some(x), Some(y)) if self.groups.group(x) != self.groups.group(y) => {
-                    let apart = if self.groups.can_join(x, y) { 1 } else { MISMATCH };
-                    apart + u32::from(self.groups.family(x) != self.groups.family(y))
-                }
-                _ => 0,
-            }
-        };
-        (0..GUARD).map(between).sum::<u32>()
     }
 
     /// Reads a column from one register, if that needs no move.
     fn unify(&mut self, pack: &mut Pack, column: usize) -> bool {
         let Some(model) = pack.column(column).find(|operand| !operand.is_literal()) else { return true };
-        if model == Operand::NONE {
+        if model.is_none() {
             return true;
         }
         let mark = self.groups.mark();
@@ -218,28 +151,6 @@ impl Fitter {
             (!self.gathers.is_known(pack, column), !rest.fits(), own.terms().len())
         })
     }
-}
-
-/// The ways to write `row` as `op`. Where `op` commutes, each is followed by its mirror image.
-fn forms(row: &Row, op: Opcode) -> SmallVec<[Args; 6]> {
-    let [a, b, c, guard] = row.args;
-    let (none, zero, one) = (Operand::NONE, Operand::ZERO, Operand::ONE);
-    let forms: &[[Operand; 3]] = match (row.op, op) {
-        (Opcode::Mov, Opcode::Mul) => &[[a, one, none]],
-        (Opcode::Mov, Opcode::Add) => &[[a, zero, none]],
-        (Opcode::Mov, Opcode::Mad) => &[[a, one, zero], [one, zero, a], [zero, zero, a]],
-        (Opcode::Add, Opcode::Mad) => &[[a, one, b], [b, one, a]],
-        (Opcode::Mul, Opcode::Mad) => &[[a, b, zero]],
-        _ => &[[a, b, c]],
-    };
-    let mut all = SmallVec::new();
-    for &[a, b, c] in forms {
-        all.push([a, b, c, guard]);
-        if op.commutes() {
-            all.push([b, a, c, guard]);
-        }
-    }
-    all
 }
 
 /// Takes the signs off the factors, and returns whether the products must then all be negated.

@@ -23,6 +23,7 @@ mod groups;
 mod layout;
 mod legalize;
 mod limits;
+mod line_up;
 mod literals;
 mod live;
 mod lower;

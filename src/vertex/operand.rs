@@ -145,6 +145,10 @@ impl Operand {
         Some(if self.negate { -number } else { number })
     }
 
+    pub fn is_none(self) -> bool {
+        matches!(self.term, Term::None)
+    }
+
     pub fn is_literal(self) -> bool {
         matches!(self.term, Term::Literal(_))
     }

@@ -91,29 +91,38 @@ impl Scalars {
     /// With `keep_signs`, no operand gains a negation.
     pub fn absorb_moves(&mut self, keep_signs: bool) {
         self.count_users();
-        // An output vector that is also read is computed in a temporary, so that its lanes stay together.
-        let mut kept = vec![false; self.nodes.len()];
+        // For each move to an output, the number of moves to that vector which read the same value. A vector
+        // that is also read elsewhere has 0: it is computed in a temporary, so that its lanes stay together.
+        let mut readers = vec![1; self.nodes.len()];
         for vector in self.outputs.chunk_by(|a, b| same_vector(a.0, b.0)) {
-            let mut sources = vector.iter().filter_map(|&(_, id)| self.args(id)[0].id());
-            if sources.any(|source| self.node(source).users > 1) {
-                vector.iter().for_each(|&(_, id)| kept[id as usize] = true);
+            let source = |id: Id| self.args(id)[0].id();
+            let count = |value| vector.iter().filter(|output| source(output.1) == Some(value)).count() as u32;
+            let is_shared = vector
+                .iter()
+                .filter_map(|output| source(output.1))
+                .any(|value| self.node(value).users > count(value));
+            for &(_, id) in vector {
+                readers[id as usize] = source(id).filter(|_| !is_shared).map_or(0, count);
             }
         }
-        for id in 0..self.nodes.len() as Id {
+        for (id, readers) in (0..).zip(readers) {
             let node = self.node(id);
-            if node.op == Opcode::Mov && node.is_live() && !kept[id as usize] {
-                self.absorb(id, keep_signs);
+            if node.op == Opcode::Mov && node.is_live() && readers > 0 {
+                self.absorb(id, readers, keep_signs);
             }
         }
         self.count_users();
     }
 
-    fn absorb(&mut self, id: Id, keep_signs: bool) {
+    /// `readers` counts this move and those that will share its instruction.
+    fn absorb(&mut self, id: Id, readers: u32, keep_signs: bool) {
         let (operand, outer) = (self.args(id)[0], self.node(id).clone());
         let Some(inner) = operand.id().map(|source| self.node(source).clone()) else { return };
         let is_bare = !outer.saturate && outer.overwrites.is_none() && operand.is_plain();
         // Clamping a second copy of a shared operation costs no more than the move, and keeps lanes alike.
-        let is_free = inner.users == 1 || outer.saturate && !inner.op.is_scalar() && operand.is_plain();
+        let is_clamp = outer.saturate && !inner.op.is_scalar() && operand.is_plain();
+        let is_broadcast = inner.users == readers && inner.op.has_lanes() && inner.overwrites.is_none();
+        let is_free = inner.users == 1 || is_clamp || is_broadcast;
         let takes_sign = !keep_signs && !inner.saturate && (inner.op.is_affine() || inner.op == Opcode::Dot);
         if !is_free
             || inner.block != outer.block

@@ -1,7 +1,7 @@
 //! The lengths of common idioms, each checked for its result too.
 
 use super::{Shader, Vector};
-use crate::ir::Op;
+use crate::ir::{Op, Value};
 use crate::isa::vertex::{Instruction, VectorOp};
 use crate::options::Options;
 
@@ -12,11 +12,11 @@ fn length(build: impl FnOnce(&mut Shader)) -> usize {
     shader.check(&Options::default()).unwrap().code.len()
 }
 
-fn extended(shader: &mut Shader, vector: &[crate::ir::Value], numbers: &[f32]) -> Vector {
+fn extended(shader: &mut Shader, vector: &[Value], numbers: &[f32]) -> Vector {
     vector.iter().copied().chain(numbers.iter().map(|&number| shader.graph.constant(number))).collect()
 }
 
-fn matrix_product(shader: &mut Shader, left: &[crate::ir::Value], right: &[crate::ir::Value]) -> Vector {
+fn matrix_product(shader: &mut Shader, left: &[Value], right: &[Value]) -> Vector {
     right.chunks(4).flat_map(|column| shader.transform(left, column)).collect()
 }
 
@@ -157,4 +157,55 @@ fn other_outputs_do_not_change_the_operations_of_the_position() {
         assert_eq!(operations(false), if precise { vec![VectorOp::Mad] } else { vec![VectorOp::Dp4; 4] });
         assert_eq!(operations(true), operations(false));
     }
+}
+
+#[test]
+fn literals_of_operations_in_a_row_combine() {
+    let build = |shader: &mut Shader| {
+        let mut vector = shader.input(4);
+        for (op, number) in [(Op::Mul, 3.0), (Op::Mul, 5.0), (Op::Add, 1.0), (Op::Add, 2.0), (Op::Mul, 0.5)] {
+            vector = shader.with(op, &vector, number);
+        }
+        shader.position(&vector);
+    };
+    assert_eq!(length(build), 1);
+}
+
+#[test]
+fn adding_and_subtracting_a_large_number_still_rounds() {
+    let build = |shader: &mut Shader| {
+        let mut vector = shader.input(4);
+        for (op, number) in [(Op::Mul, 0.3), (Op::Add, 12_582_912.0), (Op::Add, -12_582_912.0)] {
+            vector = shader.with(op, &vector, number);
+        }
+        shader.position(&vector);
+    };
+    assert_eq!(length(build), 2);
+}
+
+#[test]
+fn a_scalar_is_computed_in_each_lane_that_exports_it() {
+    let build = |shader: &mut Shader| {
+        let input = shader.input(1);
+        let limited = shader.with(Op::Max, &input, 0.0)[0];
+        shader.position(&[limited; 4]);
+    };
+    assert_eq!(length(build), 1);
+}
+
+#[test]
+fn blended_matrices_are_summed_by_columns() {
+    let build = |shader: &mut Shader| {
+        let (point, indices, weights) = (shader.input(4), shader.input(4), shader.input(4));
+        let (bones, indices) = (shader.uniform(4, 4, 4), shader.each(Op::Abs, &[&indices]));
+        let mut blend = vec![shader.graph.constant(0.0)];
+        for (index, weight) in indices.into_iter().zip(weights) {
+            let bone = shader.element(&bones, 16, index);
+            let weighted = shader.each(Op::Mul, &[&bone, &[weight]]);
+            blend = shader.each(Op::Add, &[&blend, &weighted]);
+        }
+        let position = shader.transform(&blend, &point);
+        shader.position(&position);
+    };
+    assert_eq!(length(build), 1 + 16 + 4);
 }

@@ -96,7 +96,16 @@ impl Generator {
         }
         let positive = self.shader.each(Op::Abs, &[&scalar]);
         let limited = self.shader.with(Op::Min, &positive, 3.5);
-        self.shader.op(Op::Floor, &limited)
+        let size = self.shader.op(Op::Floor, &limited);
+        if self.below(2) == 0 {
+            return size;
+        }
+        // `int(x)`, of a number above -1.
+        let x = self.shader.with(Op::Add, &[size], -0.5);
+        let (negative, absolute) = (self.shader.with(Op::Lt, &x, 0.0)[0], self.shader.op(Op::Abs, &x));
+        let size = self.shader.op(Op::Floor, &[absolute]);
+        let negated = self.shader.op(Op::Neg, &[size]);
+        self.shader.op(Op::Select, &[negative, negated, size])
     }
 
     fn special(&mut self, a: &[Value]) -> Bounded {
