@@ -88,16 +88,23 @@ impl<'a> Analysis<'a> {
         }
         for value in graph.values().rev() {
             let user = self[value];
-            if user.live {
-                let whole = match graph[value].op {
-                    Op::Add => false,
-                    Op::Neg => user.used_whole,
-                    _ => true,
-                };
-                graph
-                    .args(value)
-                    .iter()
-                    .for_each(|arg| count(&mut self.facts[arg.index()], user.in_position, whole));
+            if !user.live {
+                continue;
+            }
+            let (whole, args) = match graph[value].op {
+                Op::Add => (false, graph.args(value)),
+                Op::Neg => (user.used_whole, graph.args(value)),
+                Op::Repeat => (true, &graph.args(value)[..2]),
+                _ => (true, graph.args(value)),
+            };
+            args.iter().for_each(|arg| count(&mut self.facts[arg.index()], user.in_position, whole));
+            // A next value is used on behalf of its variable, which the position may not need.
+            for pair in graph.args(value)[args.len()..].chunks_exact(2) {
+                let variable = self[pair[0]];
+                if variable.live {
+                    pair.iter()
+                        .for_each(|arg| count(&mut self.facts[arg.index()], variable.in_position, true));
+                }
             }
         }
     }

@@ -97,6 +97,12 @@ impl Pack {
         self.test != Test::Always
     }
 
+    /// Whether it cannot share an instruction. No clamped or predicated operation was seen paired, and `add`,
+    /// `mad` and jumps take the scalar unit's operand.
+    pub fn stands_alone(&self) -> bool {
+        self.saturate || self.is_guarded() || matches!(self.op, Opcode::Add | Opcode::Mad | Opcode::Jump(_))
+    }
+
     /// Whether it only copies temporaries, as they are.
     pub fn is_copy(&self) -> bool {
         let source = self.rows[0].args[0];
@@ -203,6 +209,11 @@ impl Code<'_> {
     /// The number of instructions, before conditions and addresses are loaded.
     pub fn instruction_count(&self) -> usize {
         self.packs.iter().filter(|pack| !pack.paired).count()
+    }
+
+    /// Whether a pack takes its instruction's one export.
+    pub fn exports(&self, pack: &Pack) -> bool {
+        pack.mirror.is_some() || self.groups.is_export(pack.rows()[0].result)
     }
 
     /// The place of a block's first pack.

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | legalize | `legalize`, `literals`, `reassociate` | IR that the hardware has operations for |
 //! | select | `analysis`, `sums`, `lower`; `pack`, `merge` | scalar machine operations; then vector ones |
-//! | schedule | `coalesce`, `exports`, `pair`, `registers` | instructions in order, with temporaries |
+//! | schedule | `coalesce`, `exports`, `staging`, `pair`, `registers` | instructions in order, with temporaries |
 //! | encode | `constants`, `encode` | machine code and its tables |
 //!
 //! Selection and scheduling run once for each of a few strategies, and the shortest program wins. A program that
@@ -36,6 +36,7 @@ mod reassociate;
 mod registers;
 mod scalar;
 mod search;
+mod staging;
 mod strategy;
 mod sums;
 #[cfg(test)]

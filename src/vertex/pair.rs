@@ -32,16 +32,11 @@ fn needs(code: &Code, order: &Order, for_assembler: bool) -> Vec<Needs> {
     let tested: Vec<Id> = guarded.flat_map(|pack| pack.column(GUARD)).filter_map(Operand::id).collect();
     let describe = |pack: &Pack| {
         let is_free_move = pack.op == Opcode::Mov && !pack.results().any(|id| tested.contains(&id));
-        // No clamped or predicated operation was seen paired. `add` and `mad` take the scalar unit's operand.
-        let leaks = for_assembler && pack.rows()[0].args[0].absolute;
-        let alone = pack.saturate
-            || pack.is_guarded()
-            || leaks
-            || matches!(pack.op, Opcode::Add | Opcode::Mad | Opcode::Jump(_));
+        let alone = pack.stands_alone() || for_assembler && pack.rows()[0].args[0].absolute;
         Needs {
             on_vector_unit: !alone && !pack.op.is_scalar(),
             on_scalar_unit: !alone && (pack.op.is_scalar() || is_free_move),
-            exports: pack.mirror.is_some() || code.groups.is_export(pack.rows()[0].result),
+            exports: code.exports(pack),
             ports: if alone { Ports::default() } else { pack.ports() },
             distance: u32::MAX,
         }

@@ -9,7 +9,7 @@ use super::operand::LANES;
 use super::scalar::Scalars;
 use super::strategy::Strategy;
 use super::sums::Sums;
-use super::{coalesce, encode, exports, legalize, lower, merge, order, pack, pair, registers};
+use super::{coalesce, encode, exports, legalize, lower, merge, order, pack, pair, registers, staging};
 use crate::interface::{Interfaces, Stage};
 use crate::ir::{self, Graph};
 use crate::options::OptLevel;
@@ -40,15 +40,17 @@ pub(super) fn shortest(
     level: OptLevel,
     trace: &mut Trace,
 ) -> Result<VertexProgram, Excess> {
+    refuse_huge(graph, live)?;
     let legal = trace.time("legalize", || {
         let graph = legalize::legalize(graph, live, layout)?;
         Some((graph.live(), graph))
     });
     let (live, graph) = legal.as_ref().map_or((live, graph), |(live, graph)| (live, graph));
+    if legal.is_some() {
+        refuse_huge(graph, live)?;
+    }
     trace.dump("legalize", Stage::Vertex, || ir::print(graph, &SourceMap::default()));
     let facts = trace.time("select", || Analysis::new(graph, live, interfaces, layout));
-    let origins = facts.values().map(|value| graph[value].origin);
-    refuse_beyond(INSTRUCTIONS * VALUES_PER_INSTRUCTION, 2 * LANES, origins)?;
 
     let mut search = Search { facts: &facts, lowered: [None, None], dots_matter: false, trace };
     let mut best = search.fitting(Strategy::DEFAULT);
@@ -71,6 +73,12 @@ pub(super) fn shortest(
     let (program, strategy) = best?;
     search.dump(strategy);
     Ok(program)
+}
+
+fn refuse_huge(graph: &Graph, live: &[bool]) -> Result<(), Excess> {
+    let limit = INSTRUCTIONS * VALUES_PER_INSTRUCTION;
+    let origins = graph.values().filter(|value| live[value.index()]).map(|value| graph[value].origin);
+    if graph.len() > limit { refuse_beyond(limit, 2 * LANES, origins) } else { Ok(()) }
 }
 
 /// Refuses more than `limit` items, of which about `density` make an instruction.
@@ -158,6 +166,15 @@ fn schedule(
     coalesce::coalesce(code);
     exports::choose_lanes(&scalars.outputs, &mut code.groups);
     exports::mirror(code);
-    pair::pair(code, strategy, matches!(layout, Layout::Whole(_)));
+    let for_assembler = matches!(layout, Layout::Whole(_));
+    let may_stage = strategy.window.is_none() && code.packs.len() < MAX_PACKS;
+    let staged = may_stage.then(|| staging::stage(code)).flatten();
+    pair::pair(code, strategy, for_assembler);
+    if let Some(mut staged) = staged {
+        pair::pair(&mut staged, strategy, for_assembler);
+        if staged.instruction_count() < code.instruction_count() {
+            *code = staged;
+        }
+    }
     registers::assign(code)
 }

@@ -114,11 +114,8 @@ impl Lowering<'_, '_> {
         let leave = self.jump(head);
         (self.node(leave).guard, self.node(leave).test) = (Some(guard), test);
 
-        // What the next values alone need is not there after the loop, so it must not be found again.
-        let addresses = self.addresses.len();
         let next: Vec<Value> = facts.variables(repeat).map(|(_, next)| next).collect();
         self.region(&next, facts[opening].scope);
-        self.addresses[addresses..].iter_mut().for_each(|address| address.1 = 0);
         self.origin = origin;
         self.advance(repeat);
         self.jump(head);

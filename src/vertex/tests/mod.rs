@@ -1,5 +1,6 @@
 //! Builds graphs, compiles them, and compares the simulator's exports with the IR interpreter's outputs.
 
+mod corpus;
 mod limits;
 mod quality;
 mod random;
@@ -21,6 +22,8 @@ use crate::trace::Trace;
 /// The largest magnitude of an input or a uniform. They are whole numbers, so that arithmetic is exact.
 const INPUT_BOUND: u64 = 3;
 
+const TOLERANCE: f32 = 1e-3;
+
 type Vector = Vec<Value>;
 
 /// A shader under construction.
@@ -29,6 +32,8 @@ struct Shader {
     graph: Graph,
     interfaces: Interfaces,
     varyings: u32,
+    /// Its arithmetic rounds, so it gets fractions and a tolerance.
+    inexact: bool,
 }
 
 fn shape(components: usize, columns: usize, elements: usize) -> Shape {
@@ -128,7 +133,13 @@ impl Shader {
             ..Program::default()
         };
         let checked = Checked::new(&program).unwrap();
-        for draw in (0..3).map(Draw) {
+        let agree = |found: f32, expected: f32| {
+            found == expected
+                || self.inexact
+                    && (!expected.is_finite()
+                        || (found - expected).abs() <= TOLERANCE * expected.abs().max(1.0))
+        };
+        for draw in (0..3).map(|seed| Draw { seed, shader: self }) {
             let expected = run_vertex(&self.graph, &draw, 0).unwrap();
             let found = sim::run_vertex_alone(&checked, &draw, |variable, index| {
                 draw.leaf(Op::Input { variable, index }, 0)
@@ -148,14 +159,12 @@ impl Shader {
                     _ => ((vertex.export_mask & !1).trailing_zeros() as u8, 0),
                 };
                 assert_eq!(vertex.export_mask >> export & 1, 1);
-                assert_eq!(
-                    found.export(export, lane.into()).unwrap(),
-                    expected[output.value.index()],
-                    "{:?}",
-                    output.sink
-                );
+                let (found, expected) =
+                    (found.export(export, lane.into()).unwrap(), expected[output.value.index()]);
+                assert!(agree(found, expected), "{:?} is {found}, not {expected}", output.sink);
             }
-            assert_eq!(found.position().unwrap(), position);
+            let found = found.position().unwrap();
+            assert!(found.into_iter().zip(position).all(|(a, b)| agree(a, b)), "{found:?}, not {position:?}");
         }
         Ok(vertex)
     }
@@ -200,17 +209,27 @@ fn scramble(mut bits: u64) -> u64 {
 }
 
 /// One set of values for the inputs and the uniforms.
-struct Draw(u64);
+struct Draw<'a> {
+    seed: u64,
+    shader: &'a Shader,
+}
 
-impl Environment for Draw {
+impl Environment for Draw<'_> {
     fn leaf(&self, op: Op, _: usize) -> f32 {
-        let (kind, owner, index) = match op {
-            Op::Input { variable, index } => (1, variable, index),
-            Op::Uniform(scalar) => (2, scalar.uniform, scalar.index),
-            _ => (3, 0, 0),
+        let interfaces = &self.shader.interfaces;
+        let (kind, owner, index, scalar) = match op {
+            Op::Input { variable, index } => {
+                (1, variable, index, interfaces.vertex.inputs[variable as usize].shape.scalar)
+            }
+            Op::Uniform(scalar) => (2, scalar.uniform, scalar.index, interfaces.uniform(scalar).shape.scalar),
+            _ => (3, 0, 0, Scalar::I32),
         };
-        let bits = scramble(self.0 << 56 | kind << 48 | u64::from(owner) << 24 | u64::from(index));
-        (bits % (2 * INPUT_BOUND + 1)) as f32 - INPUT_BOUND as f32
+        let bits = scramble(self.seed << 56 | kind << 48 | u64::from(owner) << 24 | u64::from(index));
+        match (self.shader.inexact, scalar) {
+            (true, Scalar::F32) => (bits % 997 + 1) as f32 / 1001.0,
+            (true, _) => (bits % 2) as f32,
+            (false, _) => (bits % (2 * INPUT_BOUND + 1)) as f32 - INPUT_BOUND as f32,
+        }
     }
 
     fn sample(&self, _: u32, _: TextureKind, _: &[f32]) -> [f32; 4] {
@@ -218,7 +237,7 @@ impl Environment for Draw {
     }
 }
 
-impl Bindings for Draw {
+impl Bindings for Draw<'_> {
     fn uniform(&self, scalar: UniformScalar) -> f32 {
         self.leaf(Op::Uniform(scalar), 0)
     }

@@ -209,3 +209,17 @@ fn blended_matrices_are_summed_by_columns() {
     };
     assert_eq!(length(build), 1 + 16 + 4);
 }
+
+#[test]
+fn inputs_are_passed_on_beside_the_dots_of_another() {
+    let build = |shader: &mut Shader| {
+        let mut position = shader.input(4);
+        for _ in 0..2 {
+            let (matrix, passed) = (shader.uniform(4, 4, 1), shader.input(4));
+            position = shader.transform(&matrix, &position);
+            shader.varying(&passed);
+        }
+        shader.position(&position);
+    };
+    assert_eq!(length(build), 8);
+}
