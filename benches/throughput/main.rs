@@ -47,6 +47,8 @@ fn main() {
         whole(&mut criterion, &format!("{form}/modules"), cases, modules);
         whole(&mut criterion, &format!("{form}/instructions"), cases, instructions(cases));
         passes(&mut criterion, &format!("{form}/passes"), cases);
+        #[cfg(feature = "bench-naga")]
+        beside_naga(&mut criterion, &format!("{form}/beside-naga"), cases);
     }
     series(&mut criterion);
     criterion.final_summary();
@@ -74,18 +76,26 @@ fn whole(criterion: &mut Criterion, name: &str, cases: &[Case], elements: u64) {
     group.bench_function("rspirv-parse", |bencher| bencher.iter(|| instructions(cases)));
     let mut compiler = Compiler::new();
     group.bench_function("ar20c", |bencher| bencher.iter(|| compile_all(&mut compiler, cases)));
+}
 
-    #[cfg(feature = "bench-naga")]
-    {
-        let options = naga::front::spv::Options::default();
-        let modules = || cases.iter().flat_map(|case| &case.modules);
-        let read =
-            || modules().filter(|module| naga::front::spv::parse_u8_slice(module, &options).is_ok()).count();
-        // A refusal is quick, so it would flatter naga.
-        match modules().count() - read() {
-            0 => _ = group.bench_function("naga-read", |bencher| bencher.iter(read)),
-            refused => eprintln!("{name}/naga-read is left out: naga refuses {refused} of the modules"),
-        }
+/// naga refuses combined image samplers and some debug information, and a refusal is quick. So all three are timed
+/// on just the modules that it reads, each as a program of its own.
+#[cfg(feature = "bench-naga")]
+fn beside_naga(criterion: &mut Criterion, name: &str, cases: &[Case]) {
+    let options = naga::front::spv::Options::default();
+    let read = |case: &Case| naga::front::spv::parse_u8_slice(&case.modules[0], &options).is_ok();
+    let modules = cases.iter().flat_map(|case| &case.modules);
+    let mut alone: Vec<Case> =
+        modules.map(|module| Case { name: name.into(), modules: vec![module.clone()] }).collect();
+    let all = alone.len();
+    alone.retain(|case| read(case) && compile(&mut Compiler::new(), case).is_some());
+    eprintln!("{name}: {} of {all} modules", alone.len());
+    if !alone.is_empty() {
+        let elements = instructions(&alone);
+        whole(criterion, name, &alone, elements);
+        let mut group = criterion.benchmark_group(name);
+        group.throughput(Throughput::Elements(elements));
+        group.bench_function("naga-read", |bencher| bencher.iter(|| alone.iter().all(read)));
     }
 }
 

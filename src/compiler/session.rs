@@ -208,13 +208,9 @@ impl<'a> Session<'a> {
 
     fn check_lowp_names(&mut self, shaders: &[Shader]) {
         for wanted in &self.options.lowp {
-            let covers = |name: &str| {
-                name.strip_prefix(wanted.as_str())
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-            };
             let declared = shaders.iter().map(|shader| &shader.interface).any(|interface| {
-                interface.inputs.iter().chain(&interface.outputs).any(|variable| covers(&variable.name))
-                    || interface.uniforms.iter().any(|uniform| covers(&uniform.name))
+                interface.inputs.iter().any(|input| input.name == *wanted)
+                    || interface.uniforms.iter().any(|uniform| uniform.name == *wanted)
             });
             if !declared {
                 let message = format!("`--lowp {wanted}` names no input or uniform");

@@ -138,10 +138,10 @@ fn an_option_that_names_nothing_is_reported() {
     assert!(compile(1, "--spec RADUIS=1").contains("`RADUIS`"));
     assert!(compile(1, "--spec vertex:RADIUS=1").contains("no vertex shader has"));
     assert!(compile(1, "--entry mian").contains("mian"));
-    assert!(compile(0, "--lowp texel").contains("warning[W0004]"));
+    assert!(compile(0, "--lowp texel").contains("warning[W0005]"));
     let json: serde_json::Value =
         serde_json::from_str(&compile(1, "--lowp texel -Werror --message-format json")).unwrap();
-    assert_eq!((&json["severity"], &json["code"]), (&"error".into(), &"W0004".into()));
+    assert_eq!((&json["severity"], &json["code"]), (&"error".into(), &"W0005".into()));
 }
 
 #[test]
