@@ -37,7 +37,7 @@ impl<'a> Mesh<'a> {
         }
         let in_order = || (0..longest.unwrap_or(3) as u32).collect();
         let indices = draw.indices.as_deref().map_or_else(in_order, Cow::Borrowed);
-        if indices.len() % 3 != 0 {
+        if !indices.len().is_multiple_of(3) {
             return Err(invalid(format!(
                 "the draw has {} vertices, which is no list of triangles",
                 indices.len()

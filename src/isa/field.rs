@@ -78,13 +78,15 @@ impl Field {
 pub(super) struct Bits {
     value: u128,
     error: Option<EncodeError>,
+    /// Whether a field whose meaning is only conjectured is not 0.
+    pub relies_on_conjecture: bool,
 }
 
 impl Bits {
     /// Starts from bits that the form always has.
     #[inline]
     pub fn fixed(value: u32) -> Bits {
-        Bits { value: value.into(), error: None }
+        Bits { value: value.into(), ..Bits::default() }
     }
 
     #[inline]
@@ -94,6 +96,7 @@ impl Bits {
             let error = EncodeError::TooWide { field: field.name, value, width: field.width };
             self.error.get_or_insert(error);
         }
+        self.relies_on_conjecture |= value != 0 && field.evidence == Evidence::Conjecture;
         self.value |= u128::from(value) << field.low;
         self
     }
@@ -102,6 +105,7 @@ impl Bits {
     #[inline]
     pub fn nest(mut self, field: Field, inner: Bits) -> Bits {
         self.error = self.error.or(inner.error);
+        self.relies_on_conjecture |= inner.relies_on_conjecture;
         self.put(field, inner.value as u32)
     }
 

@@ -88,6 +88,11 @@ impl Instruction {
         bits
     }
 
+    /// Whether every bit that is set has a known meaning.
+    pub fn is_established(&self) -> bool {
+        self.unknown == 0 && !self.bits().relies_on_conjecture
+    }
+
     pub fn encode(&self) -> Result<[u32; 2], EncodeError> {
         let bits = self.bits().finish()? as u64 ^ self.unknown;
         Ok([bits as u32, (bits >> 32) as u32])

@@ -10,9 +10,6 @@ use crate::isa::fragment::{
 use crate::isa::number::{Part, round_result};
 use crate::sim::fault::{Place, Value};
 
-/// 0 in the low half and 1 in the high half.
-const CONSTANTS: Word = Word::from_bits(0x100 << 10);
-
 /// Zero times anything is zero, even if that is undefined.
 fn product(a: Value, b: Value) -> Value {
     if a == Ok(0.0) || b == Ok(0.0) { Ok(0.0) } else { Ok(round_result(f64::from(a?) * f64::from(b?))) }
@@ -49,6 +46,8 @@ pub(super) struct Issue<'a> {
     pub uniforms: &'a [Word; UNIFORMS],
     pub pass: u16,
     pub index: u8,
+    /// Which slots are idle. Skipping them only saves time.
+    pub idle: [bool; 4],
 }
 
 impl Issue<'_> {
@@ -67,18 +66,23 @@ impl Issue<'_> {
                 .immediates
                 .map(|values| Word::from_bits(values[usize::from(n)]))
                 .unwrap_or_default(),
-            RegisterKind::Constant => CONSTANTS,
             RegisterKind::Uniform(n) => self.uniforms[usize::from(n)],
             RegisterKind::Condition(n) => pixel.conditions[usize::from(n)],
             RegisterKind::PosX => position(pixel.input.x),
             RegisterKind::PosY => position(pixel.input.y),
             RegisterKind::Face => Word::new(Part::Fx10Low, Ok(pixel.input.front_facing.into())),
-            RegisterKind::Global(_) | RegisterKind::Kill | RegisterKind::Unknown => Word::default(),
+            // `read` has the constants, and the rules refuse the rest.
+            RegisterKind::Constant | RegisterKind::Global(_) | RegisterKind::Kill | RegisterKind::Unknown => {
+                Word::default()
+            }
         }
     }
 
     #[inline]
     fn read(&self, pixel: &Pixel, operand: Operand, slot: usize) -> Value {
+        if operand.register == Register::CONSTANT {
+            return Ok(operand.modify(f32::from(operand.part == Part::Fx10High)));
+        }
         let value = self.word(pixel, operand.register).get(operand.part, operand.register, self.place(slot));
         Ok(operand.modify(value?))
     }
@@ -86,6 +90,9 @@ impl Issue<'_> {
     /// What slot `index` yields, given each slot's A, B and `A * B`.
     fn result(&self, pixel: &Pixel, index: usize, factors: &[[Value; 3]; 4]) -> Word {
         let slot = &self.packet.slots[index];
+        if self.idle[index] && self.packet.senders(index).next().is_none() {
+            return Word::from_bits(0);
+        }
         let [a, b, first] = factors[index];
         let second = match slot.operand_d() {
             _ if slot.recv => factors[(index + 3) % 4][2],
@@ -127,6 +134,9 @@ impl Issue<'_> {
     pub fn run(&self, pixel: &mut Pixel) -> Option<Word> {
         let slots = &self.packet.slots;
         let factors = from_fn(|index| {
+            if self.idle[index] {
+                return [Ok(1.0), Ok(0.0), Ok(0.0)];
+            }
             let [a, b] = [slots[index].a, slots[index].b].map(|operand| self.read(pixel, operand, index));
             [a, b, product(a, b)]
         });

@@ -15,7 +15,7 @@ use super::fault::{Place, Undefined, Value};
 use super::tram::Tram;
 use super::{Bindings, Machine, load_bits};
 use crate::isa::block::Block;
-use crate::isa::fragment::{Dw, MAX_ROWS, QUAD_UNIFORMS, ROW_REGISTERS, Register, UNIFORMS};
+use crate::isa::fragment::{Dw, MAX_ROWS, QUAD_UNIFORMS, ROW_REGISTERS, Register, Slot, UNIFORMS};
 use crate::isa::number::Part;
 use crate::program::{FragmentProgram, UniformLoad};
 use word::Word;
@@ -170,7 +170,9 @@ impl Machine<'_> {
 /// The packets of one round. The pixels keep step, since a write to `u0` shares a value among them.
 fn compute(block: &Block, pass: u16, round: Range<usize>, quad: &mut [Pixel; 4], uniforms: &mut Uniforms) {
     for index in block.execs[round].iter().flat_map(|exec| exec.alu.range()) {
-        let issue = alu::Issue { packet: &block.packets[index], uniforms, pass, index: index as u8 };
+        let packet = &block.packets[index];
+        let idle = packet.slots.map(|slot| slot == Slot::IDLE);
+        let issue = alu::Issue { packet, idle, uniforms, pass, index: index as u8 };
         let shared = quad.each_mut().map(|pixel| issue.run(pixel));
         for (register, word) in QUAD_UNIFORMS.into_iter().zip(shared) {
             if let Some(word) = word {

@@ -12,8 +12,7 @@ pub(super) fn check(code: &[[u32; 2]], export_mask: u16) -> Result<Vec<Instructi
     for (index, link) in code.iter().enumerate() {
         let rule = |holds, rule| require(holds, Place::Link(index as u8), rule);
         let components = &link.components;
-        let for_lines = components.iter().any(|c| c.constant_across_width || c.constant_along_length);
-        rule(link.unknown == 0 && !for_lines, "bits with no known meaning are set")?;
+        rule(link.is_established(), "bits with no known meaning are set")?;
         rule(usize::from(link.row) < TRAM_ROWS, "the interpolators reach only TRAM rows 0 to 15")?;
         rule(u32::from(link.rank) < export_mask.count_ones(), "no enabled export has this rank")?;
         rule(components.iter().all(|c| c.flat == components[0].flat), "all components are flat, or none")?;
