@@ -3,8 +3,6 @@
 //! fp20 has a sign, 6 exponent bits with bias 31 and 13 fraction bits. Exponent 0 is zero and 63 is
 //! an ordinary exponent, as the vendor's compiler has it. fx10 is a two's complement code over 256.
 
-/// The largest fp20, (2 - 2^-13) * 2^32.
-pub(crate) const FP20_MAX: f32 = 8_589_410_304.0;
 /// The smallest positive fp20, 2^-30.
 pub(crate) const FP20_MIN_POSITIVE: f32 = 1.0 / (1u32 << 30) as f32;
 /// The least fx10.
@@ -134,6 +132,9 @@ pub(crate) fn byte_to_fx10(byte: u8) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// (2 - 2^-13) * 2^32.
+    const FP20_MAX: f32 = 8_589_410_304.0;
 
     #[test]
     fn fp20_matches_the_vendors_constants() {
