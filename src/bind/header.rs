@@ -7,7 +7,8 @@ use std::fmt::Write;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::uploads::Patch;
+use super::commands::Relocatable;
+use super::uploads::{Patch, Template};
 use super::{Binder, Place};
 use crate::diagnostic::{Code, Diagnostic, Error};
 use crate::interface::Stage;
@@ -21,15 +22,14 @@ const NONE: &str = "AR20_NONE";
 
 impl Program {
     /// A header for C99 or C++ that defines `name`, a `struct ar20_shader_program` with the code, the tables and the
-    /// host1x words of this program, which must have both stages.
+    /// host1x words of this program. A stage compiled alone cannot be bound, so it has no `bind` words.
     pub fn to_c_header(&self, name: &str) -> Result<String, Error> {
         let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
         if !name.chars().all(is_word) || !name.starts_with(|c: char| !c.is_ascii_digit()) {
             return Err(Diagnostic::error(Code::BadOption, format!("`{name}` is not a C identifier")).into());
         }
-        let binder = Binder::new(self)?;
         let mut header = Header { name, definitions: String::new(), fields: Vec::new() };
-        header.program(self, &binder);
+        header.program(self);
 
         let body = format!(
             "{}static const struct ar20_shader_program {name} AR20_MAYBE_UNUSED = {{\n    {},\n}};\n",
@@ -52,29 +52,33 @@ struct Header<'a> {
 }
 
 impl Header<'_> {
-    fn program(&mut self, program: &Program, binder: &Binder) {
+    fn program(&mut self, program: &Program) {
         let reflection = program.reflect();
-        let stages = reflection.vertex.zip(reflection.link).zip(reflection.fragment);
-        let ((vertex, link), fragment) = stages.expect("a binder needs both stages");
-        let fragment_code: Vec<u32> = fragment.passes.iter().flat_map(|pass| pass.code.clone()).collect();
+        let (vertex, fragment) = (reflection.vertex.as_ref(), reflection.fragment.as_ref());
+        let Binder { bind, template } = Binder::new(program).unwrap_or_else(|_| {
+            let (mut bind, template) = (Relocatable::default(), Template::new(vertex, fragment));
+            bind.commands.memory.clone_from(&template.commands.memory);
+            Binder { bind, template }
+        });
+        let passes = fragment.map_or(&[][..], |fragment| &fragment.passes);
 
-        self.words("vertex_code", &vertex.code);
-        self.words("link_code", &link.code);
-        self.words("fragment_code", &fragment_code);
-        self.words("bind", &binder.bind.commands.words);
-        self.words("upload", &binder.template.commands.words);
-        self.words("memory", &binder.bind.commands.memory);
-        self.number("reload_words", binder.template.commands.memory.len());
-        self.table("ar20_place", "addresses", &binder.bind.addresses, place);
+        self.words("vertex_code", vertex.map_or(&[], |vertex| &vertex.code));
+        self.words("link_code", program.link.as_flattened());
+        self.words("fragment_code", &passes.iter().flat_map(|pass| pass.code.clone()).collect::<Vec<_>>());
+        self.words("bind", &bind.commands.words);
+        self.words("upload", &template.commands.words);
+        self.words("memory", &bind.commands.memory);
+        self.number("reload_words", template.commands.memory.len());
+        self.table("ar20_place", "addresses", &bind.addresses, place);
         self.table("ar20_state", "state", &reflection.state, state);
-        self.table("ar20_attribute", "attributes", &vertex.attributes, attribute);
-        self.table("ar20_sampler", "samplers", &fragment.samplers, sampler);
-        self.table("ar20_load", "loads", &binder.template.patches, load);
-        self.number("passes", fragment.passes.len());
-        self.number("spill_slots", fragment.spill_slots as usize);
-        self.number("discards", fragment.discards.into());
-        self.number("reads_destination", fragment.reads_destination.into());
-        self.number("writes_point_size", vertex.point_size_export.is_some().into());
+        self.table("ar20_attribute", "attributes", vertex.map_or(&[], |it| &it.attributes), attribute);
+        self.table("ar20_sampler", "samplers", fragment.map_or(&[], |it| &it.samplers), sampler);
+        self.table("ar20_load", "loads", &template.patches, load);
+        self.number("passes", passes.len());
+        self.number("spill_slots", fragment.map_or(0, |it| it.spill_slots as usize));
+        self.number("discards", fragment.is_some_and(|it| it.discards).into());
+        self.number("reads_destination", fragment.is_some_and(|it| it.reads_destination).into());
+        self.number("writes_point_size", vertex.is_some_and(|it| it.point_size_export.is_some()).into());
     }
 
     fn number(&mut self, field: &str, value: usize) {

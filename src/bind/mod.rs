@@ -99,7 +99,7 @@ impl Binder {
                 .help("compile a vertex and a fragment module together, or use `ar20c link`")
                 .into());
         };
-        let template = Template::new(vertex, fragment);
+        let template = Template::new(Some(vertex), Some(fragment));
         Ok(Binder { bind: commands::bind(vertex, link, fragment, &reflection.state, &template), template })
     }
 

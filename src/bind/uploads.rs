@@ -35,9 +35,10 @@ pub(super) struct Template {
 }
 
 impl Template {
-    pub fn new(vertex: &Vertex, fragment: &Fragment) -> Self {
+    pub fn new(vertex: Option<&Vertex>, fragment: Option<&Fragment>) -> Self {
         let mut template = Template::default();
-        template.constants(vertex);
+        vertex.into_iter().for_each(|vertex| template.constants(vertex));
+        let Some(fragment) = fragment else { return template };
         template.registers(&fragment.uniforms, false);
         for pass in &fragment.passes {
             let start = template.commands.memory.len();

@@ -143,7 +143,10 @@ fn a_header_gives_the_librarys_words_whatever_its_names() {
         sandbox.ok("ar20c compile v.spv f.spv --emit c -o shader.h");
         sandbox.ok("ar20c compile v.spv f.spv --emit c --symbol other -o other.h");
         let strict = "-Wall -Wextra -pedantic -Werror";
-        sandbox.ok(&format!("gcc -std=c99 {strict} -c -x c shader.h -o alone.o"));
+        for inputs in ["v.spv", "f.spv", "v.spv f.spv"] {
+            sandbox.ok(&format!("ar20c compile {inputs} --emit c -o alone.h"));
+            sandbox.ok(&format!("gcc -std=c99 {strict} -c -x c alone.h -o alone.o"));
+        }
         sandbox.ok(&format!("g++ {strict} -fsyntax-only -x c++ driver.c"));
         sandbox.ok(&format!("gcc -std=c99 {strict} driver.c -o driver"));
 

@@ -106,15 +106,19 @@ fn removing_sections_works_in_place_or_on_a_copy() {
     assert_eq!(sandbox.ok("ar20c reflect --json p.ar20"), reflection);
 }
 
-/// Neither file may ever be written again: they stand for the containers that users have kept.
+/// These files may never be written again: they stand for the containers that users have kept.
 #[test]
 fn format_version_1_still_opens() {
-    let program = Program::from_container(&std::fs::read(testdata("containers/v1.ar20")).unwrap()).unwrap();
-    let then: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(testdata("containers/v1.json")).unwrap()).unwrap();
-    assert_holds(&serde_json::from_str(&program.reflect().to_json()).unwrap(), &then);
-    let lines = program.stats().unwrap().fragment.unwrap().lines;
-    assert!(lines.iter().any(|line| line.text.as_deref() == Some("return texture(albedo, uv);")));
+    for (name, a_line) in
+        [("v1", "return texture(albedo, uv);"), ("v1-passes", "vec3 error = colors[i] - wanted;")]
+    {
+        let read = |extension| std::fs::read(testdata(&format!("containers/{name}.{extension}"))).unwrap();
+        let program = Program::from_container(&read("ar20")).unwrap();
+        let now = serde_json::from_str(&program.reflect().to_json()).unwrap();
+        assert_holds(&now, &serde_json::from_slice(&read("json")).unwrap());
+        let lines = program.stats().unwrap().fragment.unwrap().lines;
+        assert!(lines.iter().any(|line| line.text.as_deref() == Some(a_line)), "{name}");
+    }
 }
 
 /// `now` may have more keys than `then`, at any depth.
