@@ -2,11 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-
-use tempfile::TempDir;
 
 use super::patch::Patchable;
 use super::{GlslSource, MAIN_FILE, PREFIX};
@@ -22,12 +21,34 @@ pub(super) fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([option.as_ref(), value.as_ref()])
 }
 
-/// Runs glslang for one source, in a temporary folder that goes when this does.
+/// A temporary folder that goes when this does.
+///
+/// The `tempfile` crate would leave a handle to the main thread behind, which valgrind reports in a C caller.
+struct Scratch(PathBuf);
+
+impl Scratch {
+    fn new() -> io::Result<Self> {
+        let path = std::env::temp_dir()
+            .join(format!("ar20c-{:016x}", RandomState::new().hash_one(std::process::id())));
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.create(&path).map(|()| Scratch(path))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
+}
+
+/// Runs glslang for one source.
 pub(super) struct Runner<'a> {
     program: &'a Path,
     source: GlslSource<'a>,
     stage: &'static str,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 impl<'a> Runner<'a> {
@@ -40,7 +61,7 @@ impl<'a> Runner<'a> {
                 return Err(Diagnostic::error(Code::UnsupportedStage, message).in_module(source.path).into());
             }
         };
-        Ok(Runner { program, source, stage, scratch: tempfile::tempdir().map_err(scratch_failed)? })
+        Ok(Runner { program, source, stage, scratch: Scratch::new().map_err(scratch_failed)? })
     }
 
     pub fn preprocess(&self, text: &str, arguments: &[OsString]) -> Result<String, Error> {
@@ -52,7 +73,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn compile(&self, text: &str, arguments: &[OsString]) -> Result<Patchable, Error> {
-        let module = self.scratch.path().join("module.spv");
+        let module = self.scratch.0.join("module.spv");
         let with_debug = |debug: &str| {
             let fixed = ["--auto-map-locations", "--auto-map-bindings", debug, "-o"].map(OsStr::new);
             self.run(text, arguments.iter().map(OsString::as_os_str).chain(fixed).chain([module.as_os_str()]))
@@ -68,7 +89,7 @@ impl<'a> Runner<'a> {
 
     fn run<'b>(&self, text: &str, arguments: impl Iterator<Item = &'b OsStr>) -> Result<Output, Error> {
         // A file and not a pipe, so that a glslang that stops early raises no signal in the caller's process.
-        let path = self.scratch.path().join("source");
+        let path = self.scratch.0.join("source");
         let input = fs::write(&path, text).and_then(|()| File::open(&path)).map_err(scratch_failed)?;
         let mut command = Command::new(self.program);
         command.args(["--stdin", "-S", self.stage]).args(arguments).stdin(input).output().map_err(|error| {
