@@ -234,6 +234,12 @@ pub(crate) enum DriverValue {
     WindowYOffset,
     /// `gl_InstanceIndex`.
     InstanceIndex,
+    /// `gl_BaseVertex`.
+    BaseVertex,
+    /// `gl_BaseInstance`.
+    BaseInstance,
+    /// `gl_DrawID`.
+    DrawIndex,
 }
 
 /// One scalar that passes from the vertex to the fragment stage.

@@ -59,11 +59,25 @@ pub struct DrawState {
     pub flipped_height: Option<u32>,
     /// `gl_InstanceIndex`.
     pub instance_index: u32,
+    /// `gl_BaseVertex`.
+    pub base_vertex: i32,
+    /// `gl_BaseInstance`.
+    pub base_instance: u32,
+    /// `gl_DrawID`.
+    pub draw_index: u32,
 }
 
 impl Default for DrawState {
     fn default() -> Self {
-        DrawState { blend_color: [0.0; 4], depth_range: [0.0, 1.0], flipped_height: None, instance_index: 0 }
+        DrawState {
+            blend_color: [0.0; 4],
+            depth_range: [0.0, 1.0],
+            flipped_height: None,
+            instance_index: 0,
+            base_vertex: 0,
+            base_instance: 0,
+            draw_index: 0,
+        }
     }
 }
 
@@ -81,6 +95,9 @@ impl DrawState {
             "window_y_scale" => Some(scale),
             "window_y_offset" => Some(offset),
             "instance_index" => Some(self.instance_index as f32),
+            "base_vertex" => Some(self.base_vertex as f32),
+            "base_instance" => Some(self.base_instance as f32),
+            "draw_index" => Some(self.draw_index as f32),
             _ => None,
         }
     }

@@ -171,7 +171,7 @@ impl<'a> Session<'a> {
         for entry in
             entries.iter().filter(|entry| !matches!(entry.point.stage, Stage::Vertex | Stage::Fragment))
         {
-            let message = format!("AR20 cannot run a {} shader", entry.point.stage.name());
+            let message = format!("AR20 cannot run a shader of the {} stage", entry.point.stage.name());
             let error = Diagnostic::error(Code::UnsupportedStage, message)
                 .note("it has a vertex processor and a fragment pipeline, and no unit for any other stage")
                 .help("`check`, `reflect` and `--emit ir` take modules of every stage");

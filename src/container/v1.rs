@@ -144,5 +144,6 @@ stored_enums! {
     };
     interface::DriverValue {
         BlendColor(channel: u8), DepthRange(component: u8), WindowYScale, WindowYOffset, InstanceIndex,
+        BaseVertex, BaseInstance, DrawIndex,
     };
 }

@@ -61,7 +61,12 @@ impl Leaves<'_> {
     pub fn range(&self, op: Op) -> Range {
         let scalar = match op {
             Op::Driver(DriverValue::BlendColor(_)) => return Range::UNIT,
-            Op::Driver(DriverValue::InstanceIndex) => return Range::INTEGER,
+            Op::Driver(
+                DriverValue::InstanceIndex
+                | DriverValue::BaseVertex
+                | DriverValue::BaseInstance
+                | DriverValue::DrawIndex,
+            ) => return Range::INTEGER,
             Op::Varying { place, .. } if !self.is_lowp(op) => {
                 return self.varying(place).map_or(Range::ANY, |facts| facts.range);
             }

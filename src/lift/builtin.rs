@@ -76,6 +76,11 @@ impl Lifter<'_> {
                 math.assume(value, Bounds::whole(0.0, f32::INFINITY));
                 value
             }
+            (Stage::Vertex, Some(BuiltIn::BaseVertex), 0) => math.leaf(Op::Driver(DriverValue::BaseVertex)),
+            (Stage::Vertex, Some(BuiltIn::BaseInstance), 0) => {
+                math.leaf(Op::Driver(DriverValue::BaseInstance))
+            }
+            (Stage::Vertex, Some(BuiltIn::DrawIndex), 0) => math.leaf(Op::Driver(DriverValue::DrawIndex)),
             (Stage::Fragment, Some(BuiltIn::FragCoord), 0..4) => {
                 let value = math.leaf(Op::FragCoord(index as u8));
                 let mut modes = self.module.execution_modes(self.entry);

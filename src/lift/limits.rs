@@ -3,7 +3,7 @@
 use crate::diagnostic::{Code, Diagnostic, Outcome};
 
 /// Instructions that are evaluated, after inlining and unrolling. Debug instructions do not count.
-const STEPS: usize = 1 << 21;
+const STEPS: usize = 1 << 20;
 /// Scalars that are copied or compared.
 const COPIES: usize = 1 << 25;
 /// Instructions and table entries that are only looked at, debug instructions among them.

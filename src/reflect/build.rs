@@ -143,6 +143,9 @@ impl<'a> Resolver<'a> {
             LoadSource::Driver(DriverValue::WindowYScale) => driver("window_y_scale", 0),
             LoadSource::Driver(DriverValue::WindowYOffset) => driver("window_y_offset", 0),
             LoadSource::Driver(DriverValue::InstanceIndex) => driver("instance_index", 0),
+            LoadSource::Driver(DriverValue::BaseVertex) => driver("base_vertex", 0),
+            LoadSource::Driver(DriverValue::BaseInstance) => driver("base_instance", 0),
+            LoadSource::Driver(DriverValue::DrawIndex) => driver("draw_index", 0),
         }
     }
 

@@ -226,7 +226,8 @@ pub enum Source {
     /// One component of a value that the driver knows.
     #[non_exhaustive]
     Driver {
-        /// `blend_color`, `depth_range`, `window_y_scale`, `window_y_offset` or `instance_index`.
+        /// `blend_color`, `depth_range`, `window_y_scale`, `window_y_offset`, `instance_index`,
+        /// `base_vertex`, `base_instance` or `draw_index`.
         driver: &'static str,
         /// The component.
         index: u8,

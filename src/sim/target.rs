@@ -54,6 +54,7 @@ impl Target {
             DriverValue::WindowYOffset => Some(-POSITION_OFFSET),
             DriverValue::DepthRange(index) => [near, far, far - near].get(usize::from(index)).copied(),
             DriverValue::BlendColor(_) | DriverValue::InstanceIndex => None,
+            DriverValue::BaseVertex | DriverValue::BaseInstance | DriverValue::DrawIndex => None,
         }
     }
 
