@@ -1,6 +1,6 @@
 //! Built-in variables: those that AR20 has, those that it lacks, and those of another stage.
 
-use spirv::{BuiltIn, ExecutionMode};
+use spirv::BuiltIn;
 
 use super::bounds::Bounds;
 use super::{Lifter, refusal};
@@ -83,9 +83,7 @@ impl Lifter<'_> {
             (Stage::Vertex, Some(BuiltIn::DrawIndex), 0) => math.leaf(Op::Driver(DriverValue::DrawIndex)),
             (Stage::Fragment, Some(BuiltIn::FragCoord), 0..4) => {
                 let value = math.leaf(Op::FragCoord(index as u8));
-                let mut modes = self.module.execution_modes(self.entry);
-                let is_whole = index < 2 && modes.any(|(mode, _)| mode == ExecutionMode::PixelCenterInteger);
-                if is_whole { (math.expr(value) - 0.5).value() } else { value }
+                if index < 2 && self.has_whole_centres { (math.expr(value) - 0.5).value() } else { value }
             }
             (Stage::Fragment, Some(BuiltIn::FrontFacing), 0) => math.leaf(Op::FrontFacing),
             (Stage::Fragment, Some(BuiltIn::PointCoord), 0..2) => math.leaf(Op::PointCoord(index as u8)),

@@ -65,6 +65,7 @@ impl<'a> Lifter<'a> {
     /// An instruction with a result.
     fn evaluate(&mut self, op: Spv, instruction: Instruction<'_>) -> Outcome<()> {
         let (ty, id) = (self.type_of(instruction.word(1))?, instruction.word(2));
+        self.budget.pass_over(self.module.annotation_count(id))?;
         self.math.graph.borrow_mut().precise =
             self.module.decoration(id, Decoration::NoContraction).is_some();
         let data = match op {

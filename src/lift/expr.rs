@@ -3,8 +3,6 @@
 //! An operation emits its lanes one after another, with the operands in the same order in each, which lets the
 //! vertex back end put them together again. A scalar operand stands for every lane.
 
-use smallvec::SmallVec;
-
 use super::bounds::Bounds;
 use super::math::Math;
 use crate::ir::{Op, Value};
@@ -177,8 +175,8 @@ impl<'a> Expr<'a> {
     }
 
     pub fn dot(self, other: Self) -> Self {
-        let pairs = (0..self.len).flat_map(|lane| [self.lanes[lane], other.lanes[lane]]);
-        self.math.expr(self.math.emit(Op::Dot, &pairs.collect::<SmallVec<[Value; 8]>>()))
+        let pairs: [_; MAX_LANES] = std::array::from_fn(|lane| [self.lanes[lane], other.lanes[lane]]);
+        self.math.expr(self.math.emit(Op::Dot, pairs[..self.len].as_flattened()))
     }
 
     /// -1, 0 or 1.

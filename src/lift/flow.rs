@@ -101,7 +101,7 @@ impl Lifter<'_> {
             self.budget.copy(work.sum())?;
         }
         let paths = waiting.drain(start..start + count).rev().map(|waiting| waiting.path);
-        Ok(self.guards.join_all(self.math, paths))
+        self.guards.join_all(self.math, paths)
     }
 
     pub(super) fn set_aside(&mut self, key: Key, path: Path) -> Outcome<()> {
@@ -249,9 +249,7 @@ impl Lifter<'_> {
             }
             self.math.origin.set(self.debug.origin());
             self.budget.step(1)?;
-            if self.math.len() > limits::VALUES {
-                return Err(limits::exceeded(limits::VALUES, "values"));
-            }
+            self.math.check_size()?;
             match op {
                 _ if instruction.offset == block.terminator => {
                     return self.terminate(op, instruction, &block);
@@ -350,6 +348,7 @@ impl Lifter<'_> {
             }
             let ty = self.type_of(instruction.word(1))?;
             let data = if is_phi {
+                self.budget.pass_over(instruction.len())?;
                 let incoming = instruction.pairs_from(3).find(|pair| pair.1 == from);
                 self.data(
                     incoming

@@ -8,6 +8,7 @@
 use smallvec::SmallVec;
 
 use super::math::Math;
+use crate::diagnostic::Outcome;
 use crate::ir::{Op, Value};
 use crate::source::Origin;
 
@@ -88,15 +89,15 @@ impl Guards {
         }
     }
 
-    /// The shortest guard that the path on `guard` can take.
-    pub fn shorten(&self, mut guard: Guard) -> Guard {
+    /// The path with the shortest guard that it can take.
+    fn shortened(&self, mut path: Path) -> Path {
         loop {
-            let node = self.node(guard);
+            let node = self.node(path.guard);
             let parent = self.node(node.parent);
             if node.decision.is_none() || parent.users > 1 || parent.leaked {
-                return guard;
+                return path;
             }
-            guard = node.parent;
+            path.guard = node.parent;
         }
     }
 
@@ -139,7 +140,14 @@ impl Guards {
     }
 
     /// Joins paths that have as many cells each. Neighbours with the deepest common ancestor go first.
-    pub fn join_all(&mut self, math: &Math, paths: impl Iterator<Item = Path>) -> Option<Path> {
+    pub fn join_all(
+        &mut self,
+        math: &Math,
+        mut paths: impl ExactSizeIterator<Item = Path>,
+    ) -> Outcome<Option<Path>> {
+        if paths.len() <= 1 {
+            return Ok(paths.next().map(|path| self.shortened(path)));
+        }
         let mut stack: SmallVec<[Path; 4]> = SmallVec::new();
         for next in paths.map(Some).chain([None]) {
             while let [.., a, b] = &stack[..] {
@@ -147,14 +155,14 @@ impl Guards {
                 {
                     break;
                 }
-                let b = stack.pop()?;
-                self.join(math, stack.last_mut()?, &b);
+                let last = stack.len() - 1;
+                let b = stack.remove(last);
+                self.join(math, &mut stack[last - 1], &b);
+                math.check_size()?;
             }
             stack.extend(next);
         }
-        let mut path = stack.pop()?;
-        path.guard = self.shorten(path.guard);
-        Some(path)
+        Ok(stack.pop().map(|path| self.shortened(path)))
     }
 
     fn join(&mut self, math: &Math, a: &mut Path, b: &Path) {

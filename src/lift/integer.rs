@@ -58,6 +58,16 @@ pub(super) fn float_to_unsigned(x: Expr<'_>) -> Expr<'_> {
     })
 }
 
+/// An operand of an unsigned comparison with `other`. The driver converts a `uint` as unsigned, so beside a value
+/// that is never negative, a constant such as `0xffffffffu` is the huge float.
+fn beside<'a>(x: Expr<'a>, other: Expr<'a>) -> Expr<'a> {
+    if known(x).is_some_and(i32::is_negative) && other.bounds().is_natural() {
+        unsigned_to_float(x)
+    } else {
+        signed_to_float(x)
+    }
+}
+
 /// `a < b` for unsigned numbers, where a negative float stands for a huge one.
 pub(super) fn unsigned_less<'a>(a: Expr<'a>, b: Expr<'a>, or_equal: bool) -> Expr<'a> {
     let op = if or_equal { Op::Le } else { Op::Lt };
@@ -65,7 +75,7 @@ pub(super) fn unsigned_less<'a>(a: Expr<'a>, b: Expr<'a>, or_equal: bool) -> Exp
         if let (Some(x), Some(y)) = (known(a).map(i32::cast_unsigned), known(b).map(i32::cast_unsigned)) {
             return integer(a.math, i32::from(x < y || or_equal && x == y));
         }
-        let (a, b) = (signed_to_float(a), signed_to_float(b));
+        let (a, b) = (beside(a, b), beside(b, a));
         let (less, a_small, b_huge) =
             (a.compare(op, b), a.math.number(0.0).compare(Op::Le, a), b.compare(Op::Lt, 0.0));
         b_huge.select(a_small | less, a_small & less)
@@ -76,6 +86,7 @@ pub(super) fn unsigned_less<'a>(a: Expr<'a>, b: Expr<'a>, or_equal: bool) -> Exp
 pub(super) fn compare<'a>(op: Op, a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
     a.each_with(b, |a, b| match (known(a), known(b)) {
         (Some(x), Some(y)) => a.math.number(x.cmp(&y) as i8 as f32).binary(op, 0.0),
+        _ if matches!(op, Op::Eq | Op::Ne) => beside(a, b).compare(op, beside(b, a)),
         _ => signed_to_float(a).compare(op, signed_to_float(b)),
     })
 }

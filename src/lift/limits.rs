@@ -5,7 +5,7 @@ use crate::diagnostic::{Code, Diagnostic, Outcome};
 /// Instructions that are evaluated, after inlining and unrolling. Debug instructions do not count.
 const STEPS: usize = 1 << 20;
 /// Scalars that are copied or compared.
-const COPIES: usize = 1 << 25;
+const COPIES: usize = 1 << 24;
 /// Instructions and table entries that are only looked at, debug instructions among them.
 const PASSED_OVER: usize = 1 << 27;
 /// Values in the graph, dead ones included.

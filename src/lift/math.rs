@@ -10,12 +10,14 @@ use smallvec::SmallVec;
 use super::bounds::{Bounds, BoundsTable};
 use super::expr::Expr;
 use super::{limits, refusal};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Outcome};
 use crate::interface::Stage;
 use crate::ir::{Graph, Op, Value};
 use crate::source::Origin;
 
 const FP20_SIGNIFICANT_BITS: u32 = 14;
+/// A refusal is kept for every line that meets it, so a huge name in it is cut short.
+const LONGEST_MESSAGE: usize = 512;
 
 pub(super) struct Math {
     pub stage: Stage,
@@ -56,6 +58,11 @@ impl Math {
 
     pub fn len(&self) -> usize {
         self.graph.borrow().len()
+    }
+
+    /// Fails once the graph is past its limit.
+    pub fn check_size(&self) -> Outcome<()> {
+        if self.len() > limits::VALUES { Err(limits::exceeded(limits::VALUES, "values")) } else { Ok(()) }
     }
 
     pub fn emit(&self, op: Op, args: &[Value]) -> Value {
@@ -117,7 +124,10 @@ impl Math {
 
     /// Records a refusal at the current line, and gives its number.
     pub fn refusal(&self, diagnostic: impl Into<Diagnostic>) -> u32 {
-        let diagnostic: Diagnostic = diagnostic.into();
+        let mut diagnostic: Diagnostic = diagnostic.into();
+        if let Some((end, _)) = diagnostic.message.char_indices().nth(LONGEST_MESSAGE) {
+            diagnostic.message = diagnostic.message[..end].to_owned();
+        }
         let origin = diagnostic.origin.or(self.origin.get());
         let mut refusals = self.refusals.borrow_mut();
         *self.known_refusals.borrow_mut().entry((origin, diagnostic.message.clone())).or_insert_with(|| {

@@ -128,6 +128,8 @@ struct Lifter<'a> {
     module: &'a Module<'a>,
     entry: &'a EntryPoint,
     stage: Stage,
+    /// `gl_FragCoord` lacks the half pixel.
+    has_whole_centres: bool,
     math: &'a Math,
     plan: &'a mut loops::Plan,
     budget: &'a mut limits::Budget,
@@ -170,6 +172,9 @@ impl<'a> Lifter<'a> {
             module,
             entry,
             stage: entry.stage,
+            has_whole_centres: module
+                .execution_modes(entry)
+                .any(|(mode, _)| mode == spirv::ExecutionMode::PixelCenterInteger),
             math,
             plan,
             budget,
@@ -210,6 +215,7 @@ impl<'a> Lifter<'a> {
         self.write_outputs(finished)
     }
 
+    #[inline]
     fn item(&self, id: Id) -> Item {
         self.module.slot(id).map_or(Item::Unset, |slot| self.items[slot])
     }
@@ -256,6 +262,7 @@ impl<'a> Lifter<'a> {
             return Err(invalid("the operands of an instruction do not match its type"));
         }
         self.budget.copy(len)?;
+        self.math.check_size()?;
         Ok(Data { ty, start: start as u32, len: len as u32 })
     }
 

@@ -36,14 +36,17 @@ impl Lifter<'_> {
     pub(super) fn write_outputs(&mut self, finished: bool) -> Outcome<()> {
         let mut invariant = Vec::new();
         for external in 0..self.variables.externals.len() {
-            let External { class, ty, .. } = self.variables.externals[external];
-            let mut offset = 0;
-            while finished && class == StorageClass::Output && offset < self.types[ty].size {
+            let External { id, class, ty, .. } = self.variables.externals[external];
+            // Another entry point's output may have an initializer.
+            let is_ours = || self.module.entry_points.len() == 1 || self.entry.interface.contains(&id);
+            if !finished || class != StorageClass::Output || !is_ours() {
+                continue;
+            }
+            for offset in 0..self.types[ty].size {
                 if let Some((leaf, output)) = self.output(external, offset)? {
                     invariant.extend(leaf.invariant.then_some(output.value));
                     self.math.graph.borrow_mut().outputs.push(output);
                 }
-                offset += 1;
             }
         }
         for external in 0..self.variables.externals.len() {
@@ -67,17 +70,14 @@ impl Lifter<'_> {
 
     /// Where one scalar of an output variable goes, if it was written.
     fn output(&mut self, external: usize, offset: u32) -> Outcome<Option<(Leaf, Output)>> {
-        let External { id, ty, vertices, first_cell, .. } = self.variables.externals[external];
+        let External { ty, vertices, first_cell, .. } = self.variables.externals[external];
         let cells = (0..vertices.unwrap_or(1))
             .map(|vertex| (first_cell + vertex * self.types[ty].size + offset) as usize);
         let written: SmallVec<[usize; 1]> =
             cells.filter(|&cell| self.math.op(self.path.cells[cell]) != Op::Undef).collect();
         let Some(&cell) = written.first() else { return Ok(None) };
         let (math, origin) = (self.math, self.variables.written_at[cell]);
-        // Another entry point's output may have an initializer.
-        if self.module.entry_points.len() > 1 && !self.entry.interface.contains(&id) {
-            return Ok(None);
-        }
+
         let leaf = self.leaf(external, offset)?;
         self.note_use(leaf.role, origin);
         math.origin.set(origin);

@@ -3,25 +3,30 @@
 use std::sync::LazyLock;
 
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
+use spirv::Op;
 
 /// The fixed part of an instruction.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Signature {
+    /// Looking it up here is several times as fast as `Op::from_u32`.
+    pub op: Op,
     /// The fewest words that it can have; 0 for an unknown opcode.
     pub min_words: u8,
     /// The word that holds its result id: 2 after a result type, 1 without, 0 if it has no result.
     pub result_word: u8,
 }
 
+pub(super) const UNKNOWN: Signature = Signature { op: Op::Nop, min_words: 0, result_word: 0 };
+
 pub(super) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
-    let mut table = Vec::new();
+    let highest = INSTRUCTION_TABLE.iter().map(|instruction| instruction.opcode as usize).max();
+    let mut table = vec![UNKNOWN; highest.unwrap_or(0) + 1];
     for instruction in INSTRUCTION_TABLE.iter() {
         let operands = instruction.operands;
         let required = operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();
         let result = operands.iter().take(2).position(|operand| operand.kind == OperandKind::IdResult);
-        let opcode = instruction.opcode as usize;
-        table.resize(table.len().max(opcode + 1), Signature::default());
-        table[opcode] = Signature {
+        table[instruction.opcode as usize] = Signature {
+            op: instruction.opcode,
             min_words: required as u8 + 1,
             result_word: result.map_or(0, |index| index as u8 + 1),
         };
@@ -30,6 +35,7 @@ pub(super) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
 });
 
 /// The signature of an opcode.
+#[inline]
 pub(crate) fn signature(opcode: u32) -> Signature {
-    SIGNATURES.get(opcode as usize).copied().unwrap_or_default()
+    SIGNATURES.get(opcode as usize).copied().unwrap_or(UNKNOWN)
 }

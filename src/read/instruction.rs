@@ -28,7 +28,7 @@ impl<'a> Instruction<'a> {
     /// The operation. The reader refuses unknown ones.
     #[inline]
     pub fn op(self) -> Op {
-        Op::from_u32(self.opcode()).unwrap_or(Op::Nop)
+        super::signature(self.opcode()).op
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use spirv::{ExecutionModel, Op};
 
-use super::grammar::{SIGNATURES, Signature};
+use super::grammar::{SIGNATURES, Signature, UNKNOWN};
 use super::{
     Annotation, Block, DebugOp, Definition, EntryPoint, Function, Global, Id, Instruction, InstructionSet,
     MAX_MODULE_BYTES, Module, Position, identify, invalid,
@@ -101,7 +101,7 @@ impl Parser {
         while let Some(&first) = words.get(offset) {
             let first = u32::from_le_bytes(first);
             let count = (first >> 16) as usize;
-            let signature = signatures.get((first & 0xffff) as usize).copied().unwrap_or_default();
+            let signature = signatures.get((first & 0xffff) as usize).copied().unwrap_or(UNKNOWN);
             if signature.min_words == 0 || count < signature.min_words.into() || count > words.len() - offset
             {
                 return Err(malformed(first, signature, &words[offset..], 4 * offset));
@@ -110,7 +110,7 @@ impl Parser {
             if signature.result_word != 0 {
                 self.define(instruction.word(signature.result_word.into()), instruction)?;
             }
-            self.record(instruction)?;
+            self.record(signature.op, instruction)?;
             offset += count;
         }
         if self.place != Place::Outside {
@@ -144,9 +144,9 @@ impl Parser {
         Ok(())
     }
 
-    fn record(&mut self, instruction: Instruction<'_>) -> Outcome<()> {
+    fn record(&mut self, op: Op, instruction: Instruction<'_>) -> Outcome<()> {
         let offset = instruction.offset;
-        match instruction.op() {
+        match op {
             Op::Line => (self.position.line, self.after_line) = (offset, instruction.end()),
             Op::NoLine => self.position.line = 0,
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match self.module.debug_op(instruction) {

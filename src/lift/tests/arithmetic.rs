@@ -248,3 +248,12 @@ fn a_matrix_times_its_inverse_is_the_identity() {
         }
     }
 }
+
+#[test]
+fn an_unsigned_uniform_equals_the_all_ones_constant() {
+    let is_all_ones = lowered(MACHINES[0], |x, _| {
+        x.math.assume(x.value(), crate::lift::bounds::Bounds::whole(0.0, f32::INFINITY));
+        integer::compare(Op::Eq, x, x.math.expr(x.math.integer(-1)))
+    });
+    assert_eq!([u32::MAX, 7].map(|x| is_all_ones(x as f32, 0.0)), [1.0, 0.0]);
+}
