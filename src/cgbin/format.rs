@@ -116,12 +116,22 @@ pub fn driver_symbol(value: DriverValue) -> (&'static str, u8) {
         DriverValue::WindowYScale => ("@Wpos_Y_Xform_Scale", 0),
         DriverValue::WindowYOffset => ("@Wpos_Y_Xform_Offset", 0),
         DriverValue::InstanceIndex => ("gl_InstanceID", 0),
+        DriverValue::BaseVertex => ("gl_BaseVertex", 0),
+        DriverValue::BaseInstance => ("gl_BaseInstance", 0),
+        DriverValue::DrawIndex => ("gl_DrawID", 0),
     }
 }
 
 /// The driver value in a component of the symbol called `name`.
 pub fn driver_value(name: &str, component: u8) -> Option<DriverValue> {
-    let scalars = [DriverValue::WindowYScale, DriverValue::WindowYOffset, DriverValue::InstanceIndex];
+    let scalars = [
+        DriverValue::WindowYScale,
+        DriverValue::WindowYOffset,
+        DriverValue::InstanceIndex,
+        DriverValue::BaseVertex,
+        DriverValue::BaseInstance,
+        DriverValue::DrawIndex,
+    ];
     let mut all =
         (0..3).map(DriverValue::DepthRange).chain(scalars).chain([DriverValue::BlendColor(component)]);
     all.find(|&value| driver_symbol(value) == (name, component))

@@ -48,6 +48,9 @@ pub(crate) fn driver_vector(value: DriverValue) -> (&'static str, Option<u8>) {
         DriverValue::WindowYScale => ("window_y_scale", None),
         DriverValue::WindowYOffset => ("window_y_offset", None),
         DriverValue::InstanceIndex => ("instance_index", None),
+        DriverValue::BaseVertex => ("base_vertex", None),
+        DriverValue::BaseInstance => ("base_instance", None),
+        DriverValue::DrawIndex => ("draw_index", None),
     }
 }
 
