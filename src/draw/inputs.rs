@@ -38,7 +38,9 @@ impl Inputs {
                 LoadSource::Driver(DriverValue::BlendColor(channel)) => {
                     draw.blend_color[usize::from(channel) % 4]
                 }
-                LoadSource::Driver(value) => target.driver_value(value).unwrap_or(draw.instance as f32),
+                LoadSource::Driver(DriverValue::InstanceIndex) => draw.instance as f32,
+                // There is one draw, and it starts at vertex and instance 0.
+                LoadSource::Driver(value) => target.driver_value(value).unwrap_or(0.0),
                 LoadSource::Uniform(scalar) => {
                     let shape = &program.interfaces.uniform(scalar).shape;
                     uniform(

@@ -76,8 +76,9 @@ fn signed(random: &mut Random, limit: i32) -> i32 {
 #[test]
 fn division_is_exact_on_machines_that_round_badly() {
     let floor_modulo = |a: i32, b: i32| (a % b + b) % b;
-    let operations: [(Spv, &dyn Fn(i32, i32) -> i32); 3] =
-        [(Spv::SDiv, &|a, b| a / b), (Spv::SRem, &|a, b| a % b), (Spv::SMod, &floor_modulo)];
+    type Exact = fn(i32, i32) -> i32;
+    let operations: [(Spv, Exact); 3] =
+        [(Spv::SDiv, |a, b| a / b), (Spv::SRem, |a, b| a % b), (Spv::SMod, floor_modulo)];
     let mut random = Random::new(1);
     for (machine, (op, expected)) in
         MACHINES.into_iter().flat_map(|machine| operations.map(|it| (machine, it)))

@@ -169,8 +169,8 @@ fn check_quad(draw: &Draw<'_>) -> Result<(), String> {
     let (graph, json) = (&draw.shader.graph, draw.json);
     let values = run_quad(graph, draw);
     let judged = u64::from_str_radix(json["judged"].as_str().unwrap(), 16).unwrap();
-    for lane in 0..4 {
-        let pixel = draw.pixel(lane).1 * SIZE + draw.pixel(lane).0;
+    for (lane, (x, y)) in [0, 1, 2, 3].map(|lane| (lane, draw.pixel(lane))) {
+        let pixel = y * SIZE + x;
         let value_of = |is_it: &dyn Fn(Sink) -> bool| {
             graph.outputs.iter().find(|it| is_it(it.sink)).map(|it| values[it.value.index()][lane])
         };

@@ -7,7 +7,7 @@ mod hostile;
 mod shaders;
 
 use super::{Unroll, lift, pick_entries};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Outcome};
 use crate::interface::TextureKind;
 use crate::ir::interpret::{Environment, run_vertex};
 use crate::ir::{Op, Shader, Sink};
@@ -32,9 +32,9 @@ impl Random {
 }
 
 /// The live part of a module's first entry point.
-fn lifted_with(bytes: &[u8], options: &Options, unroll: Unroll) -> Result<(Shader, SourceMap), Diagnostic> {
-    let module = Module::parse(bytes).map_err(|error| *error)?;
-    let entry = pick_entries(&module, None, options).map_err(|error| *error)?[0];
+fn lifted_with(bytes: &[u8], options: &Options, unroll: Unroll) -> Outcome<(Shader, SourceMap)> {
+    let module = Module::parse(bytes)?;
+    let entry = pick_entries(&module, None, options)?[0];
     let mut sources = SourceMap::default();
     let shader = lift(&module, entry, options, unroll, &mut sources).map_err(|mut all| all.remove(0))?;
     Ok((Shader { graph: shader.graph.rebuild(|_, _, _| None), ..shader }, sources))
