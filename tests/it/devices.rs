@@ -178,24 +178,12 @@ fn the_errors_of_both_stages_have_their_lines() {
 }
 
 #[test]
-#[ignore = "needs cargo, gcc, valgrind and glslangValidator"]
+#[ignore = "needs gcc, valgrind and glslangValidator"]
 fn a_c_program_is_clean_under_valgrind() {
-    // `cargo test` does not promise the C libraries, so ask for them.
     let sandbox = Sandbox::with("sprite");
-    let libraries = Path::new(env!("CARGO_BIN_EXE_ar20c")).parent().unwrap();
-    let mut cargo = sandbox.command(if cfg!(debug_assertions) {
-        "cargo build --lib"
-    } else {
-        "cargo build --lib --release"
-    });
-    assert!(
-        cargo
-            .current_dir(ROOT)
-            .env("CARGO_TARGET_DIR", libraries.parent().unwrap())
-            .status()
-            .unwrap()
-            .success()
-    );
+    // Cargo builds every crate type of the library for this test, and leaves them beside it.
+    let test = std::env::current_exe().unwrap();
+    let libraries = test.parent().unwrap();
     for (from, to) in
         [("include/ar20c.h", "ar20c.h"), ("tests/c/interfaces.c", "main.c"), ("tests/c/layout.c", "layout.c")]
     {
