@@ -58,6 +58,7 @@ mod source;
 pub mod stats;
 mod table;
 mod trace;
+mod verify;
 mod vertex;
 
 pub use compiler::{Compiled, Compiler, Input};

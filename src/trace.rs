@@ -1,8 +1,11 @@
-//! Times passes and collects their dumps, so that passes do neither themselves.
+//! Times passes, collects their dumps and verifies their IR, so that passes do none of that themselves.
 
 use std::time::{Duration, Instant};
 
+use crate::diagnostic::Diagnostic;
 use crate::interface::Stage;
+use crate::ir::{self, Graph};
+use crate::source::SourceMap;
 
 /// Every pass with what it does, in the order in which they run.
 pub(crate) const PASSES: &[(&str, &str)] = &[
@@ -34,6 +37,10 @@ pub(crate) struct Trace {
     pub dumps: Vec<Dump>,
     /// The time spent in each of [`PASSES`], if timing is on.
     pub times: Option<[Duration; PASSES.len()]>,
+    /// Whether to verify the IR after each pass.
+    pub verifies: bool,
+    /// The first pass that left broken IR. It explains whatever goes wrong later.
+    pub broken: Option<Diagnostic>,
 }
 
 impl Trace {
@@ -46,6 +53,15 @@ impl Trace {
             times[index] += start.elapsed();
         }
         result
+    }
+
+    /// Verifies and dumps the graph that `pass` has made, as far as either was asked for.
+    pub fn graph(&mut self, pass: &'static str, stage: Stage, graph: &Graph, sources: &SourceMap) {
+        self.dump(pass, stage, || ir::print(graph, sources));
+        if self.verifies && self.broken.is_none() {
+            let fault = self.time("verify", || ir::verify(graph)).err();
+            self.broken = fault.map(|fault| Diagnostic::internal(pass, fault).in_stage(stage));
+        }
     }
 
     /// Records the text of `stage` after `pass`, if it was asked for.

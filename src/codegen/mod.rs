@@ -6,14 +6,14 @@ mod outputs;
 use crate::diagnostic::{Code, Diagnostic, Outcome};
 use crate::fragment::{self, Compiled, Context, Placed};
 use crate::interface::{Interfaces, Stage};
-use crate::ir::{self, Graph, Op, Shader};
+use crate::ir::{Graph, Op, Shader};
 use crate::link::motion::Motion;
 use crate::link::{join, place};
 use crate::options::{OptLevel, Options};
 use crate::program::{CellSource, FragmentProgram, Program, VertexProgram};
 use crate::source::SourceMap;
 use crate::trace::Trace;
-use crate::vertex;
+use crate::{verify, vertex};
 
 /// The most passes that an open driver has run.
 const TESTED_PASSES: usize = 7;
@@ -35,7 +35,7 @@ pub(crate) fn generate(
         .map(|shader| Ok((shader, job.trace.time("optimize", || outputs::fragment(shader, options))?)));
     let fragment = fragment.transpose().map_err(alone)?;
     for (shader, graph) in vertex.iter().chain(&fragment) {
-        job.trace.dump("optimize", shader.stage, || ir::print(graph, sources));
+        job.trace.graph("optimize", shader.stage, graph, sources);
     }
     let mut program = Program::default();
     match (vertex, fragment) {
@@ -45,6 +45,8 @@ pub(crate) fn generate(
             place::export(&mut vertex, &crossings);
             refuse_opaque(&[(vertex_shader, &vertex), (fragment_shader, &placed.graph)])?;
             program = job.linked(&vertex, &placed, &crossings).map_err(alone)?;
+            let shaders = [vertex_shader, fragment_shader];
+            job.verify(|| verify::linked(shaders, &program, interfaces, options)).map_err(alone)?;
         }
         (Some((shader, mut graph)), None) => {
             let crossings = place::written(&graph, &interfaces.vertex);
@@ -118,16 +120,23 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
+    fn verify(&mut self, check: impl FnOnce() -> Outcome<()>) -> Outcome<()> {
+        if self.context.options.verify { self.trace.time("verify", check) } else { Ok(()) }
+    }
+
     fn vertex(&mut self, graph: &Graph) -> Outcome<VertexProgram> {
-        self.trace.dump("link", Stage::Vertex, || ir::print(graph, self.context.sources));
-        vertex::compile(graph, self.context.interfaces, self.context.options, self.trace)
+        let Context { interfaces, sources, options } = self.context;
+        self.trace.graph("link", Stage::Vertex, graph, sources);
+        let program = vertex::compile(graph, interfaces, options, self.trace)?;
+        self.verify(|| verify::vertex(graph, &program, interfaces, options))?;
+        Ok(program)
     }
 
     fn fragment(&mut self, proposals: &[&Placed]) -> Outcome<Compiled> {
         let compiled = fragment::compile(proposals, &self.context, self.trace)?;
-        self.trace.dump("link", Stage::Fragment, || {
-            ir::print(&proposals[compiled.proposal].graph, self.context.sources)
-        });
+        let Context { interfaces, sources, .. } = self.context;
+        self.trace.graph("link", Stage::Fragment, &proposals[compiled.proposal].graph, sources);
+        self.verify(|| verify::fragment(&compiled.machine, &compiled.program, interfaces))?;
         Ok(compiled)
     }
 

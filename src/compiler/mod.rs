@@ -147,16 +147,19 @@ impl Compiler {
         options: &Options,
         work: impl FnOnce(&mut Session) -> Result<T, Stopped>,
     ) -> Result<Compiled<T>, Error> {
+        self.trace.verifies = options.verify;
         // All that outlives a panic is the trace, which no pass reads.
         let run = AssertUnwindSafe(|| {
             let mut session = Session::new(inputs, options, &mut self.trace);
             let output = work(&mut session);
             session.finish(output)
         });
-        panic::catch_unwind(run).unwrap_or_else(|payload| {
-            let error = Error::from_panic(&*payload);
-            Err(inputs.last().into_iter().fold(error, |error, input| error.in_module(input.name)))
-        })
+        let error = match (panic::catch_unwind(run), self.trace.broken.take()) {
+            (Ok(result), None) => return result,
+            (_, Some(broken)) => broken.into(),
+            (Err(payload), None) => Error::from_panic(&*payload),
+        };
+        Err(inputs.last().into_iter().fold(error, |error, input| error.in_module(input.name)))
     }
 }
 

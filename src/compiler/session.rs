@@ -5,7 +5,7 @@
 use super::{Compiled, Input};
 use crate::diagnostic::{self, Code, Diagnostic, Error, Severity};
 use crate::interface::{Interfaces, Stage};
-use crate::ir::{self, Op, Shader};
+use crate::ir::{Op, Shader};
 use crate::lift::{self, Unroll};
 use crate::options::{Options, SpecValue};
 use crate::program::Program;
@@ -202,7 +202,7 @@ impl<'a> Session<'a> {
         let Session { trace, options, sources, .. } = self;
         let shader =
             trace.time("lift", || lift::lift(entry.module, entry.point, options, unroll, sources))?;
-        trace.dump("lift", shader.stage, || ir::print(&shader.graph, sources));
+        trace.graph("lift", shader.stage, &shader.graph, sources);
         Ok(shader)
     }
 

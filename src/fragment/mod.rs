@@ -24,7 +24,7 @@ use self::search::{Candidate, Search};
 use self::select::Style;
 use crate::diagnostic::{Code, Diagnostic, Outcome};
 use crate::interface::{Interfaces, Stage};
-use crate::ir::{self, Graph};
+use crate::ir::Graph;
 use crate::options::{OptLevel, Options};
 use crate::program::FragmentProgram;
 use crate::source::SourceMap;
@@ -108,7 +108,7 @@ pub(crate) fn compile(proposals: &[&Placed], context: &Context, trace: &mut Trac
         return Err(unschedulable(&search.candidates[0].problem).into());
     };
     let Candidate { proposal, problem, bound, .. } = search.candidates.swap_remove(index);
-    trace.dump("legalize", Stage::Fragment, || ir::print(&legal[proposal].graph, context.sources));
+    trace.graph("legalize", Stage::Fragment, &legal[proposal].graph, context.sources);
     trace.dump("select", Stage::Fragment, || print::selected(&problem.machine, context.sources));
     trace
         .dump("schedule", Stage::Fragment, || print::scheduled(&problem.machine, &schedule, context.sources));

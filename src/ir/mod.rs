@@ -11,10 +11,12 @@ pub(crate) mod interpret;
 mod op;
 mod print;
 pub(crate) mod range;
+mod verify;
 
 pub(crate) use graph::{Graph, Node, Output, Value};
 pub(crate) use op::{Op, Sink};
 pub(crate) use print::print;
+pub(crate) use verify::verify;
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::{Interface, Stage};

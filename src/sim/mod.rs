@@ -83,7 +83,6 @@ impl<'a> Machine<'a> {
 }
 
 /// Runs the vertex stage of a program that need not have a fragment stage.
-#[cfg(test)]
 pub(crate) fn run_vertex_alone(
     code: &Checked,
     bindings: &dyn Bindings,

@@ -75,7 +75,13 @@ impl Machine<'_> {
         let positions = [vertices[0].position()?, vertices[1].position()?, vertices[2].position()?];
         let finite = positions.as_flattened().iter().all(|value| value.is_finite());
         require(finite, Place::Program, "a position is infinite or not a number")?;
-        let Some(triangle) = Triangle::new(positions) else { return Ok(()) };
+        self.draw_at(positions, vertices, target);
+        Ok(())
+    }
+
+    /// As [`Machine::draw`], at other positions than the vertices' own.
+    pub fn draw_at(&self, positions: [[f32; 4]; 3], vertices: [&Vertex; 3], target: &mut Target) {
+        let Some(triangle) = Triangle::new(positions) else { return };
         let tram = Tram::link(&self.code.link, self.vertex.export_mask, vertices);
 
         let (columns, rows) = (triangle.extent(0, target.width), triangle.extent(1, target.height));
@@ -96,6 +102,5 @@ impl Machine<'_> {
                 }
             }
         }
-        Ok(())
     }
 }

@@ -11,7 +11,7 @@ use super::strategy::Strategy;
 use super::sums::Sums;
 use super::{coalesce, encode, exports, legalize, lower, merge, order, pack, pair, registers, staging};
 use crate::interface::{Interfaces, Stage};
-use crate::ir::{self, Graph};
+use crate::ir::Graph;
 use crate::options::OptLevel;
 use crate::program::VertexProgram;
 use crate::source::{Origin, SourceMap};
@@ -49,7 +49,7 @@ pub(super) fn shortest(
     if legal.is_some() {
         refuse_huge(graph, live)?;
     }
-    trace.dump("legalize", Stage::Vertex, || ir::print(graph, &SourceMap::default()));
+    trace.graph("legalize", Stage::Vertex, graph, &SourceMap::default());
     let facts = trace.time("select", || Analysis::new(graph, live, interfaces, layout));
 
     let mut search = Search { facts: &facts, lowered: [None, None], dots_matter: false, trace };

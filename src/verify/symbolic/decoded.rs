@@ -1,0 +1,259 @@
+//! Runs decoded fragment code on symbolic registers.
+//!
+//! A round runs unit by unit: the loads, MFU instructions and fetches of all its EXECs, then its packets, then its
+//! stores.
+
+use std::array::from_fn;
+
+use super::term::{Term, Word};
+use super::{Expected, Found, Store, Surface, color, cube, interpolated, loaded, neighbour, texel};
+use crate::interface::{Interface, TextureKind};
+use crate::isa::block::{Block, Exec};
+use crate::isa::fragment::{
+    AluOp, Dw, Interpolator, MAX_ROWS, Mfu, Operand, Packet, Pair, Pseq, QUAD_UNIFORMS, ROW_REGISTERS,
+    RegisterKind, SfuOp, Slot, Test, Tex, UNIFORMS, WriteMask,
+};
+use crate::program::{CellSource, FragmentProgram, Part, UniformLoad};
+
+type Row = [Word; ROW_REGISTERS];
+
+struct State<'a> {
+    program: &'a FragmentProgram,
+    interface: &'a Interface,
+    expected: &'a Expected,
+    rows: [Row; MAX_ROWS],
+    conditions: [Word; 2 * MAX_ROWS],
+    uniforms: [Word; UNIFORMS],
+    /// The results of the previous packet.
+    results: [Word; 4],
+    spills: Vec<Row>,
+    kills: Vec<Term>,
+    found: Found,
+}
+
+pub(super) fn run(program: &FragmentProgram, passes: &[Block], interface: &Interface, expected: &Expected) -> Found {
+    let empty = [Word::UNWRITTEN; ROW_REGISTERS];
+    let mut state = State {
+        program,
+        interface,
+        expected,
+        rows: [empty; MAX_ROWS],
+        conditions: [Word::UNWRITTEN; 2 * MAX_ROWS],
+        uniforms: [Word::UNWRITTEN; UNIFORMS],
+        results: [Word::UNWRITTEN; 4],
+        spills: vec![empty; (program.spill_slots as usize).div_ceil(ROW_REGISTERS)],
+        kills: Vec::new(),
+        found: Found::default(),
+    };
+    state.load_uniforms(&program.uniforms);
+    // The passes repeat for each batch of quads, so what any of them reloads is lost to the first.
+    program.passes.iter().for_each(|pass| state.forget_uniforms(&pass.reloads));
+    for (number, (pass, block)) in program.passes.iter().zip(passes).enumerate() {
+        state.forget_uniforms(&pass.reloads);
+        state.load_uniforms(&pass.reloads);
+        block.execs.chunks(block.rows.into()).for_each(|execs| state.round(number, block, execs));
+    }
+    state.found
+}
+
+impl State<'_> {
+    fn load_uniforms(&mut self, loads: &[UniformLoad]) {
+        for &UniformLoad { register, part, source } in loads {
+            let word = &mut self.uniforms[usize::from(register)];
+            *word = word.taking(loaded(source, part), part.halves());
+        }
+    }
+
+    fn forget_uniforms(&mut self, loads: &[UniformLoad]) {
+        loads.iter().for_each(|load| self.uniforms[usize::from(load.register)] = Word::UNWRITTEN);
+    }
+
+    fn round(&mut self, pass: usize, block: &Block, execs: &[Exec]) {
+        for (index, exec) in execs.iter().enumerate() {
+            let mut row = self.rows[index];
+            self.load(exec.pseq, &mut row);
+            block.mfu[exec.mfu.range()].iter().for_each(|mfu| self.mfu(mfu, &mut row));
+            exec.tex.into_iter().for_each(|tex| self.fetch(tex, &mut row));
+            self.rows[index] = row;
+        }
+        for index in execs.iter().flat_map(|exec| exec.alu.range()) {
+            self.packet(&block.packets[index], |slot| format!("pass {pass}, packet {index}, slot {slot}"));
+        }
+        for (exec, row) in execs.iter().zip(self.rows) {
+            self.store(exec.dw, &row);
+        }
+    }
+
+    fn load(&self, pseq: Pseq, row: &mut Row) {
+        match pseq {
+            Pseq::Color(pair) => set_pair(row, pair, color(Term::of("destination"))),
+            Pseq::Stencil(pair) => {
+                let (word, stencil) = (&mut row[usize::from(pair.first())], Term::of("stencil"));
+                *word = word.taking(Word::pair(stencil, stencil), Part::Fx10Low.halves());
+            }
+            Pseq::Spill { register, halves, slot } => {
+                let (word, slot) = (&mut row[usize::from(register)], usize::from(slot));
+                *word = word.taking(self.spills.as_flattened()[slot], halves);
+            }
+            Pseq::SpillRow { mask, line } => copy_row(row, &self.spills[usize::from(line)], mask),
+            Pseq::None | Pseq::LogicOp | Pseq::Unknown(_) => {}
+        }
+    }
+
+    fn mfu(&self, mfu: &Mfu, row: &mut Row) {
+        if *mfu == Mfu::CUBE {
+            let results = cube(from_fn(|k| row[k].read(Part::Fp20)));
+            return row[..3].copy_from_slice(&results.map(Word::fp20));
+        }
+        if let Some(k) = mfu.sfu_register.as_row().filter(|_| mfu.sfu != SfuOp::Idle) {
+            let word = &mut row[usize::from(k)];
+            *word = Word::fp20(word.read(Part::Fp20).through(mfu.sfu.name()));
+        }
+        let before = *row;
+        for multiplier in mfu.multipliers {
+            let factors = multiplier.sources.map(|source| source.as_row());
+            let [a, b] = factors.map(|k| k.map_or(Term::ONE, |k| before[usize::from(k)].read(Part::Fp20)));
+            multiplier.dest.as_row().into_iter().for_each(|k| row[usize::from(k)] = Word::fp20(a * b));
+        }
+        for ((interpolator, word), column) in mfu.interpolators.into_iter().zip(row).zip(0..) {
+            *word = self.interpolate(interpolator, column).unwrap_or(*word);
+        }
+    }
+
+    fn interpolate(&self, interpolator: Interpolator, column: u8) -> Option<Word> {
+        let cell = |row: u8, part: Part, is_depth: bool| {
+            let mut cells = self.program.cells.iter();
+            let source = cells.find(|cell| (cell.row, cell.column, cell.part) == (row, column, part));
+            let source = source.map(|cell| cell.source).filter(|&source| (source == CellSource::Depth) == is_depth);
+            source.map_or(Term::of("empty cell"), interpolated)
+        };
+        Some(match interpolator {
+            Interpolator::Idle => return None,
+            Interpolator::Fp20 { row, saturate } => {
+                Word::fp20(cell(row, Part::Fp20, false).finished(None, 1.0, saturate))
+            }
+            Interpolator::Fx10 { row } => {
+                Word::dual(cell(row, Part::Fx10Low, false), cell(row, Part::Fx10High, false))
+            }
+            Interpolator::Depth { row } => Word::fp20(cell(row, Part::Fp20, true)),
+        })
+    }
+
+    fn fetch(&self, tex: Tex, row: &mut Row) {
+        let sampler = self.program.samplers[usize::from(tex.sampler)];
+        let read: [Term; 4] = from_fn(|k| row[(usize::from(tex.coordinates.first()) + k) % 4].read(Part::Fp20));
+        let count = if self.interface.samplers[sampler as usize].kind == TextureKind::Cube { 3 } else { 2 };
+        set_pair(row, tex.result, texel(sampler, &read[..count], tex.bias.then_some(read[3]), tex.feeds_fetch));
+    }
+
+    fn operand(&self, operand: Operand, packet: &Packet) -> Term {
+        let word = match operand.register.kind() {
+            RegisterKind::Row(n) => self.rows.as_flattened()[usize::from(n)],
+            RegisterKind::Result(n) => self.results[usize::from(n)],
+            RegisterKind::Immediate(n) => {
+                packet.immediates.map_or(Word::UNWRITTEN, |bits| Word::literal(bits[usize::from(n)]))
+            }
+            RegisterKind::Constant => Word::pair(Term::ZERO, Term::ONE),
+            RegisterKind::Uniform(n) => self.uniforms[usize::from(n)],
+            RegisterKind::Condition(n) => self.conditions[usize::from(n)],
+            RegisterKind::PosX => Word::fp20(Term::of("posx")),
+            RegisterKind::PosY => Word::fp20(Term::of("posy")),
+            RegisterKind::Face => Word::pair(Term::of("face"), Term::of("beside face")),
+            RegisterKind::Global(_) | RegisterKind::Kill | RegisterKind::Unknown => Word::UNWRITTEN,
+        };
+        word.read(operand.part).modified([operand.times_two, operand.minus_one, operand.abs, operand.negate])
+    }
+
+    /// What a slot computes: its result, and for a dual one the second product too.
+    fn compute(&self, packet: &Packet, index: usize) -> (Term, Option<Term>) {
+        let (slot, read) = (&packet.slots[index], |operand| self.operand(operand, packet));
+        let product = |index: usize| read(packet.slots[index].a) * read(packet.slots[index].b);
+        let second = match slot.recv {
+            true => product((index + 3) % 4),
+            false => read(slot.c) * slot.operand_d().map_or(Term::ONE, read),
+        };
+        let test = (slot.test != Test::None).then(|| slot.test.name());
+        let finish = |term: Term| term.finished(test, slot.scale.factor(), slot.saturate);
+        let joined = match slot.op {
+            _ if slot.dual => return (finish(product(index)), Some(finish(second))),
+            AluOp::Mad => packet.senders(index).fold(product(index) + second, |sum, sender| sum + product(sender)),
+            AluOp::Min | AluOp::Max => product(index).with(slot.op.name(), second),
+            AluOp::Select => Term::of(("select", read(slot.a), read(slot.b), second)),
+        };
+        (finish(joined), None)
+    }
+
+    /// All slots read before any writes.
+    fn packet(&mut self, packet: &Packet, place: impl Fn(usize) -> String) {
+        let computed: [_; 4] = from_fn(|index| self.compute(packet, index));
+        for (index, (slot, (result, second))) in packet.slots.iter().zip(computed).enumerate() {
+            let only_gives = slot.send || packet.slots[(index + 1) % 4].recv;
+            let is_selected = result == Term::ZERO || self.expected.results.contains(&result);
+            if !is_selected && !only_gives && !slot.dual {
+                self.found.first_stray.get_or_insert_with(|| place(index));
+            }
+            self.found.results.insert(result);
+            self.results[index] = self.write(slot, result, second);
+        }
+    }
+
+    /// Writes a slot's destination, and gives what the next packet reads as its result.
+    fn write(&mut self, slot: &Slot, result: Term, second: Option<Term>) -> Word {
+        let word = match (second, slot.mask) {
+            (Some(second), _) => Word::dual(result, second),
+            (_, WriteMask::Low) => Word::rounded(Part::Fx10Low, result),
+            (_, WriteMask::High) => Word::rounded(Part::Fx10High, result),
+            _ => Word::fp20(result),
+        };
+        match slot.dest.kind() {
+            RegisterKind::Row(n) => {
+                let register = &mut self.rows.as_flattened_mut()[usize::from(n)];
+                *register = register.taking(word, slot.written_halves());
+            }
+            RegisterKind::Condition(n) => {
+                let truth = if self.expected.booleans.contains(&result) { result } else { result.through("!=0") };
+                let register = &mut self.conditions[usize::from(n)];
+                *register = register.taking(Word::pair(truth, truth), slot.written_halves());
+                return Word::fp20(truth);
+            }
+            RegisterKind::Uniform(_) => {
+                for (corner, register) in QUAD_UNIFORMS.into_iter().enumerate() {
+                    self.uniforms[usize::from(register)] = Word::fp20(neighbour(word.read(Part::Fp20), corner));
+                }
+            }
+            RegisterKind::Kill => self.kills.push(result),
+            _ => {}
+        }
+        word
+    }
+
+    fn store(&mut self, dw: Dw, row: &Row) {
+        let half = |pair: Pair, index: usize| {
+            row[usize::from(pair.first()) + index / 2].read([Part::Fx10Low, Part::Fx10High][index % 2])
+        };
+        let (surface, data) = match dw {
+            Dw::Color { target, pair } => (Surface::Color(target), (0..4).map(|index| half(pair, index)).collect()),
+            Dw::Depth => (Surface::Depth, vec![row[3].read(Part::Fp20)]),
+            Dw::Stencil(pair) => (Surface::Stencil, vec![half(pair, 0)]),
+            Dw::Coverage => (Surface::Coverage, Vec::new()),
+            Dw::Spill { register, halves, slot } => {
+                let saved = &mut self.spills.as_flattened_mut()[usize::from(slot)];
+                *saved = saved.taking(row[usize::from(register)], halves);
+                return;
+            }
+            Dw::SpillRow { mask, line } => return copy_row(&mut self.spills[usize::from(line)], row, mask),
+            Dw::None | Dw::LogicOp | Dw::Unknown(_) => return,
+        };
+        self.kills.sort_unstable();
+        self.found.stores.push(Store { surface, data, kills: self.kills.clone() });
+    }
+}
+
+fn set_pair(row: &mut Row, pair: Pair, words: [Word; 2]) {
+    row[usize::from(pair.first())..][..2].copy_from_slice(&words);
+}
+
+/// `mask` has the halves of each register, the first lowest.
+fn copy_row(to: &mut Row, from: &Row, mask: u8) {
+    *to = from_fn(|k| to[k].taking(from[k], mask >> (2 * k) & 3));
+}

@@ -1,0 +1,118 @@
+//! Proves that fragment code computes the selected program, for all inputs.
+//!
+//! `selected` gives each operation of the selected program its symbolic value. `decoded` runs the final bytes on
+//! symbolic registers, and knows nothing of the schedule. Both must make the same stores, of the same values, after
+//! the same kills. The timing rules have been checked before, so a result may be written at once.
+
+mod decoded;
+mod selected;
+mod term;
+
+use rustc_hash::FxHashSet;
+
+use self::term::{Term, Word};
+use crate::fragment::machine::Machine;
+use crate::interface::Interface;
+use crate::isa::block::Block;
+use crate::program::{CellSource, FragmentProgram, LoadSource, Part};
+
+/// Where a store goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Surface {
+    Color(u8),
+    Depth,
+    Stencil,
+    Coverage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Store {
+    surface: Surface,
+    data: Vec<Term>,
+    /// The conditions of the kills before it, sorted.
+    kills: Vec<Term>,
+}
+
+/// What the selected program does.
+#[derive(Default)]
+struct Expected {
+    stores: Vec<Store>,
+    /// Every slot's result, before it is rounded.
+    results: FxHashSet<Term>,
+    /// The results that are 0 or 1, which a condition register therefore keeps.
+    booleans: FxHashSet<Term>,
+    /// The sums that must be rounded by themselves, with their instructions.
+    exact: Vec<(usize, Term)>,
+}
+
+/// What the code does.
+#[derive(Default)]
+struct Found {
+    stores: Vec<Store>,
+    /// Every slot's result, before it is rounded.
+    results: FxHashSet<Term>,
+    /// The first slot that computes something that was not selected.
+    first_stray: Option<String>,
+}
+
+/// Fails with the first difference between `passes`, which are the code of `program`, and `machine`.
+pub(super) fn check(
+    machine: &Machine,
+    program: &FragmentProgram,
+    passes: &[Block],
+    interface: &Interface,
+) -> Result<(), String> {
+    let mut expected = selected::evaluate(machine);
+    let mut found = decoded::run(program, passes, interface, &expected);
+    expected.stores.sort();
+    found.stores.sort();
+    let surfaces = |stores: &[Store]| stores.iter().map(|store| store.surface).collect::<Vec<_>>();
+    let (wanted, made) = (surfaces(&expected.stores), surfaces(&found.stores));
+    if wanted != made {
+        return Err(format!("the code stores {made:?}, not {wanted:?}"));
+    }
+    let clue = found.first_stray.map(|slot| format!("; the first stray value is in {slot}")).unwrap_or_default();
+    for (Store { surface, data, kills }, store) in expected.stores.iter().zip(&found.stores) {
+        if let Some(index) = data.iter().zip(&store.data).position(|(a, b)| a != b) {
+            return Err(format!("component {index} of {surface:?} is not the selected value{clue}"));
+        }
+        if *kills != store.kills {
+            return Err(format!("{surface:?} is not stored after the selected kills{clue}"));
+        }
+    }
+    match expected.exact.iter().find(|(_, sum)| !found.results.contains(sum)) {
+        Some((inst, _)) => Err(format!("the exact sum %{inst} is part of a longer one")),
+        None => Ok(()),
+    }
+}
+
+/// What a load puts in `part` of a uniform register.
+fn loaded(source: LoadSource, part: Part) -> Word {
+    match source {
+        LoadSource::Bits(bits) => Word::literal(part.place(bits)),
+        _ => Word::rounded(part, Term::of(("load", source))),
+    }
+}
+
+fn interpolated(source: CellSource) -> Term {
+    Term::of(("cell", source))
+}
+
+/// A texel or the old colour, in its two registers.
+fn color(source: Term) -> [Word; 2] {
+    [0, 2].map(|channel| Word::pair(Term::of((source, channel)), Term::of((source, channel + 1))))
+}
+
+fn texel(sampler: u32, coordinates: &[Term], bias: Option<Term>, feeds_fetch: bool) -> [Word; 2] {
+    color(Term::of(("fetch", sampler, coordinates, bias, feeds_fetch)))
+}
+
+/// The three results of the cube set-up.
+fn cube(direction: [Term; 3]) -> [Term; 3] {
+    [0, 1, 2].map(|axis| Term::of(("cube", axis, direction)))
+}
+
+/// What the pixel in one corner of the quad has for `term`.
+fn neighbour(term: Term, corner: usize) -> Term {
+    Term::of(("quad", corner, term))
+}

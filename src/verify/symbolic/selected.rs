@@ -1,0 +1,158 @@
+//! The symbolic value of each operation of a selected program.
+
+use super::term::{Term, Word};
+use super::{Expected, Store, Surface, color, cube, interpolated, loaded, neighbour, texel};
+use crate::fragment::machine::{
+    self, Addressing, Alu, Combine, Feed, Fetch, Function, InstId, Interpolant, Kind, Machine, Operand,
+    Source, Target, Test,
+};
+use crate::program::{CellSource, Part};
+
+struct Evaluator<'a> {
+    machine: &'a Machine,
+    /// The registers that each instruction so far has written.
+    values: Vec<[Word; 2]>,
+    kills: Vec<Term>,
+    expected: Expected,
+}
+
+pub(super) fn evaluate(machine: &Machine) -> Expected {
+    let mut evaluator = Evaluator { machine, values: Vec::new(), kills: Vec::new(), expected: Expected::default() };
+    for inst in &machine.insts {
+        let value = evaluator.instruction(&inst.kind);
+        evaluator.values.push(value);
+    }
+    let Evaluator { mut kills, mut expected, .. } = evaluator;
+    kills.sort_unstable();
+    expected.stores.iter_mut().for_each(|store| store.kills.clone_from(&kills));
+    expected
+}
+
+impl Evaluator<'_> {
+    fn instruction(&mut self, kind: &Kind) -> [Word; 2] {
+        let single = match *kind {
+            Kind::Fetch(ref fetch) => return self.fetch(fetch),
+            Kind::LoadColor => return color(Term::of("destination")),
+            Kind::Alu(ref alu) => self.slot(alu),
+            Kind::Varying(interpolant) => varying(interpolant),
+            Kind::Function(function, feed) => Word::fp20(self.feed(feed).through(name(function))),
+            Kind::Store(store) => {
+                self.store(store);
+                Word::UNWRITTEN
+            }
+        };
+        [single, Word::UNWRITTEN]
+    }
+
+    fn value(&self, inst: InstId, offset: usize, part: Part) -> Term {
+        self.values[inst as usize][offset].read(part)
+    }
+
+    fn feed(&self, feed: Feed) -> Term {
+        match feed {
+            Feed::Varying(interpolant) => varying(interpolant).read(Part::Fp20),
+            Feed::Inst(inst) => self.value(inst, 0, Part::Fp20),
+        }
+    }
+
+    fn operand(&self, operand: Operand) -> Term {
+        let term = match operand.source {
+            Source::Zero => Term::ZERO,
+            Source::One => Term::ONE,
+            Source::PosX => Term::of("posx"),
+            Source::PosY => Term::of("posy"),
+            Source::Face => Term::of("face"),
+            Source::Uniform(index) => {
+                let uniform = self.machine.uniforms[index as usize];
+                let part = if uniform.narrow { Part::Fx10Low } else { Part::Fp20 };
+                loaded(uniform.source, part).read(part)
+            }
+            Source::Value { inst, offset, part } => self.value(inst, offset.into(), part),
+            Source::Quad { inst, corner } => neighbour(self.value(inst, 0, Part::Fp20), corner.into()),
+        };
+        term.modified([operand.double, operand.minus_one, operand.abs, operand.neg])
+    }
+
+    fn slot(&mut self, alu: &Alu) -> Word {
+        let [a, b, c] = [alu.a, alu.b, alu.c].map(|operand| self.operand(operand));
+        let (first, second) = (a * b, c * alu.d.map_or(Term::ONE, |d| self.operand(d)));
+        let test = alu.test.map(|test| match test {
+            Test::Zero => "==0",
+            Test::Positive => ">0",
+            Test::NotNegative => ">=0",
+        });
+        let finish = |term: Term| term.finished(test, alu.scale, alu.sat);
+        let result = finish(match alu.combine {
+            Combine::Dual => return Word::dual(finish(first), finish(second)),
+            Combine::Add => first + second,
+            Combine::Min => first.with("min", second),
+            Combine::Max => first.with("max", second),
+            Combine::Select => Term::of(("select", a, b, second)),
+        });
+        self.expected.results.insert(result);
+        // The half pixel may join the sum that removes the offset of `posy`.
+        let stands_alone = alu.exact && alu.a.source != Source::PosY;
+        self.expected.exact.extend(stands_alone.then_some((self.values.len(), result)));
+        match alu.target {
+            Target::Row(part) => return Word::rounded(part, result),
+            Target::Boolean => self.expected.booleans.extend([result]),
+            Target::Kill => self.kills.push(result),
+            Target::Quad => {}
+        }
+        Word::fp20(result)
+    }
+
+    fn fetch(&self, fetch: &Fetch) -> [Word; 2] {
+        let [s, t, r, bias] = fetch.feeds.map(|feed| feed.map(|feed| self.feed(feed)));
+        let [s, t, r] = [s, t, r].map(|term| term.unwrap_or(Term::ZERO));
+        let coordinates: &[Term] = match fetch.addressing {
+            Addressing::Plain => &[s, t],
+            Addressing::Projective => &[s * r.through("rcp"), t * r.through("rcp")],
+            Addressing::Cube => &cube([s, t, r]),
+        };
+        texel(self.machine.samplers[usize::from(fetch.unit)], coordinates, bias, fetch.dependent)
+    }
+
+    fn store(&mut self, store: machine::Store) {
+        let (surface, data) = match store {
+            machine::Store::Color { target, channels } => {
+                let channel = |index: usize| {
+                    let inst = channels[index];
+                    let is_pair = matches!(self.machine.inst(inst).kind, Kind::Fetch(_) | Kind::LoadColor);
+                    self.value(inst, if is_pair { index / 2 } else { 0 }, [Part::Fx10Low, Part::Fx10High][index % 2])
+                };
+                (Surface::Color(target), (0..4).map(channel).collect())
+            }
+            machine::Store::Depth => (Surface::Depth, vec![interpolated(CellSource::Depth)]),
+            machine::Store::Stencil => (Surface::Stencil, vec![Term::of("stencil")]),
+            machine::Store::Coverage => (Surface::Coverage, Vec::new()),
+        };
+        self.expected.stores.push(Store { surface, data, kills: Vec::new() });
+    }
+}
+
+fn varying(interpolant: Interpolant) -> Word {
+    match interpolant {
+        Interpolant::Fp20 { source, sat } => Word::fp20(interpolated(source).finished(None, 1.0, sat)),
+        Interpolant::Fx10 { low, high: Some(high) } => Word::dual(interpolated(low), interpolated(high)),
+        Interpolant::Fx10 { low, high: None } => Word::rounded(Part::Fx10Low, interpolated(low)),
+        Interpolant::Depth => Word::fp20(interpolated(CellSource::Depth)),
+    }
+}
+
+/// The hardware's name for it.
+fn name(function: Function) -> &'static str {
+    match function {
+        Function::Rcp => "rcp",
+        Function::Rsq => "rsq",
+        Function::Log2 => "lg2",
+        Function::Exp2 => "ex2",
+        Function::Sqrt => "sqrt",
+        Function::Sin => "sin",
+        Function::Cos => "cos",
+        Function::Fract => "frc",
+        Function::PreExp2 => "preex2",
+        Function::PreSin => "presin",
+        Function::PreCos => "precos",
+    }
+}

@@ -1,0 +1,171 @@
+//! Symbolic values, as fingerprints.
+//!
+//! A term is an element of the field of 2^61 - 1. Literals map to it exactly, sums and products are the field's,
+//! and every other operation is a hash of its name and operands. So two terms are equal if their expressions differ
+//! only in the order of sums and products, and otherwise with a chance near 2^-60. A term takes constant room, however
+//! long its expression is.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::{Add, Mul, Neg};
+
+use crate::program::Part;
+
+const MODULUS_BITS: i32 = 61;
+const MODULUS: u64 = (1 << MODULUS_BITS) - 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Term(u64);
+
+impl Term {
+    pub const ZERO: Term = Term(0);
+    pub const ONE: Term = Term(1);
+
+    /// A value of which nothing is known but `name`.
+    pub fn of(name: impl Hash) -> Term {
+        let mut hasher = DefaultHasher::new();
+        name.hash(&mut hasher);
+        Term(hasher.finish() % MODULUS)
+    }
+
+    /// A zero or a normal float.
+    pub fn number(number: f32) -> Term {
+        if number == 0.0 {
+            return Term::ZERO;
+        }
+        let bits = number.abs().to_bits();
+        let (significand, exponent) = (bits & 0x7f_ffff | 0x80_0000, (bits >> 23) as i32 - 150);
+        // 2^61 is 1 here, which gives the negative powers of two.
+        let size = Term(significand.into()) * Term(1 << exponent.rem_euclid(MODULUS_BITS));
+        if number < 0.0 { -size } else { size }
+    }
+
+    /// The result of an operation that has no algebra.
+    pub fn through(self, operation: &str) -> Term {
+        Term::of((operation, self))
+    }
+
+    /// As [`Term::through`], for two operands that may be exchanged.
+    pub fn with(self, operation: &str, other: Term) -> Term {
+        Term::of((operation, self.min(other), self.max(other)))
+    }
+
+    /// An operand's modifiers, in the hardware's order.
+    pub fn modified(self, [double, minus_one, abs, negate]: [bool; 4]) -> Term {
+        let term = if double { self + self } else { self };
+        let term = if minus_one { term + -Term::ONE } else { term };
+        let term = if abs { term.through("abs") } else { term };
+        if negate { -term } else { term }
+    }
+
+    /// A slot's test, scale and clamp, in the hardware's order.
+    pub fn finished(self, test: Option<&str>, scale: f32, saturate: bool) -> Term {
+        let term = test.map_or(self, |test| self.through(test)) * Term::number(scale);
+        if saturate { term.through("sat") } else { term }
+    }
+}
+
+impl Add for Term {
+    type Output = Term;
+
+    fn add(self, other: Term) -> Term {
+        Term((self.0 + other.0) % MODULUS)
+    }
+}
+
+impl Mul for Term {
+    type Output = Term;
+
+    fn mul(self, other: Term) -> Term {
+        Term((u128::from(self.0) * u128::from(other.0) % u128::from(MODULUS)) as u64)
+    }
+}
+
+impl Neg for Term {
+    type Output = Term;
+
+    fn neg(self) -> Term {
+        Term((MODULUS - self.0) % MODULUS)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Half {
+    /// What reading it as fx10 gives.
+    fx10: Term,
+    /// The fp20 that it is a half of, if it is one.
+    fp20: Option<Term>,
+}
+
+/// The content of a 20-bit register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Word([Half; 2]);
+
+impl Word {
+    /// What nothing has written. The selected program never depends on it.
+    pub const UNWRITTEN: Word = Word([Half { fx10: Term(0x0123_4567_89ab_cdef), fp20: None }; 2]);
+
+    pub fn fp20(term: Term) -> Word {
+        Word(["low bits", "high bits"].map(|half| Half { fx10: term.through(half), fp20: Some(term) }))
+    }
+
+    /// Two values that are fx10 already.
+    pub fn pair(low: Term, high: Term) -> Word {
+        Word([low, high].map(|fx10| Half { fx10, fp20: None }))
+    }
+
+    /// `term` rounded to the format of `part`. Any other half is unwritten.
+    pub fn rounded(part: Part, term: Term) -> Word {
+        match part {
+            Part::Fp20 => Word::fp20(term),
+            _ => Word::UNWRITTEN.taking(Word::dual(term, term), part.halves()),
+        }
+    }
+
+    /// Two values, each rounded to fx10.
+    pub fn dual(low: Term, high: Term) -> Word {
+        Word::pair(low.through("fx10"), high.through("fx10"))
+    }
+
+    /// Known bits.
+    pub fn literal(bits: u32) -> Word {
+        let read = |part: Part| Term::number(part.read(bits));
+        Word([Part::Fx10Low, Part::Fx10High].map(|part| Half { fx10: read(part), fp20: Some(read(Part::Fp20)) }))
+    }
+
+    /// This word with the low half (1), the high half (2) or both from `other`.
+    pub fn taking(self, other: Word, halves: u8) -> Word {
+        Word([0, 1].map(|half| if halves >> half & 1 != 0 { other.0[half] } else { self.0[half] }))
+    }
+
+    pub fn read(self, part: Part) -> Term {
+        let [low, high] = self.0;
+        match (part, low.fp20) {
+            (Part::Fx10Low, _) => low.fx10,
+            (Part::Fx10High, _) => high.fx10,
+            (Part::Fp20, Some(term)) if high.fp20 == low.fp20 => term,
+            (Part::Fp20, _) => Term::of(("halves", low.fx10, high.fx10)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_their_arithmetic() {
+        let number = Term::number;
+        assert_eq!(number(0.375) * number(-8.0) + number(4.0), Term::ONE);
+        assert_eq!(number(0.25).modified([true, true, false, true]), number(0.5));
+        assert_ne!(number(0.5), number(0.5 + f32::EPSILON));
+    }
+
+    #[test]
+    fn a_register_is_whole_only_while_both_halves_stay() {
+        let (x, y) = (Term::of("x"), Term::of("y"));
+        let rejoined = Word::UNWRITTEN.taking(Word::fp20(x), 1).taking(Word::fp20(x), 2);
+        assert_eq!(rejoined.read(Part::Fp20), x);
+        assert_ne!(rejoined.taking(Word::fp20(y), 2).read(Part::Fp20), x);
+        assert_ne!(rejoined.read(Part::Fx10Low), Word::rounded(Part::Fx10Low, x).read(Part::Fx10Low));
+    }
+}
