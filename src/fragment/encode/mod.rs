@@ -191,7 +191,7 @@ fn spread(round: &Round, rows: usize) -> [usize; MAX_ROWS] {
     let mut counts = [0; MAX_ROWS];
     for _ in 0..round.packets {
         let cost =
-            |&row: &usize| (counts[row] > 0, counts[row] >= usize::from(round.fronts[row].mfu), counts[row]);
+            |&row: &usize| (counts[row] > 0, counts[row] >= usize::from(round.fronts[row].mfu.max(1)), counts[row]);
         let row = (0..rows).filter(|&row| counts[row] < EXEC_ENTRIES).min_by_key(cost).unwrap_or(0);
         counts[row] += 1;
     }

@@ -76,6 +76,7 @@ impl State<'_> {
                 self.frame.cached &= keep;
                 // A result that was only read as `aN` is never written.
                 self.frame.touched &= keep | !self.frame.just_touched;
+                self.frame.just_touched &= keep;
             }
             Place::Condition(half) => self.frame.conditions &= !(1 << half),
             Place::Nowhere if self.problem.class(reg) == Class::Quad => self.frame.shared = None,
