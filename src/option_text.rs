@@ -18,7 +18,7 @@ impl fmt::Display for ParseOptionError {
 
 impl std::error::Error for ParseOptionError {}
 
-const EQUATIONS: [(&str, BlendEquation); 5] = [
+pub(crate) const EQUATIONS: [(&str, BlendEquation); 5] = [
     ("FUNC_ADD", BlendEquation::Add),
     ("FUNC_SUBTRACT", BlendEquation::Subtract),
     ("FUNC_REVERSE_SUBTRACT", BlendEquation::ReverseSubtract),
@@ -26,7 +26,7 @@ const EQUATIONS: [(&str, BlendEquation); 5] = [
     ("MAX", BlendEquation::Max),
 ];
 
-const FACTORS: [(&str, BlendFactor); 15] = [
+pub(crate) const FACTORS: [(&str, BlendFactor); 15] = [
     ("ZERO", BlendFactor::Zero),
     ("ONE", BlendFactor::One),
     ("SRC_COLOR", BlendFactor::SrcColor),

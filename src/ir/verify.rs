@@ -69,7 +69,9 @@ fn check_value(graph: &Graph, value: Value) -> Result<(), &'static str> {
             (Op::Texel(_), _) => matches!(graph[arg].op, Op::Sample { .. }),
             (Op::Carried | Op::Repeat, 0) => graph[arg].op == Op::Loop,
             (Op::After, 0) => graph[arg].op == Op::Repeat,
-            (Op::Repeat, _) if index % 2 == 0 => graph[arg].op == Op::Carried && graph.args(arg)[0] == args[0],
+            (Op::Repeat, _) if index % 2 == 0 => {
+                graph[arg].op == Op::Carried && graph.args(arg)[0] == args[0]
+            }
             (Op::Not | Op::And | Op::Or, _) | (Op::Select, 0) | (Op::Repeat, 1) => {
                 is_number(graph[arg].op) && graph.as_const(arg).is_none_or(|x| x == 0.0 || x == 1.0)
             }
@@ -145,7 +147,9 @@ impl Loops<'_> {
 
     /// The scope of a value with these operands.
     fn join(&mut self, args: &[Value]) -> Result<Option<usize>, &'static str> {
-        let Some(inner) = args.iter().filter_map(|arg| self.scopes[arg.index()]).max() else { return Ok(None) };
+        let Some(inner) = args.iter().filter_map(|arg| self.scopes[arg.index()]).max() else {
+            return Ok(None);
+        };
         for arg in args {
             let Some(start) = self.scopes[arg.index()] else { continue };
             self.find(start)?;

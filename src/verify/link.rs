@@ -12,7 +12,11 @@ enum Content {
     Sprite(u8),
 }
 
-pub(super) fn check(code: &[Instruction], vertex: &VertexProgram, fragment: &FragmentProgram) -> Result<(), String> {
+pub(super) fn check(
+    code: &[Instruction],
+    vertex: &VertexProgram,
+    fragment: &FragmentProgram,
+) -> Result<(), String> {
     for cell in &fragment.cells {
         let (wanted, found) = (wanted(cell.source, vertex), delivered(code, cell, vertex.export_mask));
         if wanted.is_none() || found != wanted.as_slice() {

@@ -12,6 +12,8 @@
 
 mod link;
 mod numeric;
+#[cfg(test)]
+pub(crate) mod random;
 mod symbolic;
 #[cfg(test)]
 mod tests;
@@ -30,7 +32,12 @@ use crate::sim::Checked;
 const TRIALS: Range<u64> = 0..3;
 
 /// Checks a vertex program against the graph that it was compiled from.
-pub(crate) fn vertex(graph: &Graph, code: &VertexProgram, interfaces: &Interfaces, options: &Options) -> Outcome<()> {
+pub(crate) fn vertex(
+    graph: &Graph,
+    code: &VertexProgram,
+    interfaces: &Interfaces,
+    options: &Options,
+) -> Outcome<()> {
     let program = Program { vertex: Some(code.clone()), ..Program::default() };
     decoded(program, interfaces, |checked| numeric::check_exports(graph, checked, options, TRIALS))
 }
@@ -38,11 +45,18 @@ pub(crate) fn vertex(graph: &Graph, code: &VertexProgram, interfaces: &Interface
 /// Checks a fragment program against what was selected for it.
 pub(crate) fn fragment(machine: &Machine, code: &FragmentProgram, interfaces: &Interfaces) -> Outcome<()> {
     let program = Program { fragment: Some(code.clone()), ..Program::default() };
-    decoded(program, interfaces, |checked| symbolic::check(machine, code, &checked.passes, &interfaces.fragment))
+    decoded(program, interfaces, |checked| {
+        symbolic::check(machine, code, &checked.passes, &interfaces.fragment)
+    })
 }
 
 /// Checks a linked program against its vertex and its fragment shader.
-pub(crate) fn linked(shaders: [&Shader; 2], program: &Program, interfaces: &Interfaces, options: &Options) -> Outcome<()> {
+pub(crate) fn linked(
+    shaders: [&Shader; 2],
+    program: &Program,
+    interfaces: &Interfaces,
+    options: &Options,
+) -> Outcome<()> {
     decoded(program.clone(), interfaces, |checked| {
         if let (Some(vertex), Some(fragment)) = (&program.vertex, &program.fragment) {
             link::check(&checked.link, vertex, fragment)?;
@@ -52,8 +66,13 @@ pub(crate) fn linked(shaders: [&Shader; 2], program: &Program, interfaces: &Inte
 }
 
 /// Runs `check` on the decoded program, if that keeps the hardware's rules.
-fn decoded(program: Program, interfaces: &Interfaces, check: impl FnOnce(&Checked) -> Result<(), String>) -> Outcome<()> {
+fn decoded(
+    program: Program,
+    interfaces: &Interfaces,
+    check: impl FnOnce(&Checked) -> Result<(), String>,
+) -> Outcome<()> {
     let program = Program { interfaces: interfaces.clone(), ..program };
-    let outcome = Checked::new(&program).map_err(|fault| fault.to_string()).and_then(|checked| check(&checked));
+    let outcome =
+        Checked::new(&program).map_err(|fault| fault.to_string()).and_then(|checked| check(&checked));
     outcome.map_err(|message| Diagnostic::internal("verify", message).into())
 }

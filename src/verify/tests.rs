@@ -8,7 +8,8 @@ use crate::{Compiler, Input, Options};
 fn the_corpus_raises_no_alarm() {
     let options = Options { verify: true, ..Options::default() };
     let alarm = |folder: &std::path::PathBuf| {
-        let [vertex, fragment] = ["vert.spv", "frag.spv"].map(|name| std::fs::read(folder.join(name)).unwrap());
+        let [vertex, fragment] =
+            ["vert.spv", "frag.spv"].map(|name| std::fs::read(folder.join(name)).unwrap());
         let inputs = [Input::new("vert.spv", &vertex), Input::new("frag.spv", &fragment)];
         let error = Compiler::new().compile(&inputs, &options).err().filter(|error| error.is_internal())?;
         Some(format!("{}: {error}", folder.display()))

@@ -140,7 +140,10 @@ impl Format {
         if !bound.is_known() || bound.reach * self.least > 1.0 {
             return Bound::UNKNOWN;
         }
-        if bound.error == 0.0 && bound.size * self.step < 2.0 * bound.grain && bound.grain >= self.least * bound.reach {
+        if bound.error == 0.0
+            && bound.size * self.step < 2.0 * bound.grain
+            && bound.grain >= self.least * bound.reach
+        {
             return bound;
         }
         Bound { error: bound.error + roundings * self.step + self.least * bound.reach, ..bound }
@@ -260,7 +263,8 @@ mod tests {
     #[test]
     fn a_sum_is_bounded_in_every_order() {
         let terms = [0.3, 1000.1, 0.7, -1000.0].map(round_fp20);
-        let sum = terms.map(|term| Bound::exact(term.into())).into_iter().reduce(|a, b| FP20.add(a, b)).unwrap();
+        let sum =
+            terms.map(|term| Bound::exact(term.into())).into_iter().reduce(|a, b| FP20.add(a, b)).unwrap();
         for order in [[0, 1, 2, 3], [1, 3, 0, 2], [3, 2, 0, 1]] {
             assert!(sum.admits(order.into_iter().fold(0.0, |sum, index| round_fp20(sum + terms[index]))));
         }
@@ -270,7 +274,8 @@ mod tests {
     #[test]
     fn only_the_side_that_is_taken_must_be_defined() {
         let root = FP20.evaluate(Op::Sqrt, &[Bound::exact(-1.0)]);
-        let select = |condition| FP20.evaluate(Op::Select, &[Bound::exact(condition), root, Bound::exact(2.0)]);
+        let select =
+            |condition| FP20.evaluate(Op::Select, &[Bound::exact(condition), root, Bound::exact(2.0)]);
         assert_eq!((select(0.0), select(1.0).is_known()), (Bound::exact(2.0), false));
     }
 }

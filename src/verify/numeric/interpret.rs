@@ -20,7 +20,10 @@ pub(super) struct Outputs {
 
 impl Outputs {
     fn new(graph: &Graph, saw_unknown: bool, value: impl Fn(Value) -> Bound) -> Outputs {
-        Outputs { values: graph.outputs.iter().map(|output| (output.sink, value(output.value))).collect(), saw_unknown }
+        Outputs {
+            values: graph.outputs.iter().map(|output| (output.sink, value(output.value))).collect(),
+            saw_unknown,
+        }
     }
 
     pub fn get(&self, wanted: Sink) -> Bound {
@@ -64,7 +67,12 @@ pub(super) fn vertex(graph: &Graph, live: &[bool], trial: &Trial, corner: usize)
 
 /// The outputs of the pixels of a quad. Bit 0 of a lane is set on the right, and bit 1 in the row with the larger
 /// `gl_FragCoord.y`. `input` gives a lane's varyings and built-ins.
-pub(super) fn quad(graph: &Graph, live: &[bool], trial: &Trial, input: impl Fn(Op, usize) -> Bound) -> [Outputs; 4] {
+pub(super) fn quad(
+    graph: &Graph,
+    live: &[bool],
+    trial: &Trial,
+    input: impl Fn(Op, usize) -> Bound,
+) -> [Outputs; 4] {
     let mut values = vec![[Bound::exact(0.0); 4]; graph.len()];
     for value in graph.values().filter(|value| live[value.index()]) {
         let (op, args) = (graph[value].op, graph.args(value));

@@ -12,8 +12,8 @@ mod trial;
 
 use std::ops::{AddAssign, Range};
 
-pub(crate) use self::pixels::check as check_pixels;
 use self::interpret::Outputs;
+pub(crate) use self::pixels::check as check_pixels;
 use self::trial::Trial;
 use crate::ir::{Graph, Sink};
 use crate::options::Options;
@@ -35,14 +35,21 @@ impl AddAssign for Tally {
 }
 
 /// Compares every export of a vertex program with the graph that it was compiled from, whose varyings are placed.
-pub(super) fn check_exports(graph: &Graph, code: &Checked, options: &Options, seeds: Range<u64>) -> Result<(), String> {
+pub(super) fn check_exports(
+    graph: &Graph,
+    code: &Checked,
+    options: &Options,
+    seeds: Range<u64>,
+) -> Result<(), String> {
     let (Some(program), live) = (&code.program.vertex, graph.live()) else { return Ok(()) };
     for seed in seeds {
         let trial = Trial::new(&code.program.interfaces, options, seed);
         let Some(expected) = interpret::vertex(graph, &live, &trial, 0) else { continue };
-        let found = sim::run_vertex_alone(code, &trial, |variable, index| trial.attribute(0, variable, index));
+        let found =
+            sim::run_vertex_alone(code, &trial, |variable, index| trial.attribute(0, variable, index));
         if let Some(vertex) = defined(found, expected.saw_unknown)? {
-            compare_exports(&expected, &vertex, program).map_err(|error| format!("in trial {seed}, {error}"))?;
+            compare_exports(&expected, &vertex, program)
+                .map_err(|error| format!("in trial {seed}, {error}"))?;
         }
     }
     Ok(())

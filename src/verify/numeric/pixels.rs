@@ -44,7 +44,8 @@ pub(crate) fn check(
     for seed in seeds {
         tally.pixels += u64::from(WIDTH * HEIGHT);
         let trial = &Trial::new(&code.program.interfaces, options, seed);
-        let [Some(a), Some(b), Some(c)] = from_fn(|corner| interpret::vertex(&vertex.graph, &live, trial, corner))
+        let [Some(a), Some(b), Some(c)] =
+            from_fn(|corner| interpret::vertex(&vertex.graph, &live, trial, corner))
         else {
             continue;
         };
@@ -76,11 +77,14 @@ impl Draw<'_> {
             machine.draw_at(self.trial.triangle(), vertices.each_ref(), &mut target);
             for ((x, y, outputs), judged) in expected.iter().zip(&mut judged) {
                 let saw_unknown = outputs.saw_unknown || self.corners.iter().any(|corner| corner.saw_unknown);
-                let (found, allowed) = (defined(target.pixel(*x, *y), saw_unknown)?, self.bytes(outputs, output));
+                let (found, allowed) =
+                    (defined(target.pixel(*x, *y), saw_unknown)?, self.bytes(outputs, output));
                 *judged &= found.is_some() && allowed.iter().all(|bytes| bytes.len() <= JUDGED_BYTES);
                 let is_wrong = |found: &[u8; 4]| (0..4).any(|i| !allowed[i].contains(&found[i].into()));
                 if let Some(found) = found.filter(is_wrong) {
-                    return Err(format!("pixel ({x}, {y}) of target {output} is {found:?}, not in {allowed:?}"));
+                    return Err(format!(
+                        "pixel ({x}, {y}) of target {output} is {found:?}, not in {allowed:?}"
+                    ));
                 }
             }
         }
@@ -98,7 +102,10 @@ impl Draw<'_> {
                     *z = Format::F32.add(Format::F32.add(*z, *z), outputs.get(Sink::Position(3)).negated());
                 }
             }
-            code.program.vertex.iter().try_for_each(|program| compare_exports(&expected, &vertex, program))?;
+            code.program
+                .vertex
+                .iter()
+                .try_for_each(|program| compare_exports(&expected, &vertex, program))?;
             vertices.push(vertex);
         }
         Ok(vertices.try_into().ok())
@@ -108,10 +115,13 @@ impl Draw<'_> {
     fn pixels(&self) -> Vec<(u32, u32, Outputs)> {
         let (graph, mut pixels) = (&self.fragment.graph, Vec::new());
         let live = graph.live();
-        for (left, bottom) in (0..WIDTH).step_by(2).flat_map(|x| (0..HEIGHT).step_by(2).map(move |y| (x, y))) {
+        for (left, bottom) in (0..WIDTH).step_by(2).flat_map(|x| (0..HEIGHT).step_by(2).map(move |y| (x, y)))
+        {
             let place = |lane: usize| (left + lane as u32 % 2, bottom + lane as u32 / 2);
             let quad = interpret::quad(graph, &live, self.trial, |op, lane| self.input(op, place(lane)));
-            pixels.extend(quad.into_iter().enumerate().map(|(lane, outputs)| (place(lane).0, place(lane).1, outputs)));
+            pixels.extend(
+                quad.into_iter().enumerate().map(|(lane, outputs)| (place(lane).0, place(lane).1, outputs)),
+            );
         }
         pixels
     }
@@ -124,21 +134,28 @@ impl Draw<'_> {
             Op::FragCoord(1) => Bound::exact(f64::from(y) + 0.5),
             // A sum of four terms, of which two cancel.
             Op::FragCoord(2) => Bound::near(depth, 1.0 / 1024.0).of_size(2.0),
-            Op::FragCoord(_) => Format::FP20.evaluate(Op::Rcp, &[self.interpolated(Sink::Position(3), weights)]),
-            Op::Input { variable, index } => self.varying(&self.fragment.interface.inputs[variable as usize], index, weights),
+            Op::FragCoord(_) => {
+                Format::FP20.evaluate(Op::Rcp, &[self.interpolated(Sink::Position(3), weights)])
+            }
+            Op::Input { variable, index } => {
+                self.varying(&self.fragment.interface.inputs[variable as usize], index, weights)
+            }
             _ => Bound::UNKNOWN,
         }
     }
 
     fn varying(&self, input: &Variable, index: u32, weights: [f64; 3]) -> Bound {
         let (location, component) = input.place(index);
-        let Some(sink) = sink_at(&self.vertex.interface.outputs, location, component) else { return Bound::UNKNOWN };
+        let Some(sink) = sink_at(&self.vertex.interface.outputs, location, component) else {
+            return Bound::UNKNOWN;
+        };
         let bound = match self.corners[PROVOKING].get(sink) {
             flat if input.flat || input.shape.scalar != Scalar::F32 => Format::FP20.hold(flat),
             _ => self.interpolated(sink, weights),
         };
         // A varying may be merged with an equal one that the user has promised to suit fx10.
-        let is_promised = |variable: &Variable| self.options.lowp.iter().any(|name| variable.name.starts_with(name));
+        let is_promised =
+            |variable: &Variable| self.options.lowp.iter().any(|name| variable.name.starts_with(name));
         match self.fragment.interface.inputs.iter().chain(&self.vertex.interface.outputs).any(is_promised) {
             false => bound,
             true if bound.size() > FX10_MAX.into() => Bound::UNKNOWN,
@@ -160,17 +177,25 @@ impl Draw<'_> {
     fn bytes(&self, outputs: &Outputs, target: u8) -> [Range<u16>; 4] {
         const ANY: Range<u16> = 0..256;
         let discards = outputs.values.iter().filter(|&&(sink, _)| sink == Sink::Discard);
-        let killed = discards.fold(Bound::exact(0.0), |any, &(_, kill)| Format::FP20.evaluate(Op::Or, &[any, kill]));
+        let killed =
+            discards.fold(Bound::exact(0.0), |any, &(_, kill)| Format::FP20.evaluate(Op::Or, &[any, kill]));
         let color = [0, 1, 2, 3].map(|channel| {
-            sink_at(&self.fragment.interface.outputs, target.into(), channel).map_or(Bound::UNKNOWN, |sink| outputs.get(sink))
+            sink_at(&self.fragment.interface.outputs, target.into(), channel)
+                .map_or(Bound::UNKNOWN, |sink| outputs.get(sink))
         });
         let byte = |value: f64| u16::from(fx10_to_byte(to_fx10(value as f32)));
         from_fn(|channel| {
-            let bound = if target == 0 { blend::merge(color, channel, self.options, self.trial) } else { color[channel] };
+            let bound = if target == 0 {
+                blend::merge(color, channel, self.options, self.trial)
+            } else {
+                color[channel]
+            };
             let old = u16::from(self.trial.destination[channel]);
             match killed.truth() {
                 Some(true) => old..old + 1,
-                Some(false) if bound.is_known() => byte(bound.low() - FX10_ERROR)..byte(bound.high() + FX10_ERROR) + 1,
+                Some(false) if bound.is_known() => {
+                    byte(bound.low() - FX10_ERROR)..byte(bound.high() + FX10_ERROR) + 1
+                }
                 _ => ANY,
             }
         })

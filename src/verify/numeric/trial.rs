@@ -64,7 +64,9 @@ impl<'a> Trial<'a> {
         (match (kind, self.spread) {
             (Scalar::F32, Spread::Unit) => x,
             (Scalar::F32, Spread::Signed) => 4.0 * x - 2.0,
-            (Scalar::F32, Spread::Wide) => (2.0 * x - 1.0) * [1.0, 4.0, 8.0, 30.0, 500.0][(choice * 5.0) as usize],
+            (Scalar::F32, Spread::Wide) => {
+                (2.0 * x - 1.0) * [1.0, 4.0, 8.0, 30.0, 500.0][(choice * 5.0) as usize]
+            }
             (Scalar::F32, Spread::Lowp) => (x * 256.0).floor() * f64::from(FX10_STEP),
             (Scalar::Bool, _) | (_, Spread::Lowp) => (2.0 * x).floor(),
             (Scalar::I32, Spread::Wide) => (24.0 * x).floor() - 8.0,
@@ -87,7 +89,8 @@ impl<'a> Trial<'a> {
     /// The perspective-correct weights of the corners at a pixel, and its depth.
     pub fn weights(&self, x: u32, y: u32) -> ([f64; 3], f64) {
         let clip = |pixel: u32, size: u32| f64::from(2 * pixel + 1) / f64::from(size) - 1.0;
-        let along = [clip(x, WIDTH) * f64::from(self.mirror()), clip(y, HEIGHT)].map(|clip| (clip + 1.0) / 4.0);
+        let along =
+            [clip(x, WIDTH) * f64::from(self.mirror()), clip(y, HEIGHT)].map(|clip| (clip + 1.0) / 4.0);
         let linear = [1.0 - along[0] - along[1], along[0], along[1]];
         let divided: [f64; 3] = from_fn(|i| linear[i] / f64::from(W[i]));
         let z: f64 = (0..3).map(|i| linear[i] * f64::from(DEPTHS[i])).sum();
@@ -107,7 +110,8 @@ impl<'a> Trial<'a> {
         let values: Vec<f64> = coordinates.iter().map(|bound| bound.value).collect();
         let mut error: f64 = coordinates.iter().map(|bound| bound.error).sum();
         if values.len() == 3 {
-            error = if divisor(&values) > 2.0 * error { 8.0 * error / divisor(&values) } else { f64::INFINITY };
+            error =
+                if divisor(&values) > 2.0 * error { 8.0 * error / divisor(&values) } else { f64::INFINITY };
         }
         let texel = Bound::near(self.wave(sampler, channel, &values), error * FREQUENCY / 2.0).saturated();
         let [low, high] = [texel.low(), texel.high()].map(|end| f64::from(round_fx10(end as f32)));

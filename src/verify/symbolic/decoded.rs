@@ -31,7 +31,12 @@ struct State<'a> {
     found: Found,
 }
 
-pub(super) fn run(program: &FragmentProgram, passes: &[Block], interface: &Interface, expected: &Expected) -> Found {
+pub(super) fn run(
+    program: &FragmentProgram,
+    passes: &[Block],
+    interface: &Interface,
+    expected: &Expected,
+) -> Found {
     let empty = [Word::UNWRITTEN; ROW_REGISTERS];
     let mut state = State {
         program,
@@ -124,7 +129,8 @@ impl State<'_> {
         let cell = |row: u8, part: Part, is_depth: bool| {
             let mut cells = self.program.cells.iter();
             let source = cells.find(|cell| (cell.row, cell.column, cell.part) == (row, column, part));
-            let source = source.map(|cell| cell.source).filter(|&source| (source == CellSource::Depth) == is_depth);
+            let source =
+                source.map(|cell| cell.source).filter(|&source| (source == CellSource::Depth) == is_depth);
             source.map_or(Term::of("empty cell"), interpolated)
         };
         Some(match interpolator {
@@ -141,9 +147,14 @@ impl State<'_> {
 
     fn fetch(&self, tex: Tex, row: &mut Row) {
         let sampler = self.program.samplers[usize::from(tex.sampler)];
-        let read: [Term; 4] = from_fn(|k| row[(usize::from(tex.coordinates.first()) + k) % 4].read(Part::Fp20));
+        let read: [Term; 4] =
+            from_fn(|k| row[(usize::from(tex.coordinates.first()) + k) % 4].read(Part::Fp20));
         let count = if self.interface.samplers[sampler as usize].kind == TextureKind::Cube { 3 } else { 2 };
-        set_pair(row, tex.result, texel(sampler, &read[..count], tex.bias.then_some(read[3]), tex.feeds_fetch));
+        set_pair(
+            row,
+            tex.result,
+            texel(sampler, &read[..count], tex.bias.then_some(read[3]), tex.feeds_fetch),
+        );
     }
 
     fn operand(&self, operand: Operand, packet: &Packet) -> Term {
@@ -176,7 +187,9 @@ impl State<'_> {
         let finish = |term: Term| term.finished(test, slot.scale.factor(), slot.saturate);
         let joined = match slot.op {
             _ if slot.dual => return (finish(product(index)), Some(finish(second))),
-            AluOp::Mad => packet.senders(index).fold(product(index) + second, |sum, sender| sum + product(sender)),
+            AluOp::Mad => {
+                packet.senders(index).fold(product(index) + second, |sum, sender| sum + product(sender))
+            }
             AluOp::Min | AluOp::Max => product(index).with(slot.op.name(), second),
             AluOp::Select => Term::of(("select", read(slot.a), read(slot.b), second)),
         };
@@ -211,14 +224,16 @@ impl State<'_> {
                 *register = register.taking(word, slot.written_halves());
             }
             RegisterKind::Condition(n) => {
-                let truth = if self.expected.booleans.contains(&result) { result } else { result.through("!=0") };
+                let truth =
+                    if self.expected.booleans.contains(&result) { result } else { result.through("!=0") };
                 let register = &mut self.conditions[usize::from(n)];
                 *register = register.taking(Word::pair(truth, truth), slot.written_halves());
                 return Word::fp20(truth);
             }
             RegisterKind::Uniform(_) => {
                 for (corner, register) in QUAD_UNIFORMS.into_iter().enumerate() {
-                    self.uniforms[usize::from(register)] = Word::fp20(neighbour(word.read(Part::Fp20), corner));
+                    self.uniforms[usize::from(register)] =
+                        Word::fp20(neighbour(word.read(Part::Fp20), corner));
                 }
             }
             RegisterKind::Kill => self.kills.push(result),
@@ -232,7 +247,9 @@ impl State<'_> {
             row[usize::from(pair.first()) + index / 2].read([Part::Fx10Low, Part::Fx10High][index % 2])
         };
         let (surface, data) = match dw {
-            Dw::Color { target, pair } => (Surface::Color(target), (0..4).map(|index| half(pair, index)).collect()),
+            Dw::Color { target, pair } => {
+                (Surface::Color(target), (0..4).map(|index| half(pair, index)).collect())
+            }
             Dw::Depth => (Surface::Depth, vec![row[3].read(Part::Fp20)]),
             Dw::Stencil(pair) => (Surface::Stencil, vec![half(pair, 0)]),
             Dw::Coverage => (Surface::Coverage, Vec::new()),

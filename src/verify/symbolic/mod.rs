@@ -71,7 +71,8 @@ pub(super) fn check(
     if wanted != made {
         return Err(format!("the code stores {made:?}, not {wanted:?}"));
     }
-    let clue = found.first_stray.map(|slot| format!("; the first stray value is in {slot}")).unwrap_or_default();
+    let clue =
+        found.first_stray.map(|slot| format!("; the first stray value is in {slot}")).unwrap_or_default();
     for (Store { surface, data, kills }, store) in expected.stores.iter().zip(&found.stores) {
         if let Some(index) = data.iter().zip(&store.data).position(|(a, b)| a != b) {
             return Err(format!("component {index} of {surface:?} is not the selected value{clue}"));

@@ -17,7 +17,8 @@ struct Evaluator<'a> {
 }
 
 pub(super) fn evaluate(machine: &Machine) -> Expected {
-    let mut evaluator = Evaluator { machine, values: Vec::new(), kills: Vec::new(), expected: Expected::default() };
+    let mut evaluator =
+        Evaluator { machine, values: Vec::new(), kills: Vec::new(), expected: Expected::default() };
     for inst in &machine.insts {
         let value = evaluator.instruction(&inst.kind);
         evaluator.values.push(value);
@@ -119,7 +120,11 @@ impl Evaluator<'_> {
                 let channel = |index: usize| {
                     let inst = channels[index];
                     let is_pair = matches!(self.machine.inst(inst).kind, Kind::Fetch(_) | Kind::LoadColor);
-                    self.value(inst, if is_pair { index / 2 } else { 0 }, [Part::Fx10Low, Part::Fx10High][index % 2])
+                    self.value(
+                        inst,
+                        if is_pair { index / 2 } else { 0 },
+                        [Part::Fx10Low, Part::Fx10High][index % 2],
+                    )
                 };
                 (Surface::Color(target), (0..4).map(channel).collect())
             }

@@ -129,7 +129,10 @@ impl Word {
     /// Known bits.
     pub fn literal(bits: u32) -> Word {
         let read = |part: Part| Term::number(part.read(bits));
-        Word([Part::Fx10Low, Part::Fx10High].map(|part| Half { fx10: read(part), fp20: Some(read(Part::Fp20)) }))
+        Word(
+            [Part::Fx10Low, Part::Fx10High]
+                .map(|part| Half { fx10: read(part), fp20: Some(read(Part::Fp20)) }),
+        )
     }
 
     /// This word with the low half (1), the high half (2) or both from `other`.
