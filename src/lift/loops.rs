@@ -265,6 +265,9 @@ impl Lifter<'_> {
         let math = self.math;
         let (broken, returned) =
             (self.take(2 * running.end, region.serial)?, self.take(RETURN, region.serial)?);
+        // This is part of the body, so it comes before the loop's end.
+        let returns = (broken.as_ref().and(returned.as_ref()))
+            .map(|returned| self.guards.predicate(math, returned.guard, Some(region.fence)));
         let repeat = self.repeat(&running, region, again.as_ref());
         self.nest.kept -= 1;
         if region.refusal.is_some() {
@@ -278,12 +281,9 @@ impl Lifter<'_> {
             };
             region.refusal.filter(|_| after != value).map_or(after, |refusal| math.opaque(refusal, &[]))
         };
-        let guards = match (&broken, &returned) {
-            (Some(_), Some(returned)) => {
-                let has_returned = after(self.guards.predicate(math, returned.guard, Some(region.fence)));
-                self.guards.fork(running.guard, has_returned, running.origin)
-            }
-            (None, None) => {
+        let guards = match returns {
+            Some(returns) => self.guards.fork(running.guard, after(returns), running.origin),
+            None if broken.is_none() && returned.is_none() => {
                 if again.is_some() {
                     let error = Diagnostic::error(Code::UnboundedLoop, "this loop never ends");
                     self.refuse_effect(
@@ -294,7 +294,7 @@ impl Lifter<'_> {
                 self.guards.release(running.guard);
                 return Ok(());
             }
-            _ => [running.guard; 2],
+            None => [running.guard; 2],
         };
         for (key, exit, guard) in [(RETURN, returned, guards[0]), (2 * running.end, broken, guards[1])] {
             if let Some(Path { cells, .. }) = exit {

@@ -37,6 +37,7 @@ fn lifted_with(bytes: &[u8], options: &Options, unroll: Unroll) -> Outcome<(Shad
     let entry = pick_entries(&module, None, options)?[0];
     let mut sources = SourceMap::default();
     let shader = lift(&module, entry, options, unroll, &mut sources).map_err(|mut all| all.remove(0))?;
+    assert_eq!(crate::ir::verify(&shader.graph), Ok(()));
     Ok((Shader { graph: shader.graph.rebuild(|_, _, _| None), ..shader }, sources))
 }
 
