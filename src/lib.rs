@@ -40,6 +40,9 @@ mod diagnostic;
 mod disasm;
 pub mod draw;
 mod fragment;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod glsl;
 mod interface;
 mod ir;

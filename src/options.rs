@@ -175,7 +175,8 @@ impl Default for Options {
             coverage_mask: true,
             pragmas: false,
             lowp: Vec::new(),
-            verify: false,
+            // The crate's own tests check every compile.
+            verify: cfg!(test),
             warnings_are_errors: false,
         }
     }

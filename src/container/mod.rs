@@ -8,6 +8,8 @@ mod debug;
 mod dwarf;
 mod elf;
 mod load;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod loose;
 mod stored;
 #[cfg(test)]
 mod tests;

@@ -9,12 +9,18 @@ mod fold;
 mod graph;
 pub(crate) mod interpret;
 mod op;
+#[cfg(any(test, feature = "fuzzing"))]
+mod parse;
 mod print;
 pub(crate) mod range;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 pub(crate) use graph::{Graph, Node, Output, Value};
 pub(crate) use op::{Op, Sink};
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) use parse::parse;
 pub(crate) use print::print;
 pub(crate) use verify::verify;
 

@@ -1,8 +1,16 @@
-//! The text form of a graph.
+//! The text form of a graph, which `parse` reads back.
+//!
+//! ```text
+//! %0 = input.1.0               scalar 0 of input 1
+//! %1 = 0.5
+//! %2 = precise mul %0 %1 ; a.frag:12 (half)
+//! output.0.3 = %2
+//! ```
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
-use super::{Graph, Op};
+use super::{Graph, Op, Sink};
+use crate::interface::{DriverValue, TextureKind, UniformScalar, VaryingPlace};
 use crate::source::{Origin, SourceMap};
 
 /// The most inlined calls that a comment lists.
@@ -13,21 +21,73 @@ pub(crate) fn print(graph: &Graph, sources: &SourceMap) -> String {
     let live = graph.live();
     let mut text = String::new();
     for value in graph.values().filter(|value| live[value.index()]) {
-        let node = &graph[value];
-        let _ = match node.op {
-            Op::Const(bits) => write!(text, "%{} = {:?}", value.index(), f32::from_bits(bits)),
-            op => write!(text, "%{} = {op:?}", value.index()),
-        };
-        for arg in graph.args(value) {
-            let _ = write!(text, " %{}", arg.index());
+        let (node, args) = (&graph[value], graph.args(value));
+        let _ =
+            write!(text, "%{} = {}{}", value.index(), if node.precise { "precise " } else { "" }, node.op);
+        // A loop may list variables that nothing needs.
+        let is_needed = |index: usize| node.op != Op::Repeat || live[args[index & !1].index()];
+        for index in (0..args.len()).filter(|&index| is_needed(index)) {
+            let _ = write!(text, " %{}", args[index].index());
         }
         text += &comment(node.origin, sources);
         text.push('\n');
     }
     for output in &graph.outputs {
-        let _ = writeln!(text, "{:?} = %{}", output.sink, output.value.index());
+        let _ = writeln!(text, "{} = %{}", output.sink, output.value.index());
     }
     text
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Op::Const(bits) => write!(f, "{:?}", f32::from_bits(bits)),
+            Op::Uniform(UniformScalar { stage, uniform, index }) => {
+                write!(f, "uniform.{}.{uniform}.{index}", stage.name().replace(' ', "_"))
+            }
+            Op::Driver(DriverValue::BlendColor(lane)) => write!(f, "driver.blend_color.{lane}"),
+            Op::Driver(DriverValue::DepthRange(lane)) => write!(f, "driver.depth_range.{lane}"),
+            Op::Driver(value) => write!(f, "driver.{}", snake_case(value)),
+            Op::Input { variable, index } => write!(f, "input.{variable}.{index}"),
+            Op::Varying { place: VaryingPlace { location, component }, flat } => {
+                write!(f, "varying.{location}.{component}{}", if flat { ".flat" } else { "" })
+            }
+            Op::FragCoord(lane) => write!(f, "frag_coord.{lane}"),
+            Op::PointCoord(lane) => write!(f, "point_coord.{lane}"),
+            Op::Destination(lane) => write!(f, "destination.{lane}"),
+            Op::Sample { sampler, kind, bias } => {
+                let kind = if kind == TextureKind::Cube { ".cube" } else { "" };
+                write!(f, "sample.{sampler}{kind}{}", if bias { ".bias" } else { "" })
+            }
+            Op::Texel(channel) => write!(f, "texel.{channel}"),
+            Op::Opaque(refusal) => write!(f, "opaque.{refusal}"),
+            op => f.write_str(&snake_case(op)),
+        }
+    }
+}
+
+impl fmt::Display for Sink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Sink::Position(lane) => write!(f, "position.{lane}"),
+            Sink::Output { variable, index } => write!(f, "output.{variable}.{index}"),
+            Sink::Varying(VaryingPlace { location, component }) => {
+                write!(f, "varying.{location}.{component}")
+            }
+            Sink::Color { target, channel } => write!(f, "color.{target}.{channel}"),
+            sink => f.write_str(&snake_case(sink)),
+        }
+    }
+}
+
+/// `front_facing` for the variant `FrontFacing`.
+fn snake_case(variant: impl fmt::Debug) -> String {
+    let mut name = String::new();
+    for letter in format!("{variant:?}").chars() {
+        name.extend((letter.is_ascii_uppercase() && !name.is_empty()).then_some('_'));
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
 }
 
 /// ` ; a.frag:12 (texel) < a.frag:30`: the line, the variable that holds the value, and the calls that led there.

@@ -17,7 +17,7 @@ use crate::interface::{DriverValue, TextureKind};
 
 /// Fails with the first rule that `graph` breaks.
 pub(crate) fn verify(graph: &Graph) -> Result<(), String> {
-    let at = |value: Value| move |rule| format!("value {} ({:?}): {rule}", value.index(), graph[value].op);
+    let at = |value: Value| move |rule| format!("%{} ({}): {rule}", value.index(), graph[value].op);
     graph.values().try_for_each(|value| check_value(graph, value).map_err(at(value)))?;
     check_outputs(graph)?;
     let mut loops = Loops { graph, live: graph.live(), open: Vec::new(), scopes: vec![None; graph.len()] };
@@ -90,13 +90,13 @@ fn check_outputs(graph: &Graph) -> Result<(), String> {
             _ => true,
         };
         if !in_range || output.value.index() >= graph.len() || !is_number(graph[output.value].op) {
-            return Err(format!("{:?} is out of range or gets no number", output.sink));
+            return Err(format!("{} is out of range or gets no number", output.sink));
         }
         sinks.extend(Some(output.sink).filter(|sink| !matches!(sink, Sink::Discard | Sink::Effect)));
     }
     sinks.sort_unstable();
     match sinks.windows(2).find(|pair| pair[0] == pair[1]) {
-        Some(pair) => Err(format!("{:?} is written twice", pair[0])),
+        Some(pair) => Err(format!("{} is written twice", pair[0])),
         None => Ok(()),
     }
 }

@@ -16,6 +16,8 @@ mod numeric;
 pub(crate) mod random;
 mod symbolic;
 #[cfg(test)]
+pub(crate) mod testdata;
+#[cfg(test)]
 mod tests;
 
 use std::ops::Range;

@@ -71,7 +71,7 @@ impl Sandbox {
         fs::write(self.path(name), bytes).unwrap();
     }
 
-    /// A command line whose words are separated by spaces.
+    /// A command line whose words are separated by spaces. Whatever compiles gets `--verify`.
     pub fn command(&self, line: &str) -> Command {
         let mut words = line.split_whitespace();
         let mut command = match words.next().unwrap() {
@@ -79,6 +79,9 @@ impl Sandbox {
             local if local.starts_with("./") => Command::new(self.path(local)),
             tool => Command::new(tool),
         };
+        if ["ar20c compile ", "ar20c build "].iter().any(|start| line.starts_with(start)) {
+            command.args(words.next()).args((!line.contains("--verify")).then_some("--verify"));
+        }
         command.args(words).current_dir(self.0.path()).env("NO_COLOR", "1");
         command
     }

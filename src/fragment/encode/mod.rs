@@ -190,8 +190,9 @@ fn too_many_spills(need: u32) -> Diagnostic {
 fn spread(round: &Round, rows: usize) -> [usize; MAX_ROWS] {
     let mut counts = [0; MAX_ROWS];
     for _ in 0..round.packets {
-        let cost =
-            |&row: &usize| (counts[row] > 0, counts[row] >= usize::from(round.fronts[row].mfu.max(1)), counts[row]);
+        let cost = |&row: &usize| {
+            (counts[row] > 0, counts[row] >= usize::from(round.fronts[row].mfu.max(1)), counts[row])
+        };
         let row = (0..rows).filter(|&row| counts[row] < EXEC_ENTRIES).min_by_key(cost).unwrap_or(0);
         counts[row] += 1;
     }

@@ -31,6 +31,11 @@ const LIMITS: [Code; 4] = [Code::Budget, Code::VertexLimit, Code::FragmentLimit,
 /// The most failures of one kind that a run shrinks.
 const MOST_SHRUNK: usize = 3;
 
+/// The vertex and the fragment module of a random program.
+pub(crate) fn modules(seed: u64) -> [Vec<u8>; 2] {
+    emit::modules(&generate::case(seed))
+}
+
 fn inputs([vertex, fragment]: &[Vec<u8>; 2]) -> [Input<'_>; 2] {
     [Input::new("vert.spv", vertex), Input::new("frag.spv", fragment)]
 }
