@@ -44,6 +44,7 @@ pub(crate) fn generate(
                 job.trace.time("link", || place::together(&vertex, &fragment, &job.context));
             place::export(&mut vertex, &crossings);
             refuse_opaque(&[(vertex_shader, &vertex), (fragment_shader, &placed.graph)])?;
+            let placed = job.legalized(placed);
             program = job.linked(&vertex, &placed, &crossings).map_err(alone)?;
             let shaders = [vertex_shader, fragment_shader];
             job.verify(|| verify::linked(shaders, &program, interfaces, options)).map_err(alone)?;
@@ -57,6 +58,7 @@ pub(crate) fn generate(
         (None, Some((shader, graph))) => {
             let placed = job.trace.time("link", || place::alone(&graph, &job.context));
             refuse_opaque(&[(shader, &placed.graph)])?;
+            let placed = job.legalized(placed);
             program.fragment = Some(job.fragment(&[&placed]).map_err(alone)?.program);
         }
         (None, None) => {}
@@ -122,6 +124,11 @@ struct Job<'a> {
 impl Job<'_> {
     fn verify(&mut self, check: impl FnOnce() -> Outcome<()>) -> Outcome<()> {
         if self.context.options.verify { self.trace.time("verify", check) } else { Ok(()) }
+    }
+
+    fn legalized(&mut self, placed: Placed) -> Placed {
+        let leaves = self.context.leaves(&placed.varyings);
+        Placed { graph: self.trace.time("legalize", || fragment::legalize(&placed.graph, &leaves)), ..placed }
     }
 
     fn vertex(&mut self, graph: &Graph) -> Outcome<VertexProgram> {

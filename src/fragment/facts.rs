@@ -23,6 +23,8 @@ pub(crate) struct VaryingFacts {
     pub range: Range,
     /// The user promises that it suits fx10.
     pub lowp: bool,
+    /// The vertex shader computes it from uniforms alone.
+    pub uniform: bool,
 }
 
 /// What is known of the values that a shader reads.
@@ -35,7 +37,7 @@ pub(crate) struct Leaves<'a> {
 }
 
 impl Leaves<'_> {
-    fn varying(&self, place: VaryingPlace) -> Option<&VaryingFacts> {
+    pub fn varying(&self, place: VaryingPlace) -> Option<&VaryingFacts> {
         self.varyings
             .binary_search_by_key(&place, |facts| facts.place)
             .ok()
@@ -97,7 +99,8 @@ pub(crate) struct Facts {
 
 impl Facts {
     pub fn new(graph: &Graph, leaves: &Leaves) -> Facts {
-        let wanted = complemented(graph);
+        let live = graph.live();
+        let wanted = complemented(graph, &live);
         let mut ranges: Vec<Range> = Vec::with_capacity(graph.len());
         let mut narrow = vec![false; graph.len()];
         let mut candidates = Vec::new();
@@ -107,7 +110,7 @@ impl Facts {
             let is_fx10_already = matches!(node.op, Op::Const(_) | Op::Texel(_) | Op::Destination(_));
             if leaves.is_lowp(node.op) {
                 narrow[value.index()] = !(leaves.options.whole_uniforms && matches!(node.op, Op::Uniform(_)));
-            } else if (wanted[value.index()] || is_varying)
+            } else if (wanted[value.index()] || (is_varying && live[value.index()]))
                 && !is_fx10_already
                 && !node.precise
                 && range.is_within(FX10_MIN, FX10_MAX)
@@ -140,9 +143,9 @@ impl Facts {
 }
 
 /// The values `x` whose `1 - x` is needed, which only an fx10 gets for free.
-fn complemented(graph: &Graph) -> Vec<bool> {
+fn complemented(graph: &Graph, live: &[bool]) -> Vec<bool> {
     let mut wanted = vec![false; graph.len()];
-    for value in graph.values() {
+    for value in graph.values().filter(|value| live[value.index()]) {
         match (graph[value].op, graph.args(value)) {
             (Op::Mix, &[_, _, t]) => wanted[t.index()] = true,
             (Op::Add, &[one, other] | &[other, one]) if graph.as_const(one) == Some(1.0) => {

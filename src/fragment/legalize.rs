@@ -9,9 +9,6 @@ use crate::ir::range::{Range, range_of};
 use crate::ir::{Graph, Op, Output, Sink, Value};
 use crate::source::Origin;
 
-/// Up to this many choices, a `Pick` becomes a tree. A longer one is a chain of such trees, which holds fewer values.
-const TREE: usize = 4;
-
 /// A legal graph that computes the same as `graph`.
 pub(crate) fn legalize(graph: &Graph, leaves: &Leaves) -> Graph {
     let mut ranges: Vec<Range> = Vec::with_capacity(graph.len());
@@ -21,7 +18,6 @@ pub(crate) fn legalize(graph: &Graph, leaves: &Leaves) -> Graph {
         }
         let mut rewriter = Rewriter { graph: new, ranges: &ranges, origin: graph[old].origin };
         match graph[old].op {
-            Op::Pick => Some(rewriter.pick(args[0], &args[1..])),
             _ if graph[old].precise => None,
             op => rewriter.cheaper(op, args),
         }
@@ -54,29 +50,6 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    fn pick(&mut self, index: Value, values: &[Value]) -> Value {
-        let mut picked = self.tree(index, 0, &values[..values.len().min(TREE)]);
-        for (first, &value) in values.iter().enumerate().skip(TREE) {
-            picked = self.below(index, first, picked, value);
-        }
-        picked
-    }
-
-    fn tree(&mut self, index: Value, first: usize, values: &[Value]) -> Value {
-        if let [value] = values {
-            return *value;
-        }
-        let (low, high) = values.split_at(values.len() / 2);
-        let sides = (self.tree(index, first, low), self.tree(index, first + low.len(), high));
-        self.below(index, first + low.len(), sides.0, sides.1)
-    }
-
-    /// `index < bound ? then : otherwise`.
-    fn below(&mut self, index: Value, bound: usize, then: Value, otherwise: Value) -> Value {
-        let is_below = self.graph.with_const(Op::Lt, index, bound as f32 - 0.5, self.origin);
-        self.graph.select(is_below, then, otherwise, self.origin)
-    }
-
     fn range(&self, value: Value) -> Range {
         self.ranges[value.index()]
     }

@@ -8,6 +8,8 @@ mod encode;
 mod facts;
 mod legalize;
 pub(crate) mod machine;
+mod mobility;
+mod picks;
 mod print;
 mod regroup;
 mod schedule;
@@ -15,7 +17,11 @@ mod search;
 mod select;
 
 pub(crate) use facts::{Leaves, VaryingFacts};
-pub(crate) use regroup::{Mobility, regroup};
+pub(crate) use legalize::legalize;
+pub(crate) use mobility::{Mobility, mobilities};
+pub(crate) use regroup::regroup;
+
+use std::borrow::Cow;
 
 use self::facts::Facts;
 use self::machine::Machine;
@@ -60,27 +66,33 @@ pub(crate) struct Compiled {
     pub program: FragmentProgram,
 }
 
-/// A legal graph with its formats.
-struct Legal {
-    graph: Graph,
+/// A graph that selection can take, with its formats.
+struct Legal<'a> {
+    graph: Cow<'a, Graph>,
     facts: Facts,
 }
 
-impl Legal {
-    fn new(placed: &Placed, context: &Context) -> Legal {
+impl<'a> Legal<'a> {
+    fn new(placed: &'a Placed, context: &Context, regroups: bool) -> Legal<'a> {
         let leaves = context.leaves(&placed.varyings);
-        let mut graph = legalize::legalize(&placed.graph, &leaves);
-        if context.options.level > OptLevel::O0 {
-            graph = regroup(&graph, &leaves, None).unwrap_or(graph);
-        }
+        let regrouped = regroups.then(|| regroup(&placed.graph, &leaves, false)).flatten();
+        let graph = regrouped.map_or(Cow::Borrowed(&placed.graph), Cow::Owned);
+        let graph = picks::lower(&graph).map_or(graph, Cow::Owned);
         Legal { facts: Facts::new(&graph, &leaves), graph }
     }
 }
 
-/// Compiles the cheapest of `proposals`. The first one must move nothing to the vertex stage.
+/// Compiles the cheapest of `proposals`, which are [`legalize`]d. The first one must move nothing to the vertex
+/// stage; the others come regrouped.
 pub(crate) fn compile(proposals: &[&Placed], context: &Context, trace: &mut Trace) -> Outcome<Compiled> {
-    let legal: Vec<Legal> =
-        trace.time("legalize", || proposals.iter().map(|placed| Legal::new(placed, context)).collect());
+    let regroups = |index: usize| index == 0 && context.options.level > OptLevel::O0;
+    let legal: Vec<Legal> = trace.time("legalize", || {
+        proposals
+            .iter()
+            .enumerate()
+            .map(|(index, placed)| Legal::new(placed, context, regroups(index)))
+            .collect()
+    });
     let mut search = Search::new(context.options.level);
     let add = |search: &mut Search, trace: &mut Trace, proposal: usize, style: Style| {
         trace.time("select", || {

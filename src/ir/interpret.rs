@@ -64,8 +64,8 @@ pub(crate) fn run_quad(graph: &Graph, environment: &impl Environment) -> Vec<[f3
     for value in graph.values() {
         let operand = || values[graph.args(value)[0].index()];
         values.push(match graph[value].op {
-            Op::Ddx => [operand()[1] - operand()[0]; 4],
-            Op::Ddy => [operand()[2] - operand()[0]; 4],
+            Op::Ddx => [(operand()[1] - operand()[0] + operand()[3] - operand()[2]) / 2.0; 4],
+            Op::Ddy => [(operand()[2] - operand()[0] + operand()[3] - operand()[1]) / 2.0; 4],
             _ => std::array::from_fn(|lane| {
                 evaluate(graph, value, environment, lane, |arg| values[arg.index()][lane])
             }),

@@ -74,7 +74,7 @@ pub(crate) enum Op {
     },
     /// `sample`: one channel of a fetch.
     Texel(u8),
-    /// The change across a quad in x, along its first row.
+    /// The change across a quad in x: the mean of its two rows.
     Ddx,
     /// The change across a quad in the direction of growing `gl_FragCoord.y`.
     Ddy,

@@ -1,13 +1,9 @@
 //! Proposes work to move from the fragment to the vertex stage. The fragment back end prices each proposal.
-//!
-//! Two kinds of value can move. One that is the same over a primitive travels flat, since interpolation need not
-//! keep it exact. One that is affine in the smooth varyings is interpolated itself: clamps, products of two
-//! varyings, and flat times smooth are not affine.
 
 use smallvec::SmallVec;
 
 use super::place::{self, Crossing};
-use crate::fragment::{Context, Mobility, Placed, VaryingFacts, regroup};
+use crate::fragment::{Context, Mobility, Placed, VaryingFacts, mobilities, regroup};
 use crate::interface::VaryingPlace;
 use crate::ir::range::{Range, ranges};
 use crate::ir::{Graph, Op, Value};
@@ -33,36 +29,6 @@ pub(crate) struct Motion {
     /// The fragment graph, regrouped so that what can move is together.
     graph: Graph,
     pub proposals: Vec<Proposal>,
-}
-
-/// The mobility of every value of a placed fragment graph.
-fn mobilities(graph: &Graph) -> Vec<Mobility> {
-    let mut all: Vec<Mobility> = Vec::with_capacity(graph.len());
-    for value in graph.values() {
-        let (node, args) = (&graph[value], graph.args(value));
-        let of = |index: usize| all[args[index].index()];
-        let has = |mobility| args.iter().any(|arg| all[arg.index()] == mobility);
-        let is_uniform = |index: usize| of(index) == Mobility::Uniform;
-        let is_affine = || match node.op {
-            Op::Neg | Op::Add => true,
-            Op::Mul | Op::Dot => {
-                (0..args.len()).step_by(2).all(|pair| is_uniform(pair) || is_uniform(pair + 1))
-            }
-            Op::Mix => is_uniform(2) || (is_uniform(0) && is_uniform(1)),
-            Op::Select | Op::Pick => is_uniform(0),
-            _ => false,
-        };
-        all.push(match node.op {
-            Op::Const(_) | Op::Undef | Op::Uniform(_) | Op::Driver(_) => Mobility::Uniform,
-            Op::Varying { flat: true, .. } => Mobility::Flat,
-            Op::Varying { .. } => Mobility::Affine,
-            Op::Sample { .. } | Op::Ddx | Op::Ddy => Mobility::Fixed,
-            _ if args.is_empty() || node.precise || has(Mobility::Fixed) => Mobility::Fixed,
-            _ if has(Mobility::Affine) && (has(Mobility::Flat) || !is_affine()) => Mobility::Fixed,
-            _ => (0..args.len()).map(of).max().unwrap_or(Mobility::Fixed),
-        });
-    }
-    all
 }
 
 /// For each movable value, about how many slots computing it takes.
@@ -124,12 +90,9 @@ impl Motion {
     /// The ways to move work out of `placed`; there may be none.
     pub fn new(placed: &Placed, context: &Context) -> Option<Motion> {
         let leaves = context.leaves(&placed.varyings);
-        let mut mobility = mobilities(&placed.graph);
-        let regrouped = regroup(&placed.graph, &leaves, Some(&mobility));
-        if let Some(graph) = &regrouped {
-            mobility = mobilities(graph);
-        }
+        let regrouped = regroup(&placed.graph, &leaves, true);
         let graph = regrouped.as_ref().unwrap_or(&placed.graph);
+        let mobility = mobilities(graph, &leaves);
         let worths = worths(graph, &mobility);
         worths.iter().find(|&&worth| worth > 0)?;
         let ranges = ranges(graph, |op| leaves.range(op));
@@ -155,8 +118,13 @@ impl Motion {
         let mut map = vec![Value::default(); self.graph.len()];
         for value in self.graph.values().filter(|value| needed[value.index()]) {
             let node = &self.graph[value];
-            let args: SmallVec<[Value; 8]> =
+            let mut args: SmallVec<[Value; 8]> =
                 self.graph.args(value).iter().map(|arg| map[arg.index()]).collect();
+            // A fragment's selects clamp an index, and the colour should not depend on whether they moved.
+            if node.op == Op::Pick {
+                let above = vertex.with_const(Op::Max, args[0], 0.0, node.origin);
+                args[0] = vertex.with_const(Op::Min, above, (args.len() - 2) as f32, node.origin);
+            }
             map[value.index()] = match node.op {
                 Op::Varying { place, .. } => {
                     crossings[crossings.partition_point(|crossing| crossing.place < place)].value
@@ -213,6 +181,7 @@ fn propose(
         facts.push(VaryingFacts {
             place,
             lowp,
+            uniform: mobility[value.index()] == Mobility::Uniform,
             range: Range { whole: range.whole && mobility[value.index()] != Mobility::Affine, ..range },
         });
         crossings.push((value, place));

@@ -59,7 +59,8 @@ pub(crate) fn alone(graph: &Graph, context: &Context) -> Placed {
         let input = &context.interfaces.fragment.inputs[variable as usize];
         let (place, is_float) = (place_of(input, index), input.shape.scalar == Scalar::F32);
         let range = if is_float { Range::ANY } else { Range::INTEGER };
-        varyings.push(VaryingFacts { place, range, lowp: context.options.lowp.contains(&input.name) });
+        let lowp = context.options.lowp.contains(&input.name);
+        varyings.push(VaryingFacts { place, range, lowp, uniform: false });
         Some(new.add(Op::Varying { place, flat: input.flat || !is_float }, &[], graph[old].origin))
     });
     varyings.sort_by_key(|facts| facts.place);
@@ -74,6 +75,7 @@ pub(crate) fn together(vertex: &Graph, fragment: &Graph, context: &Context) -> (
         .collect();
     let leaves = context.leaves(&[]);
     let ranges = ranges(vertex, |op| leaves.range(op));
+    let is_uniform = uniform_values(vertex);
     let takes_uniforms = context.options.cross_stage
         && !context.options.whole_uniforms
         && fragment.values().filter(|&value| matches!(fragment[value].op, Op::Uniform(_))).count()
@@ -90,13 +92,14 @@ pub(crate) fn together(vertex: &Graph, fragment: &Graph, context: &Context) -> (
             op @ Op::Uniform(_) if takes_uniforms => return Some(new.add(op, &[], origin)),
             _ => {}
         }
-        let flat = input.flat || input.shape.scalar != Scalar::F32;
+        let uniform = context.options.cross_stage && is_uniform[crossing.value.index()];
+        let flat = input.flat || input.shape.scalar != Scalar::F32 || uniform;
         Some(*known.entry((crossing.value, flat)).or_insert_with(|| {
             let range = ranges[crossing.value.index()];
             let range = Range { whole: input.shape.scalar != Scalar::F32 || (flat && range.whole), ..range };
             read.push((
                 crossing,
-                VaryingFacts { place, range, lowp: context.options.lowp.contains(&input.name) },
+                VaryingFacts { place, range, lowp: context.options.lowp.contains(&input.name), uniform },
             ));
             new.add(Op::Varying { place, flat }, &[], origin)
         }))
@@ -104,6 +107,18 @@ pub(crate) fn together(vertex: &Graph, fragment: &Graph, context: &Context) -> (
     read.sort_by_key(|(crossing, _)| crossing.place);
     let (crossings, varyings) = read.into_iter().unzip();
     packed(Placed { graph, varyings }, crossings)
+}
+
+/// For each value of a vertex graph, whether it is the same for all vertices of a draw.
+fn uniform_values(graph: &Graph) -> Vec<bool> {
+    let mut uniform = Vec::with_capacity(graph.len());
+    for value in graph.values() {
+        uniform.push(match (graph[value].op, graph.args(value)) {
+            (op, []) => matches!(op, Op::Const(_) | Op::Undef | Op::Uniform(_)),
+            (_, args) => args.iter().all(|arg| uniform[arg.index()]),
+        });
+    }
+    uniform
 }
 
 /// Drops the varyings that `placed` does not read. If the rest are in many locations, packs them four to one.

@@ -173,27 +173,31 @@ impl Selector<'_> {
         }
     }
 
-    /// The difference between two corners of the quad: the coarse derivative, in one slot.
+    /// The mean of the quad's two differences, which is the same on a flipped target.
     pub(super) fn derivative(&mut self, op: Op, value: Value) -> Form {
-        let inst = match self.shares.get(&value) {
-            Some(&inst) if self.style != Style::Safe => inst,
-            _ => {
-                let form = self.with(value, |this, form| match this.style {
-                    Style::Safe => Form::Operand(this.operand(form)),
-                    _ => form,
-                });
-                let expr = self.expression(form);
-                self.compute(expr, Target::Quad)
-            }
-        };
-        self.shares.insert(value, inst);
-        let (far, sign) =
-            if op == Op::Ddx { (1, Operand::ONE) } else { (2, self.driver(DriverValue::WindowYScale)) };
+        let [falling, rising] = self.diagonals.get(&value).copied().unwrap_or_else(|| self.share(value));
+        let (sign, k) =
+            if op == Op::Ddx { (Operand::ONE, 1.0) } else { (self.driver(DriverValue::WindowYScale), -1.0) };
+        let terms = smallvec![self.term(1.0, falling, sign), self.term(k, rising, sign)];
+        Form::Expr(Expr { scale: 0.5, ..self.expr(Combine::Add, terms) })
+    }
+
+    /// The differences of `value` along the quad's diagonals, from left to right.
+    fn share(&mut self, value: Value) -> [Operand; 2] {
+        let form = self.with(value, |this, form| match this.style {
+            Style::Safe => Form::Operand(this.operand(form)),
+            _ => form,
+        });
+        let expr = self.expression(form);
+        let inst = self.compute(expr, Target::Quad);
         let corner = |corner| Operand::new(Source::Quad { inst, corner });
-        // It is computed at once: the quad's registers last only until the round ends.
-        let terms = smallvec![self.term(1.0, corner(far), sign), self.term(-1.0, corner(0), sign)];
-        let difference = Form::Expr(Expr { exact: true, ..self.expr(Combine::Add, terms) });
-        Form::Operand(self.operand(difference))
+        // They are computed at once: the quad's registers last only until the round ends.
+        let diagonals = [(0, 3), (2, 1)].map(|(left, right)| {
+            let terms = [(1.0, right), (-1.0, left)].map(|(k, at)| self.term(k, corner(at), Operand::ONE));
+            self.operand(Form::Expr(Expr { exact: true, ..self.expr(Combine::Add, terms.into()) }))
+        });
+        self.diagonals.insert(value, diagonals);
+        diagonals
     }
 }
 

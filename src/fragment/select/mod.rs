@@ -57,8 +57,8 @@ struct Selector<'a> {
     uniform_index: FxHashMap<Uniform, u32>,
     /// The operand that holds the complement of the boolean that an instruction writes.
     complements: FxHashMap<InstId, Operand>,
-    /// The instruction that shares a value within the quad.
-    shares: FxHashMap<Value, InstId>,
+    /// The differences of a value across the quad, from which both its derivatives follow.
+    diagonals: FxHashMap<Value, [Operand; 2]>,
     /// An fx10 varying whose register has a half to spare.
     spare_half: Option<InstId>,
     load_color: Option<InstId>,
@@ -79,7 +79,7 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
         ready: Vec::with_capacity(graph.len() + 8),
         uniform_index: FxHashMap::default(),
         complements: FxHashMap::default(),
-        shares: FxHashMap::default(),
+        diagonals: FxHashMap::default(),
         spare_half: None,
         load_color: None,
         origin: Origin::NONE,
