@@ -168,6 +168,18 @@ impl Graph {
         self.reached_from(self.outputs.iter().map(|output| output.value))
     }
 
+    /// For each value of a graph without loops, how often the outputs and the live values read it.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.len()];
+        self.outputs.iter().for_each(|output| counts[output.value.index()] += 1);
+        for value in self.values().rev() {
+            if counts[value.index()] > 0 {
+                self.args(value).iter().for_each(|arg| counts[arg.index()] += 1);
+            }
+        }
+        counts
+    }
+
     /// For each value, whether one of `roots` needs it. A loop variable that only feeds itself is not needed.
     pub fn reached_from(&self, roots: impl IntoIterator<Item = Value>) -> Vec<bool> {
         self.reached_until(roots, |_| false)

@@ -11,6 +11,9 @@ use crate::ir::{Graph, Op, Value};
 /// The most scalars that may cross once work has moved. The TRAM has 64 cells, and copies need some.
 const MOST_CROSSINGS: usize = 48;
 
+/// The most constants and uniforms that cross for the sake of fetches.
+const MOST_COORDINATES: usize = 8;
+
 /// What a special function saves, in ALU slots.
 const FUNCTION_WORTH: u32 = 4;
 
@@ -53,10 +56,41 @@ fn worths(graph: &Graph, mobility: &[Mobility]) -> Vec<u32> {
     worths
 }
 
+/// Whether `value` is a sign, a magnitude or `1 - x` of a colour, which its readers get for free.
+fn is_modifier(graph: &Graph, ranges: &[Range], value: Value) -> bool {
+    let complements = |one: Value, negated: Value| {
+        graph.as_const(one) == Some(1.0)
+            && graph.operand_of(Op::Neg, negated).is_some_and(|x| ranges[x.index()].is_within(0.0, 1.0))
+    };
+    match (graph[value].op, graph.args(value)) {
+        (Op::Add, &[a, b]) => complements(a, b) || complements(b, a),
+        (op, _) => matches!(op, Op::Neg | Op::Abs | Op::Not),
+    }
+}
+
+/// The constants and uniforms that are coordinates of a fetch which needs nothing else from the ALU. As flat
+/// varyings they spare it a round.
+fn fixed_coordinates(graph: &Graph, mobility: &[Mobility], live: &[bool]) -> Vec<Value> {
+    let fetches =
+        graph.values().filter(|&value| live[value.index()] && is_early_fetch(graph, mobility, value));
+    let is_fixed = |arg: &&Value| matches!(graph[**arg].op, Op::Const(_) | Op::Uniform(_));
+    let mut all: Vec<Value> = fetches.flat_map(|fetch| graph.args(fetch)).filter(is_fixed).copied().collect();
+    all.sort_unstable();
+    all.dedup();
+    all.truncate(MOST_COORDINATES);
+    all
+}
+
+fn is_early_fetch(graph: &Graph, mobility: &[Mobility], value: Value) -> bool {
+    matches!(graph[value].op, Op::Sample { .. })
+        && graph.args(value).iter().all(|arg| mobility[arg.index()] != Mobility::Fixed)
+}
+
 /// The values that a policy moves: the last movable ones on each path to an output, with the most worth.
 fn frontier(
     graph: &Graph,
     mobility: &[Mobility],
+    ranges: &[Range],
     worths: &[u32],
     (affine, flat): (u32, u32),
     room: usize,
@@ -70,13 +104,15 @@ fn frontier(
             continue;
         }
         let least = if mobility[value.index()] == Mobility::Affine { affine } else { flat };
-        let is_modifier = matches!(graph[value].op, Op::Neg | Op::Abs | Op::Not);
-        if worths[value.index()] >= least && !is_modifier {
+        if worths[value.index()] >= least && !is_modifier(graph, ranges, value) {
             moved.push(value);
         } else {
             varyings += usize::from(matches!(graph[value].op, Op::Varying { .. }));
             graph.args(value).iter().for_each(|arg| stays[arg.index()] = true);
         }
+    }
+    if varyings + moved.len() + MOST_COORDINATES <= MOST_CROSSINGS {
+        moved.extend(fixed_coordinates(graph, mobility, &stays));
     }
     if varyings + moved.len() > MOST_CROSSINGS {
         moved.sort_by_key(|value| (std::cmp::Reverse(worths[value.index()]), value.index()));
@@ -94,12 +130,12 @@ impl Motion {
         let graph = regrouped.as_ref().unwrap_or(&placed.graph);
         let mobility = mobilities(graph, &leaves);
         let worths = worths(graph, &mobility);
-        worths.iter().find(|&&worth| worth > 0)?;
+        graph.values().find(|&value| worths[value.index()] > 0 || is_early_fetch(graph, &mobility, value))?;
         let ranges = ranges(graph, |op| leaves.range(op));
         let room = MOST_CROSSINGS.saturating_sub(placed.varyings.len());
         let mut frontiers: SmallVec<[Vec<Value>; 4]> = SmallVec::new();
         for policy in POLICIES {
-            let moved = frontier(graph, &mobility, &worths, policy, room);
+            let moved = frontier(graph, &mobility, &ranges, &worths, policy, room);
             if !moved.is_empty() && !frontiers.contains(&moved) {
                 frontiers.push(moved);
             }
@@ -108,6 +144,7 @@ impl Motion {
             .iter()
             .map(|moved| propose(graph, &placed.varyings, moved, &mobility, &ranges))
             .collect();
+        frontiers.first()?;
         Some(Motion { graph: regrouped.unwrap_or_else(|| placed.graph.clone()), proposals })
     }
 
@@ -188,9 +225,21 @@ fn propose(
         places[value.index()] = Some(place);
         next += 1;
     }
-    let graph = graph.rebuild_where(&stays, |new, old, _, _| {
+    let varying = |new: &mut Graph, old: Value, origin| {
         let flat = mobility[old.index()] != Mobility::Affine;
-        Some(new.add(Op::Varying { place: places[old.index()]?, flat }, &[], graph[old].origin))
+        Some(new.add(Op::Varying { place: places[old.index()]?, flat }, &[], origin))
+    };
+    let graph = graph.rebuild_where(&stays, |new, old, args, _| match graph[old].op {
+        // The ALU still reads a constant or a uniform that crosses for a fetch.
+        Op::Const(_) | Op::Uniform(_) => None,
+        op if is_early_fetch(graph, mobility, old) => {
+            let origin = graph[old].origin;
+            let args = graph.args(old).iter().zip(args);
+            let args: SmallVec<[Value; 4]> =
+                args.map(|(&old, &arg)| varying(new, old, origin).unwrap_or(arg)).collect();
+            Some(new.add(op, &args, origin))
+        }
+        _ => varying(new, old, graph[old].origin),
     });
     Proposal { fragment: Placed { graph, varyings: facts }, moved: crossings }
 }

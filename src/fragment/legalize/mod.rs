@@ -1,8 +1,9 @@
-//! Rewrites a fragment graph into operations that selection knows, and into cheaper equals where it can.
+//! Rewrites a fragment graph into cheaper equals, by rules that know the ranges of values.
 //!
-//! Afterwards there is no `Pick`, and each `Discard` is a condition that one slot can test.
+//! Afterwards each `Discard` is a condition that one slot can test.
 
-use smallvec::SmallVec;
+mod selects;
+mod vectors;
 
 use super::facts::Leaves;
 use crate::ir::range::{Range, range_of};
@@ -12,13 +13,19 @@ use crate::source::Origin;
 /// A legal graph that computes the same as `graph`.
 pub(crate) fn legalize(graph: &Graph, leaves: &Leaves) -> Graph {
     let mut ranges: Vec<Range> = Vec::with_capacity(graph.len());
-    let mut legal = graph.rebuild(|new, old, args| {
+    let uses = graph.use_counts();
+    let live: Vec<bool> = uses.iter().map(|&count| count > 0).collect();
+    let mut legal = graph.rebuild_where(&live, |new, old, args, _| {
         while ranges.len() < new.len() {
             ranges.push(range_of(new, Graph::value_at(ranges.len()), &ranges, |op| leaves.range(op)));
         }
         let mut rewriter = Rewriter { graph: new, ranges: &ranges, origin: graph[old].origin };
         match graph[old].op {
             _ if graph[old].precise => None,
+            Op::Select => {
+                let is_private = |side: usize| uses[graph.args(old)[side].index()] == 1;
+                rewriter.select(args[0], [args[1], args[2]], [is_private(1), is_private(2)])
+            }
             op => rewriter.cheaper(op, args),
         }
     });
@@ -69,7 +76,7 @@ impl Rewriter<'_> {
             (Op::Min | Op::Max, &[a, b]) => self.extreme(op, a, b).or_else(|| self.extreme(op, b, a)),
             (Op::Add, &[a, b]) => self.remainder(a, b).or_else(|| self.remainder(b, a)),
             (Op::Lt | Op::Le, &[a, b]) => self.decided(op, self.range(a), self.range(b)),
-            (Op::Select, &[condition, then, otherwise]) => self.guarded_step(condition, then, otherwise),
+            (Op::Mul, &[a, b]) => self.unit_texel(a, b).or_else(|| self.unit_texel(b, a)),
             _ => None,
         }
     }
@@ -96,39 +103,6 @@ impl Rewriter<'_> {
         clamps.then(|| self.graph.unary(Op::Sat, a, self.origin))
     }
 
-    /// Whether `value` is the dot product of two unit vectors, which cannot exceed 1.
-    fn is_cosine(&self, value: Value) -> bool {
-        let side = |first: usize| {
-            self.graph.args(value).iter().skip(first).step_by(2).copied().collect::<SmallVec<[Value; 4]>>()
-        };
-        self.graph[value].op == Op::Dot && self.is_unit_vector(&side(0)) && self.is_unit_vector(&side(1))
-    }
-
-    /// Whether `vector` is constant and no longer than 1, or is `v * rsq(dot(v, v))`.
-    fn is_unit_vector(&self, vector: &[Value]) -> bool {
-        let graph = &*self.graph;
-        if let Some(square) =
-            vector.iter().map(|&lane| graph.as_const(lane).map(|x| x * x)).sum::<Option<f32>>()
-        {
-            return square <= 1.0 + 4.0 * f32::EPSILON;
-        }
-        let parts = |lane: Value| {
-            let (a, b) = graph.operands_of(Op::Mul, graph.operand_of(Op::Neg, lane).unwrap_or(lane))?;
-            [(a, b), (b, a)].into_iter().find_map(|(x, scale)| Some((x, graph.operand_of(Op::Rsq, scale)?)))
-        };
-        let Some((_, square)) = parts(vector[0]).filter(|&(_, square)| graph[square].op == Op::Dot) else {
-            return false;
-        };
-        let mut squared: SmallVec<[Value; 4]> =
-            graph.args(square).chunks_exact(2).filter(|p| p[0] == p[1]).map(|p| p[0]).collect();
-        2 * squared.len() == graph.args(square).len()
-            && vector.iter().all(|&lane| {
-                let found = parts(lane)
-                    .and_then(|(x, other)| squared.iter().position(|&y| (y, square) == (x, other)));
-                found.map(|index| squared.remove(index)).is_some()
-            })
-    }
-
     /// `x - floor(x)`, and `x - y * floor(x / y)` for a power of two, as a fraction.
     fn remainder(&mut self, x: Value, subtracted: Value) -> Option<Value> {
         let (graph, origin) = (&mut *self.graph, self.origin);
@@ -146,16 +120,5 @@ impl Rewriter<'_> {
         (is_power_of_two && scaled(graph, quotient)? == (x, 1.0 / divisor)).then_some(())?;
         let fraction = graph.unary(Op::Fract, quotient, origin);
         Some(graph.with_const(Op::Mul, fraction, divisor, origin))
-    }
-
-    /// `c ? x + step : x` as `x + (c ? step : 0)` for a plain step, which is one slot.
-    fn guarded_step(&mut self, condition: Value, then: Value, otherwise: Value) -> Option<Value> {
-        let graph = &mut *self.graph;
-        let (a, b) = graph.operands_of(Op::Add, then).filter(|_| !graph[then].precise)?;
-        let step = [(a, b), (b, a)].into_iter().find(|&(x, _)| x == otherwise)?.1;
-        graph.args(step).is_empty().then_some(())?;
-        let zero = graph.constant(0.0);
-        let step = graph.select(condition, step, zero, self.origin);
-        Some(graph.binary(Op::Add, otherwise, step, self.origin))
     }
 }

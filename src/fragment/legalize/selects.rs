@@ -1,0 +1,64 @@
+//! Rules for selects. Most move the select inwards, where the lanes of a vector can share it.
+
+use super::Rewriter;
+use crate::ir::{Op, Value};
+
+/// What a select picks when its condition holds, and when it does not.
+type Sides = [Value; 2];
+
+impl Rewriter<'_> {
+    /// A cheaper equal of a select. `private` tells which sides have no other reader.
+    pub(super) fn select(&mut self, condition: Value, sides: Sides, private: [bool; 2]) -> Option<Value> {
+        if sides.iter().any(|&side| self.graph[side].precise) {
+            return None;
+        }
+        self.chosen_extreme(condition, sides)
+            .or_else(|| (0..2).find_map(|side| self.guarded(condition, sides, side, private[side])))
+            .or_else(|| (private == [true; 2]).then(|| self.common_operation(condition, sides))?)
+    }
+
+    /// `a < b ? a : b` as a minimum, and `a < b ? b : a` as a maximum.
+    fn chosen_extreme(&mut self, condition: Value, sides: Sides) -> Option<Value> {
+        let (a, b) = [Op::Lt, Op::Le].into_iter().find_map(|op| self.graph.operands_of(op, condition))?;
+        let (op, _) = [(Op::Min, [a, b]), (Op::Max, [b, a])].into_iter().find(|rule| rule.1 == sides)?;
+        self.cheaper(op, &sides).or_else(|| Some(self.graph.add(op, &sides, self.origin)))
+    }
+
+    /// With `x + k` or `x * k` on one side, and on the other what that gives for some constant `k`, picks `k`.
+    fn guarded(&mut self, condition: Value, mut sides: Sides, side: usize, private: bool) -> Option<Value> {
+        let (op, other) = (self.graph[sides[side]].op, sides[1 - side]);
+        let &[a, b] = self.graph.args(sides[side]) else { return None };
+        let (x, k, neutral) = [(a, b), (b, a)].into_iter().find_map(|(x, k)| match op {
+            Op::Add if x == other && self.graph.args(k).is_empty() => Some((x, k, 0.0)),
+            Op::Mul if x == other && private => Some((x, k, 1.0)),
+            // A texel is finite, so its product with zero is zero in the vertex stage too.
+            Op::Mul if self.graph.as_const(other) == Some(0.0) && private => {
+                matches!((self.graph[x].op, self.graph[k].op), (Op::Texel(_), Op::Rcp)).then_some((x, k, 0.0))
+            }
+            _ => None,
+        })?;
+        (sides[side], sides[1 - side]) = (k, self.graph.constant(neutral));
+        let k = self.graph.select(condition, sides[0], sides[1], self.origin);
+        Some(self.graph.binary(op, x, k, self.origin))
+    }
+
+    /// `c ? f(x, a) : f(x, b)` as `f(x, c ? a : b)`.
+    fn common_operation(&mut self, condition: Value, [then, otherwise]: Sides) -> Option<Value> {
+        use Op::{Add, Cos, Exp2, Floor, Fract, Log2, Max, Min, Mul, Rcp, Rsq, Sin, Sqrt};
+        let (graph, origin) = (&mut *self.graph, self.origin);
+        let op = Some(graph[then].op).filter(|&op| op == graph[otherwise].op)?;
+        match (op, graph.args(then), graph.args(otherwise)) {
+            (Floor | Fract | Rcp | Rsq | Sqrt | Log2 | Exp2 | Sin | Cos, &[a], &[b]) => {
+                let operand = graph.select(condition, a, b, origin);
+                Some(graph.unary(op, operand, graph[then].origin))
+            }
+            (Add | Mul | Min | Max, &[a, b], &[c, d]) => {
+                let orders = [(a, b, c, d), (a, b, d, c), (b, a, c, d), (b, a, d, c)];
+                let (x, a, _, b) = orders.into_iter().find(|&(x, _, y, _)| x == y)?;
+                let operand = graph.select(condition, a, b, origin);
+                Some(graph.binary(op, x, operand, graph[then].origin))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Rules for normalized vectors.
+
+use smallvec::SmallVec;
+
+use super::Rewriter;
+use crate::ir::{Op, Value};
+
+impl Rewriter<'_> {
+    /// Whether `value` is the dot product of two unit vectors, which cannot exceed 1.
+    pub(super) fn is_cosine(&self, value: Value) -> bool {
+        let side = |first: usize| {
+            self.graph.args(value).iter().skip(first).step_by(2).copied().collect::<SmallVec<[Value; 4]>>()
+        };
+        self.graph[value].op == Op::Dot && self.is_unit_vector(&side(0)) && self.is_unit_vector(&side(1))
+    }
+
+    /// Whether `vector` is constant and no longer than 1, or is `v * rsq(dot(v, v))`.
+    fn is_unit_vector(&self, vector: &[Value]) -> bool {
+        let graph = &*self.graph;
+        if let Some(square) =
+            vector.iter().map(|&lane| graph.as_const(lane).map(|x| x * x)).sum::<Option<f32>>()
+        {
+            return square <= 1.0 + 4.0 * f32::EPSILON;
+        }
+        let parts = |lane: Value| {
+            let (a, b) = graph.operands_of(Op::Mul, graph.operand_of(Op::Neg, lane).unwrap_or(lane))?;
+            [(a, b), (b, a)].into_iter().find_map(|(x, scale)| Some((x, graph.operand_of(Op::Rsq, scale)?)))
+        };
+        let Some((_, square)) = parts(vector[0]).filter(|&(_, square)| graph[square].op == Op::Dot) else {
+            return false;
+        };
+        let mut squared: SmallVec<[Value; 4]> =
+            graph.args(square).chunks_exact(2).filter(|p| p[0] == p[1]).map(|p| p[0]).collect();
+        2 * squared.len() == graph.args(square).len()
+            && vector.iter().all(|&lane| {
+                let found = parts(lane)
+                    .and_then(|(x, other)| squared.iter().position(|&y| (y, square) == (x, other)));
+                found.map(|index| squared.remove(index)).is_some()
+            })
+    }
+
+    /// A lane of `normalize(texel - 0.5)` as one of `normalize(2 * texel - 1)`, whose operands are mere modifiers.
+    pub(super) fn unit_texel(&mut self, lane: Value, scale: Value) -> Option<Value> {
+        let (graph, origin) = (&mut *self.graph, self.origin);
+        let square = graph.operand_of(Op::Rsq, scale).filter(|&square| graph[square].op == Op::Dot)?;
+        let centred = |value: Value| {
+            let (texel, half) = graph.operands_of(Op::Add, value)?;
+            (matches!(graph[texel].op, Op::Texel(_)) && graph.as_const(half) == Some(-0.5)).then_some(texel)
+        };
+        let lanes = graph.args(square).iter().chain([&lane]).map(|&value| centred(value));
+        let mut lanes: SmallVec<[Value; 9]> = lanes.collect::<Option<_>>()?;
+        for lane in &mut lanes {
+            let doubled = graph.with_const(Op::Mul, *lane, 2.0, origin);
+            *lane = graph.with_const(Op::Add, doubled, -1.0, origin);
+        }
+        let lane = lanes.pop()?;
+        let square = graph.add(Op::Dot, &lanes, graph[square].origin);
+        let scale = graph.unary(Op::Rsq, square, graph[scale].origin);
+        Some(graph.binary(Op::Mul, lane, scale, origin))
+    }
+}
