@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ar20c::{Code, Compiler, Input, Options, Program, Stage};
+use ar20c::{Code, Compiler, Input, Program, Stage};
 use clap::ValueEnum;
 use clap::builder::PossibleValuesParser;
 
@@ -106,6 +106,7 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
 impl Args {
     /// Refuses options that contradict each other.
     fn check(&self, output: &Path) -> Outcome {
+        let is_input = |path: &Path| self.inputs.iter().any(|input| files::is_same_file(input, path));
         let conflict = if self.stage.is_some() && !matches!(self.emit, Emit::Bin | Emit::Cgbin | Emit::Ir) {
             "this kind of output holds both stages, so `--stage` does not apply to it"
         } else if self.line_map.is_some() && self.emit == Emit::Ir {
@@ -114,16 +115,12 @@ impl Args {
             "`--emit asm` writes several files, so OUT must be a folder"
         } else if self.line_map.as_deref() == Some(output) {
             "`--line-map` and `--output` name the same file"
-        } else if self.inputs.iter().any(|input| files::is_same_file(input, output)) {
+        } else if is_input(output) || self.line_map.as_deref().is_some_and(is_input) {
             "the output would replace an input"
         } else {
             return Ok(());
         };
         Err(Failure::Usage(conflict.to_owned()))
-    }
-
-    fn options(&self) -> Options {
-        self.options.to_options()
     }
 
     fn compile(
@@ -133,8 +130,9 @@ impl Args {
         to: &Path,
         reporter: &Reporter,
     ) -> Outcome<Outputs> {
+        let mut options = self.options.to_options();
         if self.emit == Emit::Ir {
-            let mut stages = reporter.warnings(compiler.ir(inputs, &self.options())?);
+            let mut stages = reporter.warnings(compiler.ir(inputs, &options)?);
             stages.retain(|&(stage, _)| self.stage.is_none_or(|wanted| wanted == stage));
             if stages.is_empty() {
                 return Err(self.no_such_stage());
@@ -142,29 +140,24 @@ impl Args {
             let texts: Vec<String> = stages.into_iter().map(|(_, text)| text).collect();
             return Ok(vec![(to.into(), texts.join("\n").into())]);
         }
-        let mut options = self.options();
         options.whole_uniforms = matches!(self.emit, Emit::Asm | Emit::Cgbin);
         if self.emit == Emit::Cgbin {
             options.stage = self.stage.or_else(|| Compiler::new().check(inputs, &options).ok()?.output.pop());
         }
         let program = reporter.warnings(compiler.compile(inputs, &options)?);
+        let about_input = |error| files::about(&self.inputs[0], error);
         let mut outputs: Outputs = match self.emit {
             Emit::Elf => vec![(to.into(), compiler.write_container(&program))],
             Emit::Bin => vec![(to.into(), self.bare_code(&program).ok_or_else(|| self.no_such_stage())?)],
             Emit::Asm => {
-                let texts =
-                    program.to_assembly(&options).map_err(|error| files::about(&self.inputs[0], error))?;
+                let texts = program.to_assembly(&options).map_err(about_input)?;
                 files::create_folder(to)?;
                 let texts = reporter.warnings(texts).into_iter();
                 texts.map(|(language, text)| (to.join(language.file_name()), text.into())).collect()
             }
-            Emit::C => {
-                let header = program.to_c_header(&self.symbol);
-                vec![(to.into(), header.map_err(|error| files::about(&self.inputs[0], error))?.into())]
-            }
+            Emit::C => vec![(to.into(), program.to_c_header(&self.symbol).map_err(about_input)?.into())],
             Emit::Cgbin => {
-                let cgbin =
-                    program.to_cgbin(&options).map_err(|error| files::about(&self.inputs[0], error))?;
+                let cgbin = program.to_cgbin(&options).map_err(about_input)?;
                 vec![(to.into(), reporter.warnings(cgbin))]
             }
             Emit::Ir => unreachable!("the IR needs no program"),

@@ -82,11 +82,7 @@ impl Reporter {
                 MessageFormat::Human => diagnostic.styled(),
                 MessageFormat::Json => diagnostic.to_json(),
             };
-            self.text(
-                &(text
-                    + "
-"),
-            );
+            self.text(&format!("{text}\n"));
         }
     }
 
