@@ -151,10 +151,25 @@ pub(crate) struct Layout {
 /// How the application supplies a uniform.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Binding {
-    Block { descriptor: Descriptor, layout: Layout },
-    Push { layout: Layout },
-    Loose { location: Option<u32> },
+    Block {
+        descriptor: Descriptor,
+        layout: Layout,
+    },
+    Push {
+        layout: Layout,
+    },
+    Loose {
+        location: Option<u32>,
+    },
+    /// No source declares it: it is the width, height and layers of the texture at this descriptor or location.
+    TextureSize {
+        image: Descriptor,
+        location: Option<u32>,
+    },
 }
+
+/// What follows a texture's name in the name of the uniform that holds its size.
+pub(crate) const SIZE_SUFFIX: &str = ".size";
 
 /// A uniform that is no sampler.
 #[derive(Clone, Debug, PartialEq)]
@@ -171,6 +186,24 @@ pub(crate) struct Uniform {
 pub(crate) enum TextureKind {
     D2,
     Cube,
+    /// Layers of 2D images.
+    Array,
+}
+
+impl TextureKind {
+    /// The number of coordinates in a fetch.
+    pub fn coordinates(self) -> usize {
+        if self == TextureKind::D2 { 2 } else { 3 }
+    }
+
+    /// Its name in reflection and listings.
+    pub fn name(self) -> &'static str {
+        match self {
+            TextureKind::D2 => "2d",
+            TextureKind::Cube => "cube",
+            TextureKind::Array => "2d_array",
+        }
+    }
 }
 
 /// One image with the sampler that it is read through; it takes one texture unit.

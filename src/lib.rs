@@ -27,7 +27,6 @@
 //! | Show why an input was refused | [`Error`] and [`Diagnostic`] |
 //!
 //! The library prints nothing, and the same inputs and options give the same bytes on every machine.
-#![allow(dead_code, unused_imports)]
 
 pub mod asm;
 pub mod bind;

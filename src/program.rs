@@ -2,7 +2,7 @@
 //!
 //! This is what the back ends produce, the container stores and the simulator runs. It holds no IR.
 
-use crate::interface::{DriverValue, Interfaces, UniformScalar, VaryingPlace};
+use crate::interface::{Binding, DriverValue, Interfaces, UniformScalar, VaryingPlace};
 pub(crate) use crate::isa::number::Part;
 use crate::resource::Resource;
 use crate::source::{Origin, SourceMap};
@@ -32,6 +32,13 @@ impl Program {
             stage.uniforms.iter().chain(stage.passes.iter().flat_map(|pass| &pass.reloads))
         });
         constants.chain(uniforms.map(|load| load.source))
+    }
+
+    /// The name of the uniform that `source` is part of, if that is the size of a texture.
+    pub(crate) fn texture_size_name(&self, source: LoadSource) -> Option<&str> {
+        let LoadSource::Uniform(scalar) = source else { return None };
+        let uniform = self.interfaces.uniform(scalar);
+        matches!(uniform.binding, Binding::TextureSize { .. }).then_some(&uniform.name)
     }
 }
 

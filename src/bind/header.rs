@@ -147,8 +147,8 @@ fn attribute(attribute: &Attribute) -> String {
 
 fn sampler(sampler: &Sampler) -> String {
     let (image, separate) = (descriptor(Some(sampler.image)), descriptor(sampler.sampler));
-    let cube = u8::from(sampler.kind == "cube");
-    format!("{{ {}, {}, {cube}, {image}, {separate} }}", literal(&sampler.name), sampler.unit)
+    let kind = sampler.kind.to_uppercase();
+    format!("{{ {}, {}, AR20_TEXTURE_{kind}, {image}, {separate} }}", literal(&sampler.name), sampler.unit)
 }
 
 fn load(patch: &Patch) -> String {
@@ -161,6 +161,7 @@ fn load(patch: &Patch) -> String {
         Some(Storage::Uniform { descriptor, offset }) => ("UNIFORM", Some(descriptor), Some(offset), None),
         Some(Storage::Push { offset }) => ("PUSH", None, Some(offset), None),
         Some(Storage::Loose { location }) => ("LOOSE", None, None, location),
+        Some(Storage::TextureSize { image, location }) => ("TEXTURE_SIZE", Some(image), None, location),
         None => ("DRIVER", None, None, None),
     };
     let format = match patch.part {

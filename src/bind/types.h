@@ -15,7 +15,8 @@
 #define AR20_NONE 0xffffffffu
 
 enum ar20_format { AR20_F32, AR20_FP20, AR20_FX10_LOW, AR20_FX10_HIGH };
-enum ar20_block { AR20_BLOCK_UNIFORM, AR20_BLOCK_PUSH, AR20_BLOCK_LOOSE, AR20_BLOCK_DRIVER };
+enum ar20_block { AR20_BLOCK_UNIFORM, AR20_BLOCK_PUSH, AR20_BLOCK_LOOSE, AR20_BLOCK_DRIVER, AR20_BLOCK_TEXTURE_SIZE };
+enum ar20_texture { AR20_TEXTURE_2D, AR20_TEXTURE_CUBE, AR20_TEXTURE_2D_ARRAY };
 enum ar20_scalar { AR20_SCALAR_F32, AR20_SCALAR_I32, AR20_SCALAR_U32, AR20_SCALAR_BOOL };
 
 struct ar20_words {
@@ -45,7 +46,8 @@ struct ar20_descriptor {
 
 struct ar20_sampler {
     const char *name;
-    uint32_t unit, cube;
+    uint32_t unit;
+    enum ar20_texture kind;
     struct ar20_descriptor image, sampler;
 };
 

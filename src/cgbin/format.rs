@@ -79,6 +79,7 @@ pub mod kind {
     pub const MADE_FX10: u32 = 0x444;
     pub const INT: u32 = 0x445;
     pub const BOOL: u32 = 0x45a;
+    pub const SAMPLER_ARRAY: u32 = 0x473;
 }
 
 /// The code of a type. `floats` is the code of the float scalar of its precision.

@@ -65,7 +65,7 @@ impl Program {
     fn driver_value_warnings(&self) -> Vec<Diagnostic> {
         let name = |source| match source {
             LoadSource::Driver(value) => Some(format::driver_symbol(value).0),
-            _ => None,
+            _ => self.texture_size_name(source),
         };
         let names: BTreeSet<&str> = self.loaded_values().filter_map(name).collect();
         let warning = |name| {

@@ -282,7 +282,11 @@ fn fragment(
 fn sampler(symbol: &Symbol, unit: u32) -> Sampler {
     Sampler {
         name: symbol.name.clone(),
-        kind: if symbol.kind == kind::SAMPLER_CUBE { TextureKind::Cube } else { TextureKind::D2 },
+        kind: match symbol.kind {
+            kind::SAMPLER_CUBE => TextureKind::Cube,
+            kind::SAMPLER_ARRAY => TextureKind::Array,
+            _ => TextureKind::D2,
+        },
         image: Descriptor { binding: unit, ..Descriptor::default() },
         sampler: None,
         location: None,

@@ -289,7 +289,15 @@ pub fn of_fragment(
         let sampler = &interfaces.fragment.samplers[entry as usize];
         symbols.push(Symbol {
             name: named(&sampler.name, sampler.origin)?.into(),
-            kind: if sampler.kind == TextureKind::Cube { kind::SAMPLER_CUBE } else { kind::SAMPLER_2D },
+            kind: match sampler.kind {
+                TextureKind::D2 => kind::SAMPLER_2D,
+                TextureKind::Cube => kind::SAMPLER_CUBE,
+                TextureKind::Array => {
+                    let message = "how the vendor's container describes an array texture is not known";
+                    let error = Diagnostic::error(Code::Inexpressible, message).at(sampler.origin);
+                    return Err(error.help("use the default container, or `--emit c`").into());
+                }
+            },
             resource: resource::SAMPLER + unit,
             ..Symbol::default()
         });

@@ -136,11 +136,12 @@ stored_enums! {
     };
     resource::ResourceKind { Input, Output, Uniform, Sampler };
     interface::Scalar { F32, I32, U32, Bool };
-    interface::TextureKind { D2, Cube };
+    interface::TextureKind { D2, Cube, Array };
     interface::Binding {
         Block { descriptor: Descriptor, layout: Layout },
         Push { layout: Layout },
         Loose { location: Option<u32> },
+        TextureSize { image: Descriptor, location: Option<u32> },
     };
     interface::DriverValue {
         BlendColor(channel: u8), DepthRange(component: u8), WindowYScale, WindowYOffset, InstanceIndex,

@@ -65,4 +65,5 @@ codes! {
     UnusedOption = "W0005", "An option has no effect on this input";
     LoneModule = "W0006", "A module in a folder has no partner, so nothing is built from it";
     AssumedBound = "W0007", "A fragment loop is bounded only by the array that it indexes";
+    BaseLevelOffset = "W0008", "A texel offset counts texels of the largest mipmap level";
 }

@@ -138,8 +138,7 @@ impl<'a> Listing<'a> {
         self.heading(&format!("fragment: {}", sizes.join(", ")), &stage.lines);
         for (unit, &sampler) in stage.samplers.iter().enumerate() {
             let sampler = &interfaces.fragment.samplers[sampler as usize];
-            let kind = if sampler.kind == TextureKind::Cube { "cube" } else { "2D" };
-            self.line(&format!("  unit {unit} = {} ({kind})", sampler.name));
+            self.line(&format!("  unit {unit} = {} ({})", sampler.name, sampler.kind.name()));
         }
         stage
             .uniforms

@@ -77,6 +77,7 @@ struct BufferEntry {
 struct TextureEntry {
     file: Option<String>,
     faces: Option<[String; 6]>,
+    layers: Option<Vec<String>>,
     #[serde(default)]
     filter: Filter,
     #[serde(default)]
@@ -155,13 +156,19 @@ impl BufferEntry {
 impl TextureEntry {
     fn load(self, name: &str, read: &mut Read) -> Result<Texture, Error> {
         let mut image = |path: String| Image::from_png(&read(&path)?).map_err(|error| error.in_module(&path));
-        match (self.file, self.faces) {
-            (Some(path), None) => Ok(Texture::new(image(path)?, self.filter, self.wrap)),
-            (None, Some(paths)) => {
+        let ambiguous =
+            || invalid(format!("texture `{name}` needs one of a `file`, six `faces` and some `layers`"));
+        match (self.file, self.faces, self.layers) {
+            (None, None, Some(paths)) => {
+                let layers = paths.into_iter().map(image).collect::<Result<_, _>>()?;
+                Ok(Texture::array(layers, self.filter, self.wrap).ok_or_else(ambiguous)?)
+            }
+            (Some(path), None, None) => Ok(Texture::new(image(path)?, self.filter, self.wrap)),
+            (None, Some(paths), None) => {
                 let [a, b, c, d, e, f] = paths.map(image);
                 Ok(Texture::cube([a?, b?, c?, d?, e?, f?], self.filter))
             }
-            _ => Err(invalid(format!("texture `{name}` needs either a `file` or six `faces`")).into()),
+            _ => Err(ambiguous().into()),
         }
     }
 }

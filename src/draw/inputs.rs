@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Corner, Draw, Texture, invalid};
 use crate::diagnostic::Outcome;
-use crate::interface::{Descriptor, DriverValue, Sampler, TextureKind, UniformScalar};
+use crate::interface::{Descriptor, DriverValue, SIZE_SUFFIX, Sampler, TextureKind, UniformScalar};
 use crate::program::{LoadSource, Program};
 use crate::reflect::{self, Storage};
 use crate::sim::{Bindings, Target};
@@ -62,6 +62,10 @@ impl Inputs {
 /// One scalar of a uniform of `size` scalars.
 fn uniform(draw: &Draw, scalar: &reflect::UniformScalar, size: u32) -> Outcome<f32> {
     let (places, descriptor, block) = match scalar.storage {
+        Storage::TextureSize { image, location } => {
+            let places = texture_places([image.set, image.binding, image.element], location);
+            return texture_size(draw, scalar, &places);
+        }
         Storage::Loose { location } => (Vec::from_iter(location.map(|n| format!("@{n}"))), None, None),
         Storage::Push { .. } => (Vec::new(), None, Some("the push constants".to_owned())),
         Storage::Uniform { descriptor: reflect::Descriptor { set, binding, element }, .. } => (
@@ -94,22 +98,40 @@ fn uniform(draw: &Draw, scalar: &reflect::UniformScalar, size: u32) -> Outcome<f
     Ok(scalar.read(&buffer.bytes).ok_or_else(too_short)?)
 }
 
-fn texture(draw: &Draw, sampler: &Sampler) -> Outcome<Texture> {
-    let Descriptor { set, binding, element } = sampler.image;
+/// The keys that a texture has besides its name.
+fn texture_places([set, binding, element]: [u32; 3], location: Option<u32>) -> Vec<String> {
     let places = [
         (element == 0).then(|| format!("@{set}.{binding}")),
         Some(format!("@{set}.{binding}.{element}")),
-        sampler.location.map(|location| format!("@{location}")),
+        location.map(|location| format!("@{location}")),
     ];
-    let places: Vec<String> = places.into_iter().flatten().collect();
-    let (name, is_cube) = (label(&sampler.name, &places), sampler.kind == TextureKind::Cube);
-    let needs = if is_cube { "the six `faces` of a cube map" } else { "one PNG `file`" };
+    places.into_iter().flatten().collect()
+}
+
+fn texture_size(draw: &Draw, scalar: &reflect::UniformScalar, places: &[String]) -> Outcome<f32> {
+    let name = scalar.name.strip_suffix(SIZE_SUFFIX).unwrap_or_default();
+    let missing = || invalid(format!("the draw has no texture for sampler `{}`", label(name, places)));
+    let size = find(&draw.textures, name, places).ok_or_else(missing)?.size();
+    Ok(size[scalar.index as usize % size.len()] as f32)
+}
+
+fn texture(draw: &Draw, sampler: &Sampler) -> Outcome<Texture> {
+    let Descriptor { set, binding, element } = sampler.image;
+    let places = texture_places([set, binding, element], sampler.location);
+    let name = label(&sampler.name, &places);
+    let needs = match sampler.kind {
+        TextureKind::D2 => "one PNG `file`",
+        TextureKind::Cube => "the six `faces` of a cube map",
+        TextureKind::Array => "the `layers` of an array",
+    };
     match find(&draw.textures, &sampler.name, &places) {
-        Some(texture) if texture.is_cube() != is_cube => {
+        Some(texture) if texture.kind() != sampler.kind => {
             Err(invalid(format!("sampler `{name}` needs {needs}")).into())
         }
         // The faces of a cube have one orientation in every API.
-        Some(texture) if is_cube || draw.origin == Corner::TopLeft => Ok(texture.clone()),
+        Some(texture) if sampler.kind == TextureKind::Cube || draw.origin == Corner::TopLeft => {
+            Ok(texture.clone())
+        }
         Some(texture) => Ok(texture.clone().upside_down()),
         None => {
             let missing = invalid(format!("the draw has no texture for sampler `{name}`"));

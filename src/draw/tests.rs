@@ -58,7 +58,7 @@ impl Environment for Outside<'_> {
 
     fn sample(&self, sampler: u32, _: TextureKind, coordinates: &[f32]) -> [f32; 4] {
         let texture = &self.draw.textures[&self.interface.samplers[sampler as usize].name];
-        if texture.is_cube() {
+        if texture.kind() == TextureKind::Cube {
             texture.sample(coordinates)
         } else {
             texture.sample(&[coordinates[0], 1.0 - coordinates[1]])

@@ -13,7 +13,7 @@
 //! - A value that depends on a loop's variables leaves the loop only through an `After` of that loop.
 
 use super::{Graph, Op, Sink, Value};
-use crate::interface::{DriverValue, TextureKind};
+use crate::interface::DriverValue;
 
 /// Fails with the first rule that `graph` breaks.
 pub(crate) fn verify(graph: &Graph) -> Result<(), String> {
@@ -42,7 +42,7 @@ fn takes(op: Op, count: usize) -> bool {
         Dot => count >= 4 && count.is_multiple_of(2),
         Repeat => count >= 2 && count.is_multiple_of(2),
         Pick => count >= 2,
-        Sample { kind, bias, .. } => count == 2 + usize::from(kind == TextureKind::Cube) + usize::from(bias),
+        Sample { kind, bias, .. } => count == kind.coordinates() + usize::from(bias),
         Opaque(_) => true,
     }
 }

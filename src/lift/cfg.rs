@@ -168,7 +168,7 @@ fn value_operands(module: &Module<'_>, instruction: Instruction<'_>) -> impl Ite
         Op::Store | Op::CopyMemory => (1..3, 0),
         Op::Load | Op::CompositeExtract => (3..4, 0),
         Op::CompositeInsert | Op::VectorShuffle => (3..5, 0),
-        Op::ImageSampleImplicitLod | Op::ImageSampleProjImplicitLod => (3..7, 5),
+        Op::ImageSampleImplicitLod | Op::ImageSampleProjImplicitLod => (3..instruction.len(), 5),
         _ => (usize::from(signature(instruction.opcode()).result_word) + 1..instruction.len(), 0),
     };
     all.filter(move |&index| index != skipped)

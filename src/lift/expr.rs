@@ -163,8 +163,8 @@ impl<'a> Expr<'a> {
     /// A comparison that is decided where the bounds allow, so that a loop up to `min(n, 8)` ends.
     pub fn compare(self, op: Op, other: impl Operand<'a>) -> Self {
         self.each_with(other.lift(self.math), |a, b| {
-            let decided =
-                (a.is_const() != b.is_const()).then(|| a.bounds().compare(op, b.bounds())).flatten();
+            let is_open = !(a.is_const() && b.is_const());
+            let decided = is_open.then(|| a.bounds().compare(op, b.bounds())).flatten();
             decided.map_or_else(|| a.binary(op, b), |holds| a.math.number(f32::from(u8::from(holds))))
         })
     }

@@ -16,6 +16,7 @@ mod expr;
 mod flow;
 mod glsl;
 mod guard;
+mod image;
 mod integer;
 mod limits;
 mod loops;

@@ -41,19 +41,17 @@ refusals! {
         "sample in the fragment shader, or pass the data as an attribute or uniform";
     EXPLICIT_LOD: "AR20 cannot sample a texture at an explicit level of detail or with explicit gradients",
         "use texture(), with a bias if need be";
-    TEXEL_OFFSET: "AR20 cannot add a texel offset to a texture fetch",
-        "add the offset to the coordinates, with the size of a texel in a uniform";
     TEXEL_FETCH: "AR20 cannot fetch or gather unfiltered texels",
         "use texture() at the centre of each texel, with nearest filtering";
     SHADOW: "AR20 has no depth comparison for shadow samplers", "sample a sampler2D, and compare in the shader";
-    TEXTURE_QUERY: "AR20 cannot query a texture's size, levels or samples", "pass the value as a uniform";
-    TEXTURE_KIND: "AR20 samples only 2D and cube textures, without layers or multisampling",
+    TEXTURE_QUERY: "AR20 cannot query a texture's levels, samples or level of detail", "pass the value as a uniform";
+    TEXTURE_KIND: "AR20 samples only 2D textures, 2D arrays and cube maps, without multisampling",
         "lay the slices side by side in a 2D texture";
     INTEGER_TEXTURE: "AR20 has no integer textures", "use a normalized format, and scale the result";
     SAMPLER_CHOICE: "the sampler is chosen at run time from too many, and AR20 must fetch from each",
         "choose among at most 16 samplers, or use a texture atlas";
-    STORAGE_IMAGE: "AR20 has no storage images or input attachments",
-        "render to a texture, and sample it in a later draw";
+    STORAGE_IMAGE: "AR20 has no storage images, and no input attachments of integers or several samples",
+        "render colours to a texture, and sample it in a later draw";
     DERIVATIVE: "derivatives exist only in the fragment stage", "compute it in the fragment shader";
     DISCARD: "only a fragment shader can discard", "discard in the fragment shader";
     NO_PERSPECTIVE: "AR20 interpolates with perspective only, so an input cannot be noperspective",

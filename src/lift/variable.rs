@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::bounds::Bounds;
+use super::image::Handle;
 use super::memory::{Pointer, Root};
 use super::refusal::{self, Refusal};
-use super::texture::Handle;
 use super::types::{Kind, TypeId, UNSIZED};
 use super::{Item, Lifter, limits};
 use crate::diagnostic::{Diagnostic, Outcome};
@@ -177,6 +177,7 @@ impl Lifter<'_> {
             Stage::TessellationControl => is_varying(class),
             Stage::TessellationEvaluation | Stage::Geometry => class == StorageClass::Input,
             Stage::Mesh => class == StorageClass::Output,
+            Stage::Fragment => self.module.decoration(id, Decoration::PerVertexKHR).is_some(),
             _ => false,
         };
         let has_patch_members = |block| self.module.member_decoration(block, 0, Decoration::Patch).is_some();

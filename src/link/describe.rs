@@ -30,6 +30,7 @@ pub(crate) fn sampler_type(kind: TextureKind) -> &'static str {
     match kind {
         TextureKind::D2 => "sampler2D",
         TextureKind::Cube => "samplerCube",
+        TextureKind::Array => "sampler2DArray",
     }
 }
 
@@ -53,6 +54,7 @@ pub(crate) fn uniform(uniform: &Uniform) -> String {
         Binding::Push { layout } => format!("push constant at offset {}", layout.offset),
         Binding::Loose { location: Some(location) } => format!("location {location}"),
         Binding::Loose { location: None } => "no name".into(),
+        Binding::TextureSize { image, .. } => format!("size of set {}, binding {}", image.set, image.binding),
     })
 }
 

@@ -28,6 +28,11 @@ pub(super) enum Identity<'a> {
         offset: u32,
     },
     AtLocation(u32),
+    SizeOf {
+        name: &'a str,
+        image: (u32, u32, u32),
+        location: Option<u32>,
+    },
 }
 
 fn place(descriptor: Descriptor) -> (u32, u32, u32) {
@@ -38,6 +43,9 @@ fn place(descriptor: Descriptor) -> (u32, u32, u32) {
 pub(super) fn identity(uniform: &Uniform) -> Option<Identity<'_>> {
     Some(match (uniform.name.as_str(), &uniform.binding) {
         (name, Binding::Push { layout }) => Identity::Push { name, offset: layout.offset },
+        (name, &Binding::TextureSize { image, location }) => {
+            Identity::SizeOf { name, image: place(image), location }
+        }
         ("", Binding::Block { descriptor, layout }) => {
             Identity::InBlock { block: place(*descriptor), offset: layout.offset }
         }

@@ -6,7 +6,7 @@ use super::{
     Attribute, Constant, Descriptor, EntryPoint, Format, Fragment, Link, Load, Pass, Reflection, Sampler,
     Source, Storage, UniformScalar, Vertex,
 };
-use crate::interface::{self, Binding, DriverValue, Layout, Scalar, Shape, Stage, TextureKind};
+use crate::interface::{self, Binding, DriverValue, Layout, Scalar, Shape, Stage};
 use crate::ir::Shader;
 use crate::link::state;
 use crate::program::{FragmentProgram, LoadSource, Part, Program, UniformLoad, VertexProgram};
@@ -101,10 +101,7 @@ impl<'a> Resolver<'a> {
             let sampler = &self.program.interfaces.fragment.samplers[index as usize];
             Sampler {
                 name: sampler.name.clone(),
-                kind: match sampler.kind {
-                    TextureKind::D2 => "2d",
-                    TextureKind::Cube => "cube",
-                },
+                kind: sampler.kind.name(),
                 unit,
                 image: descriptor(sampler.image),
                 sampler: sampler.sampler.map(descriptor),
@@ -160,6 +157,9 @@ impl<'a> Resolver<'a> {
             Binding::Loose { location } => Storage::Loose {
                 location: self.locations.get(&(scalar.stage, scalar.uniform)).copied().or(*location),
             },
+            &Binding::TextureSize { image, location } => {
+                Storage::TextureSize { image: descriptor(image), location }
+            }
         };
         UniformScalar {
             name: uniform.name.clone(),

@@ -300,6 +300,17 @@ pub enum Storage {
         #[serde(skip_serializing_if = "Option::is_none")]
         location: Option<u32>,
     },
+    /// Nowhere: the scalars are the width, height and layers of a texture's largest level.
+    #[non_exhaustive]
+    #[serde(rename = "texture_size")]
+    TextureSize {
+        /// The texture.
+        #[serde(flatten)]
+        image: Descriptor,
+        /// The location of its sampler, in a module for OpenGL.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        location: Option<u32>,
+    },
 }
 
 /// A descriptor's place.
@@ -320,7 +331,7 @@ pub struct Descriptor {
 pub struct Sampler {
     /// The image's name; empty in a stripped module.
     pub name: String,
-    /// `2d` or `cube`.
+    /// `2d`, `cube` or `2d_array`.
     pub kind: &'static str,
     /// The unit, 0 to 15.
     pub unit: u8,

@@ -4,6 +4,8 @@ use std::array::from_fn;
 
 use serde::Deserialize;
 
+use crate::interface::TextureKind;
+
 /// A rectangle of RGBA8 pixels, row by row.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Image {
@@ -92,10 +94,11 @@ impl Wrap {
     }
 }
 
-/// A 2D texture or a cube map.
+/// A 2D texture, a 2D array or a cube map.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Texture {
-    /// One image, or six.
+    kind: TextureKind,
+    /// One image, six faces, or any number of layers; never none.
     faces: Vec<Image>,
     filter: Filter,
     wrap: Wrap,
@@ -104,26 +107,37 @@ pub struct Texture {
 impl Texture {
     /// A 2D texture.
     pub fn new(image: Image, filter: Filter, wrap: Wrap) -> Texture {
-        Texture { faces: vec![image], filter, wrap }
+        Texture { kind: TextureKind::D2, faces: vec![image], filter, wrap }
+    }
+
+    /// A 2D array. Gives `None` if there is no layer.
+    pub fn array(layers: Vec<Image>, filter: Filter, wrap: Wrap) -> Option<Texture> {
+        (!layers.is_empty()).then_some(Texture { kind: TextureKind::Array, faces: layers, filter, wrap })
     }
 
     /// A cube map from its faces: +x, -x, +y, -y, +z, -z.
     pub fn cube(faces: [Image; 6], filter: Filter) -> Texture {
-        Texture { faces: faces.into(), filter, wrap: Wrap::Clamp }
+        Texture { kind: TextureKind::Cube, faces: faces.into(), filter, wrap: Wrap::Clamp }
     }
 
     pub(crate) fn upside_down(self) -> Texture {
         Texture { faces: self.faces.into_iter().map(Image::upside_down).collect(), ..self }
     }
 
-    pub(crate) fn is_cube(&self) -> bool {
-        self.faces.len() > 1
+    pub(crate) fn kind(&self) -> TextureKind {
+        self.kind
     }
 
-    /// The filtered texel at s and t, or for a cube map in a direction. An image starts at t = 0.
+    /// The width, the height and the number of images.
+    pub(crate) fn size(&self) -> [u32; 3] {
+        [self.faces[0].width, self.faces[0].height, self.faces.len() as u32]
+    }
+
+    /// The filtered texel at s, t and any layer, or for a cube map in a direction. An image starts at t = 0.
     pub(crate) fn sample(&self, coordinates: &[f32]) -> [f32; 4] {
         let (face, s, t) = match *coordinates {
-            [x, y, z] if self.is_cube() => project(x, y, z),
+            [x, y, z] if self.kind == TextureKind::Cube => project(x, y, z),
+            [s, t, layer] => ((layer.round() as usize).min(self.faces.len() - 1), s, t),
             _ => (0, coordinates[0], coordinates[1]),
         };
         self.faces[face].sample(s, t, self.filter, self.wrap)

@@ -13,6 +13,7 @@ void main() {
     for (int i = 0; i < taps; i++) result.x += v.x;
     for (int i = 0; i < min(int(v.y), 3); i++) result.y += 10.0;
     for (int i = 0; i < int(v.z); i++) result.z += table.weights[i];
+    for (int i = clamp(int(v.z), 0, 3); i > clamp(int(v.y), 0, 3); i--) result.w += 1.0;
     float unused = 0.0;
     while (unused < v.x) unused += 0.5;
 }

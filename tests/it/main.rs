@@ -9,3 +9,4 @@ mod link;
 mod machine_code;
 mod sandbox;
 mod stats;
+mod textures;

@@ -40,7 +40,7 @@ impl Program {
 fn driver_values(program: &Program) -> Vec<Diagnostic> {
     let values = program.loaded_values().filter_map(|source| match source {
         LoadSource::Driver(value) => Some(names::driver_vector(value).0),
-        _ => None,
+        _ => program.texture_size_name(source),
     });
     let warning = |name: &str| {
         let usual = match name {

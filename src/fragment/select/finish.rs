@@ -4,8 +4,7 @@
 use super::Style;
 use super::emit::two_products;
 use crate::fragment::machine::{
-    Addressing, Alu, Class, Combine, Feed, Inst, InstId, Kind, Machine, Operand, Reg, Register, Source,
-    Store, Target,
+    Alu, Class, Combine, Feed, Inst, InstId, Kind, Machine, Operand, Reg, Register, Source, Store, Target,
 };
 use crate::program::Part;
 
@@ -201,7 +200,7 @@ fn registers_of(kind: &Kind) -> Option<(Class, u8)> {
         Kind::Varying(interpolant) => (Class::Varying(interpolant), 1),
         Kind::Function(..) => (Class::Function, 1),
         Kind::Fetch(fetch) if fetch.feeds[3].is_some() => (Class::Texel, 4),
-        Kind::Fetch(fetch) if fetch.addressing != Addressing::Plain => (Class::Texel, 3),
+        Kind::Fetch(fetch) if fetch.feeds[2].is_some() => (Class::Texel, 3),
         Kind::Fetch(_) | Kind::LoadColor => (Class::Texel, 2),
         Kind::Store(Store::Color { .. }) => (Class::Color, 2),
         Kind::Alu(_) | Kind::Store(_) => return None,

@@ -139,6 +139,7 @@ impl Selector<'_> {
     ) -> Outcome<Form> {
         let (addressing, values) = match (kind, self.projection(args)) {
             (TextureKind::Cube, _) => (Addressing::Cube, [args[0], args[1], args[2]].map(Some)),
+            (TextureKind::Array, _) => (Addressing::Plain, [args[0], args[1], args[2]].map(Some)),
             (_, Some([s, t, divisor])) if self.uses[divisor.index()].projected => {
                 (Addressing::Projective, [s, t, self.graph.args(divisor)[0]].map(Some))
             }

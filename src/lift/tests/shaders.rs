@@ -65,7 +65,7 @@ fn fragment_loops_end_at_a_constant_a_clamp_or_an_array() {
     assert!(live_refusals(&shader).is_empty());
     assert_eq!(shader.warnings.iter().map(|warning| warning.code).collect::<Vec<_>>(), [Code::AssumedBound]);
     assert!(shader.warnings[0].message.contains("at most 4 trips"));
-    assert_eq!(run(&shader, &[1.5, 2.0, 3.0, 0.0]).unwrap(), [3.0, 20.0, 3.0, 0.0]);
+    assert_eq!(run(&shader, &[1.5, 2.0, 3.0, 0.0]).unwrap(), [3.0, 20.0, 3.0, 1.0]);
     assert_eq!(run(&shader, &[1.0, 7.0, 4.0, 0.0]).unwrap(), [2.0, 30.0, 6.0, 0.0]);
     assert_eq!(run(&shader, &[1.0, 7.0, 4.0, 10.0]), None);
 }

@@ -75,9 +75,13 @@ fn texel(tex: Tex, pixel: &mut Pixel, row: Row, machine: &Machine) -> Result<[f3
     if tex.bias {
         row.get(pixel, register(3), Part::Fp20)?;
     }
-    if machine.code.program.interfaces.fragment.samplers[sampler as usize].kind == TextureKind::D2 {
-        let [s, t] = [0, 1].map(|index| row.get(pixel, register(index), Part::Fp20));
-        return Ok(machine.bindings.sample(sampler, &[s?, t?]));
+    let kind = machine.code.program.interfaces.fragment.samplers[sampler as usize].kind;
+    if kind != TextureKind::Cube {
+        let mut coordinates = [0.0; 3];
+        for (index, coordinate) in (0..).zip(&mut coordinates[..kind.coordinates()]) {
+            *coordinate = row.get(pixel, register(index), Part::Fp20)?;
+        }
+        return Ok(machine.bindings.sample(sampler, &coordinates[..kind.coordinates()]));
     }
     let serial = match row.word(pixel, 0).content() {
         Some(Content::Cube { serial, .. }) if tex.coordinates == Pair::M01 => serial,

@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use super::term::{Term, Word};
 use super::{Expected, Found, Store, Surface, color, cube, interpolated, loaded, neighbour, texel};
-use crate::interface::{Interface, TextureKind};
+use crate::interface::Interface;
 use crate::isa::block::{Block, Exec};
 use crate::isa::fragment::{
     AluOp, Dw, Interpolator, MAX_ROWS, Mfu, Operand, Packet, Pair, Pseq, QUAD_UNIFORMS, ROW_REGISTERS,
@@ -149,7 +149,7 @@ impl State<'_> {
         let sampler = self.program.samplers[usize::from(tex.sampler)];
         let read: [Term; 4] =
             from_fn(|k| row[(usize::from(tex.coordinates.first()) + k) % 4].read(Part::Fp20));
-        let count = if self.interface.samplers[sampler as usize].kind == TextureKind::Cube { 3 } else { 2 };
+        let count = self.interface.samplers[sampler as usize].kind.coordinates();
         set_pair(
             row,
             tex.result,

@@ -107,6 +107,7 @@ impl Evaluator<'_> {
         let [s, t, r, bias] = fetch.feeds.map(|feed| feed.map(|feed| self.feed(feed)));
         let [s, t, r] = [s, t, r].map(|term| term.unwrap_or(Term::ZERO));
         let coordinates: &[Term] = match fetch.addressing {
+            Addressing::Plain if fetch.feeds[2].is_some() => &[s, t, r],
             Addressing::Plain => &[s, t],
             Addressing::Projective => &[s * r.through("rcp"), t * r.through("rcp")],
             Addressing::Cube => &cube([s, t, r]),
