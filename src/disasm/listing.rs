@@ -4,7 +4,6 @@ use super::bare::damaged;
 use super::notes::{self, Sources};
 use super::{fragment, names, vertex};
 use crate::diagnostic::Error;
-use crate::interface::TextureKind;
 use crate::isa::block::{Block, Cost};
 use crate::isa::fragment::{Dw, Pseq, Slot};
 use crate::isa::{self, link};

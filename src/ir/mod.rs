@@ -7,6 +7,7 @@
 mod build;
 mod fold;
 mod graph;
+#[cfg(any(test, feature = "fuzzing"))]
 pub(crate) mod interpret;
 mod op;
 #[cfg(any(test, feature = "fuzzing"))]
@@ -17,7 +18,7 @@ pub(crate) mod range;
 mod tests;
 mod verify;
 
-pub(crate) use graph::{Graph, Node, Output, Value};
+pub(crate) use graph::{Graph, Output, Value};
 pub(crate) use op::{Op, Sink};
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use parse::parse;

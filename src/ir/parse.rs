@@ -70,11 +70,13 @@ fn op(word: &str) -> Option<Op> {
     }
     let [first, index] = numbers(word);
     let (lane, place) = (first as u8, VaryingPlace { location: first, component: index as u8 });
-    let kind = if word.contains(".cube") { TextureKind::Cube } else { TextureKind::D2 };
+    let sample = |kind| Sample { sampler: first, kind, bias: word.ends_with(".bias") };
     let indexed = [
         Input { variable: first, index },
         Varying { place, flat: word.ends_with(".flat") },
-        Sample { sampler: first, kind, bias: word.ends_with(".bias") },
+        sample(TextureKind::D2),
+        sample(TextureKind::Cube),
+        sample(TextureKind::Array),
     ];
     let with_lane = [Texel, FragCoord, PointCoord, Destination].map(|op| op(lane));
     let arithmetic = [Add, Mul, Neg, Min, Max, Dot, Mix, Abs, Sat, Floor, Fract];

@@ -56,7 +56,11 @@ impl fmt::Display for Op {
             Op::PointCoord(lane) => write!(f, "point_coord.{lane}"),
             Op::Destination(lane) => write!(f, "destination.{lane}"),
             Op::Sample { sampler, kind, bias } => {
-                let kind = if kind == TextureKind::Cube { ".cube" } else { "" };
+                let kind = match kind {
+                    TextureKind::D2 => "",
+                    TextureKind::Cube => ".cube",
+                    TextureKind::Array => ".array",
+                };
                 write!(f, "sample.{sampler}{kind}{}", if bias { ".bias" } else { "" })
             }
             Op::Texel(channel) => write!(f, "texel.{channel}"),

@@ -14,7 +14,7 @@ mod uniforms;
 mod usage;
 mod varyings;
 
-pub(crate) use check::{Checked, check};
+pub(crate) use check::check;
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 //! The interface checks, on shaders that glslang would not let through.
 
-use super::{Checked, check};
+use super::check::{Checked, check};
 use crate::diagnostic::{Code, Severity};
 use crate::interface::*;
 use crate::ir::{Graph, Op, Shader, Sink};

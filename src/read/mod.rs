@@ -303,11 +303,6 @@ impl Module<'_> {
             .filter_map(|mode| Some((ExecutionMode::from_u32(mode.word(2))?, mode)))
     }
 
-    /// Each embedded source file: its path, which may be empty, and its text.
-    pub fn embedded_sources(&self) -> impl Iterator<Item = (Cow<'_, str>, String)> {
-        self.sources.iter().filter_map(|&offset| Some((self.source_path(offset), self.source_text(offset)?)))
-    }
-
     /// The embedded text of the file with this path.
     pub fn embedded_source(&self, path: &str) -> Option<String> {
         let named = self.sources.iter().filter(|&&offset| self.source_path(offset) == path);

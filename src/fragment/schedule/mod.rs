@@ -33,7 +33,7 @@ mod tactics;
 mod tram;
 
 pub(super) use order::{Order, Walk};
-pub(super) use plan::{Dw, Front, Issue, Place, Pseq, Round, Schedule, Time};
+pub(super) use plan::{Dw, Front, Place, Pseq, Round, Schedule, Time};
 pub(super) use problem::{Problem, Unit};
 pub(super) use state::Scheduler;
 pub(super) use tactics::{Random, Tactics};
