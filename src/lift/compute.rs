@@ -1,21 +1,18 @@
 //! Evaluates the instructions that do not change the flow of control.
 
 use smallvec::SmallVec;
-use spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
+use spirv::{Decoration, Op as Spv};
 
 use super::expr::Expr;
 use super::matrix::{self, Matrix};
+use super::operator::{binary, further, is_arithmetic, unary};
 use super::types::{Kind, TypeId};
-use super::{Data, Item, Lifter, glsl, integer, refusal};
+use super::{Data, Item, Lifter, refusal};
 use crate::diagnostic::{Diagnostic, Outcome};
-use crate::interface::{Scalar, Stage};
-use crate::ir::{Op, Value};
-use crate::read::{Id, Instruction, InstructionSet, invalid, signature};
+use crate::interface::Scalar;
+use crate::read::{Id, Instruction, invalid, signature};
 
-/// The lane of `OpVectorShuffle` that has no source.
-const UNDEFINED_LANE: u32 = u32::MAX;
-
-fn mismatch(op: impl std::fmt::Debug) -> Box<Diagnostic> {
+pub(super) fn mismatch(op: impl std::fmt::Debug) -> Box<Diagnostic> {
     invalid(format!("the operands of {op:?} have the wrong types"))
 }
 
@@ -140,7 +137,11 @@ impl<'a> Lifter<'a> {
             .ok_or_else(|| invalid(format!("%{id} is used as a scalar or vector, but is neither")))
     }
 
-    fn operands(&mut self, instruction: Instruction<'_>, first: usize) -> Outcome<SmallVec<[Expr<'a>; 4]>> {
+    pub(super) fn operands(
+        &mut self,
+        instruction: Instruction<'_>,
+        first: usize,
+    ) -> Outcome<SmallVec<[Expr<'a>; 4]>> {
         let mut operands = SmallVec::new();
         for id in instruction.words_from(first).take(4) {
             operands.push(self.expr(id)?);
@@ -148,7 +149,7 @@ impl<'a> Lifter<'a> {
         Ok(operands)
     }
 
-    fn matrix(&mut self, id: Id) -> Outcome<Matrix<'a>> {
+    pub(super) fn matrix(&mut self, id: Id) -> Outcome<Matrix<'a>> {
         let data = self.data(id)?;
         let Kind::Matrix(column, _) = self.types[data.ty].kind else {
             return Err(invalid(format!("%{id} is used as a matrix, but is none")));
@@ -169,68 +170,6 @@ impl<'a> Lifter<'a> {
         } else {
             Err(mismatch("an instruction"))
         }
-    }
-
-    fn part_of(&mut self, mut data: Data, path: impl ExactSizeIterator<Item = u32>) -> Outcome<Data> {
-        self.budget.copy(path.len())?;
-        for index in path {
-            let (ty, offset) = self.types.part(data.ty, index)?;
-            data = Data { ty, start: data.start + offset, len: self.types[ty].size };
-        }
-        Ok(data)
-    }
-
-    pub(super) fn construct(
-        &mut self,
-        ty: TypeId,
-        instruction: Instruction<'_>,
-        first: usize,
-    ) -> Outcome<Data> {
-        let size = self.size_of(ty)?;
-        self.budget.copy(instruction.len())?;
-        let mut values: SmallVec<[Value; 16]> = SmallVec::new();
-        for id in instruction.words_from(first) {
-            let part = self.data(id)?;
-            values.extend_from_slice(&self.scalars[part.range()]);
-            if values.len() > size {
-                break;
-            }
-        }
-        self.new_data(ty, &values)
-    }
-
-    fn insert(&mut self, ty: TypeId, instruction: Instruction<'_>, first: usize) -> Outcome<Data> {
-        let (object, whole) = (self.data(instruction.word(first))?, self.data(instruction.word(first + 1))?);
-        let start = self.scalars.len();
-        self.scalars.extend_from_within(whole.range());
-        let copy = self.finish_data(ty, start)?;
-        let part = self.part_of(copy, instruction.words_from(first + 2))?;
-        let object = self.retyped(object, part.ty)?;
-        self.scalars.copy_within(object.range(), part.start as usize);
-        Ok(copy)
-    }
-
-    fn shuffle(&mut self, ty: TypeId, instruction: Instruction<'_>, first: usize) -> Outcome<Data> {
-        let (a, b) = (self.expr(instruction.word(first))?, self.expr(instruction.word(first + 1))?);
-        let start = self.scalars.len();
-        for lane in instruction.words_from(first + 2) {
-            self.scalars.push(match a.values().iter().chain(b.values()).nth(lane as usize) {
-                Some(&value) => value,
-                None if lane == UNDEFINED_LANE => self.undefined(),
-                None => return Err(mismatch(Spv::VectorShuffle)),
-            });
-        }
-        self.finish_data(ty, start)
-    }
-
-    fn select(&mut self, ty: TypeId, [condition, then, otherwise]: [Id; 3]) -> Outcome<Data> {
-        let (condition, then, otherwise) = (self.expr(condition)?, self.data(then)?, self.data(otherwise)?);
-        let start = self.scalars.len();
-        for (lane, (a, b)) in then.range().zip(otherwise.range()).enumerate() {
-            let args = [condition.get(lane % condition.len()), self.scalars[a], self.scalars[b]];
-            self.scalars.push(self.math.emit(Op::Select, &args));
-        }
-        self.finish_data(ty, start)
     }
 
     fn bitcast(&mut self, ty: TypeId, id: Id) -> Outcome<Data> {
@@ -277,166 +216,4 @@ impl<'a> Lifter<'a> {
         };
         self.joined(ty, &columns)
     }
-
-    /// An `OpExtInst` that has a meaning.
-    fn extended(&mut self, ty: TypeId, instruction: Instruction<'_>) -> Outcome<Data> {
-        let is_glsl = self.module.set_of(instruction) == InstructionSet::Glsl;
-        let Some(function) = Glsl::from_u32(instruction.word(4)).filter(|_| is_glsl) else {
-            let set =
-                self.module.definition(instruction.word(3)).map(|set| set.string(2)).unwrap_or_default();
-            let cause = format!("AR20 has no equivalent of instruction {} of `{set}`", instruction.word(4));
-            let refusal = self.math.refusal(refusal::unsupported(cause, "keep to the functions of GLSL ES"));
-            return self.opaque_data(ty, refusal, &[]);
-        };
-        let (first, second) = (instruction.word(5), instruction.word(6));
-        match function {
-            _ if (Glsl::PackSnorm4x8 as u32..=Glsl::UnpackDouble2x32 as u32).contains(&(function as u32)) => {
-                self.opaque_data(ty, self.math.refusal(&refusal::BIT_PATTERN), &[])
-            }
-            Glsl::Determinant => {
-                let result = matrix::determinant(&self.matrix(first)?).ok_or_else(|| mismatch(function))?;
-                self.new_data(ty, result.values())
-            }
-            Glsl::MatrixInverse => {
-                let columns = matrix::inverse(&self.matrix(first)?).ok_or_else(|| mismatch(function))?;
-                self.joined(ty, &columns)
-            }
-            Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => {
-                self.split(function, ty, first, second)
-            }
-            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
-                // A pixel has one sample, at its centre.
-                let pointer = self.pointer(first)?;
-                let centre = self.load(pointer, ty)?;
-                let x =
-                    Expr::new(self.math, &self.scalars[centre.range()]).ok_or_else(|| mismatch(function))?;
-                if function != Glsl::InterpolateAtOffset {
-                    return Ok(centre);
-                }
-                let offset = self.expr(second)?;
-                let moved =
-                    x + derivative(Op::Ddx, x) * offset.lane(0) + derivative(Op::Ddy, x) * offset.lane(1);
-                self.new_data(ty, moved.values())
-            }
-            _ => {
-                let result = glsl::evaluate(function, &self.operands(instruction, 5)?);
-                self.new_data(ty, result.ok_or_else(|| mismatch(function))?.values())
-            }
-        }
-    }
-
-    /// `modf` and `frexp`, whose second result is stored or is the second member of a struct.
-    fn split(&mut self, function: Glsl, ty: TypeId, operand: Id, target: Id) -> Outcome<Data> {
-        let x = self.expr(operand)?;
-        let is_modf = matches!(function, Glsl::Modf | Glsl::ModfStruct);
-        let (first, second) = if is_modf { glsl::split_whole(x) } else { glsl::split_exponent(x) };
-        if matches!(function, Glsl::ModfStruct | Glsl::FrexpStruct) {
-            return self.joined(ty, &[first, second]);
-        }
-        let (pointer, stored) = (self.pointer(target)?, self.new_data(ty, second.values())?);
-        self.store(pointer, stored)?;
-        self.new_data(ty, first.values())
-    }
-}
-
-/// Whether [`unary`], [`binary`] or [`further`] knows the operation, or it is a bit cast or works on matrices.
-fn is_arithmetic(op: Spv) -> bool {
-    let between = |first: Spv, last: Spv| (first as u32..=last as u32).contains(&(op as u32));
-    between(Spv::ConvertFToU, Spv::QuantizeToF16)
-        || between(Spv::Bitcast, Spv::Dot)
-        || between(Spv::Any, Spv::IsInf)
-        || between(Spv::LogicalEqual, Spv::FwidthCoarse)
-        || matches!(op, Spv::VectorExtractDynamic | Spv::VectorInsertDynamic | Spv::Transpose)
-}
-
-fn derivative(op: Op, x: Expr<'_>) -> Expr<'_> {
-    if x.math.stage == Stage::Fragment {
-        return x.apply(op);
-    }
-    x.each(|x| x.math.expr(x.math.refuse(&refusal::DERIVATIVE, x.values())))
-}
-
-fn unary(op: Spv, x: Expr<'_>) -> Option<Expr<'_>> {
-    Some(match op {
-        Spv::FNegate => -x,
-        Spv::SNegate => integer::negate(x),
-        Spv::Not => integer::complement(x),
-        Spv::LogicalNot => !x,
-        Spv::Any => x.reduce(Op::Or),
-        Spv::All => x.reduce(Op::And),
-        // GLSL ES lets hardware without these numbers answer no.
-        Spv::IsNan | Spv::IsInf => x.each(|x| x.math.number(0.0)),
-        Spv::ConvertFToS => x.trunc(),
-        Spv::ConvertFToU => integer::float_to_unsigned(x),
-        Spv::ConvertSToF => integer::signed_to_float(x),
-        Spv::ConvertUToF => integer::unsigned_to_float(x),
-        Spv::FConvert | Spv::SConvert | Spv::UConvert | Spv::QuantizeToF16 => x,
-        Spv::BitCount => integer::bit_count(x),
-        Spv::BitReverse => integer::bit_reverse(x),
-        Spv::DPdx | Spv::DPdxFine | Spv::DPdxCoarse => derivative(Op::Ddx, x),
-        Spv::DPdy | Spv::DPdyFine | Spv::DPdyCoarse => derivative(Op::Ddy, x),
-        Spv::Fwidth | Spv::FwidthFine | Spv::FwidthCoarse => {
-            derivative(Op::Ddx, x).abs() + derivative(Op::Ddy, x).abs()
-        }
-        _ => return None,
-    })
-}
-
-fn binary<'a>(op: Spv, a: Expr<'a>, b: Expr<'a>) -> Option<Expr<'a>> {
-    Some(match op {
-        Spv::FAdd => a + b,
-        Spv::FSub => a - b,
-        Spv::FMul | Spv::VectorTimesScalar => a * b,
-        Spv::FDiv => a / b,
-        Spv::FMod => glsl::modulo(a, b),
-        Spv::FRem => glsl::remainder(a, b),
-        Spv::Dot => a.dot(b),
-        Spv::IAdd | Spv::ISub | Spv::IMul | Spv::SDiv | Spv::UDiv | Spv::SRem | Spv::SMod | Spv::UMod => {
-            integer::binary(op, a, b)
-        }
-        Spv::ShiftLeftLogical | Spv::ShiftRightLogical | Spv::ShiftRightArithmetic => {
-            integer::binary(op, a, b)
-        }
-        Spv::BitwiseAnd | Spv::BitwiseOr | Spv::BitwiseXor => integer::binary(op, a, b),
-        Spv::LogicalAnd => a & b,
-        Spv::LogicalOr => a | b,
-        Spv::FOrdEqual | Spv::FUnordEqual | Spv::LogicalEqual => a.equals(b),
-        Spv::FOrdNotEqual | Spv::FUnordNotEqual | Spv::LogicalNotEqual => a.binary(Op::Ne, b),
-        Spv::FOrdLessThan | Spv::FUnordLessThan => a.compare(Op::Lt, b),
-        Spv::FOrdGreaterThan | Spv::FUnordGreaterThan => b.compare(Op::Lt, a),
-        Spv::FOrdLessThanEqual | Spv::FUnordLessThanEqual => a.compare(Op::Le, b),
-        Spv::FOrdGreaterThanEqual | Spv::FUnordGreaterThanEqual => b.compare(Op::Le, a),
-        Spv::IEqual => integer::compare(Op::Eq, a, b),
-        Spv::INotEqual => integer::compare(Op::Ne, a, b),
-        Spv::SLessThan => integer::compare(Op::Lt, a, b),
-        Spv::SGreaterThan => integer::compare(Op::Lt, b, a),
-        Spv::SLessThanEqual => integer::compare(Op::Le, a, b),
-        Spv::SGreaterThanEqual => integer::compare(Op::Le, b, a),
-        Spv::ULessThan | Spv::ULessThanEqual => integer::unsigned_less(a, b, op == Spv::ULessThanEqual),
-        Spv::UGreaterThan | Spv::UGreaterThanEqual => {
-            integer::unsigned_less(b, a, op == Spv::UGreaterThanEqual)
-        }
-        Spv::VectorExtractDynamic => {
-            let args: SmallVec<[Value; 5]> = b.values()[..1].iter().chain(a.values()).copied().collect();
-            a.math.expr(a.math.emit(Op::Pick, &args))
-        }
-        _ => return None,
-    })
-}
-
-/// The operations with three or four operands.
-fn further<'a>(op: Spv, operands: &[Expr<'a>]) -> Option<Expr<'a>> {
-    Some(match (op, operands) {
-        (Spv::VectorInsertDynamic, &[vector, value, index]) => {
-            let lanes = Expr::from_fn(vector.math, vector.len(), |lane| vector.math.constant(lane as f32));
-            index.equals(lanes).select(value, vector)
-        }
-        (Spv::BitFieldSExtract | Spv::BitFieldUExtract, &[base, offset, count]) => {
-            integer::extract_field(base, offset, count, op == Spv::BitFieldSExtract)
-        }
-        (Spv::BitFieldInsert, &[base, insert, offset, count]) => {
-            integer::insert_field(base, insert, offset, count)
-        }
-        _ => return None,
-    })
 }

@@ -9,9 +9,9 @@ use spirv::{Dim, Op as Spv};
 use super::Lifter;
 use super::bounds::Bounds;
 use super::expr::Expr;
+use super::leaf::Walk;
 use super::refusal::{self, Refusal};
 use super::types::{Kind, TypeId};
-use super::variable::Walk;
 use crate::interface::{
     Binding, Descriptor, SIZE_SUFFIX, Sampler, Scalar, Shape, TextureKind, Uniform, UniformScalar,
 };

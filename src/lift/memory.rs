@@ -4,7 +4,6 @@
 //! each scalar, on one index for all subscripts; a store there is a select in every cell that it may reach.
 
 use smallvec::{SmallVec, smallvec};
-use spirv::Op as Spv;
 
 use super::types::{Kind, TypeId};
 use super::{Data, Item, Lifter, limits, refusal};
@@ -102,7 +101,6 @@ impl Lifter<'_> {
     }
 
     pub(super) fn access_chain(&mut self, instruction: Instruction<'_>) -> Outcome<()> {
-        debug_assert!(matches!(instruction.op(), Spv::AccessChain | Spv::InBoundsAccessChain));
         let mut pointer = self.pointer(instruction.word(3))?;
         if matches!(pointer.root, Root::Cells(_) | Root::External(_)) {
             self.budget.copy(instruction.len())?;

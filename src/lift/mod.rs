@@ -8,21 +8,25 @@
 mod bounds;
 mod builtin;
 mod cfg;
+mod composite;
 mod compute;
 mod constant;
 mod debug;
 mod entry;
 mod expr;
+mod extended;
 mod flow;
 mod glsl;
 mod guard;
 mod image;
 mod integer;
+mod leaf;
 mod limits;
 mod loops;
 mod math;
 mod matrix;
 mod memory;
+mod operator;
 mod outputs;
 mod refusal;
 #[cfg(test)]
@@ -45,6 +49,9 @@ use crate::source::{Origin, SourceMap};
 use math::Math;
 use memory::Pointer;
 use types::{TypeId, Types};
+
+/// Room for the writable scalars of most shaders.
+const USUAL_CELLS: usize = 64;
 
 /// How eagerly loops unroll outside the fragment stage, where they must.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -180,16 +187,16 @@ impl<'a> Lifter<'a> {
             plan,
             budget,
             debug: debug::Tracker::new(module, sources),
-            types: Types::default(),
+            types: Types::with_capacity(module.globals.len()),
             items: vec![Item::Unset; module.slot_count()],
             scalars: Vec::with_capacity(2 * module.slot_count()),
             subscripts: Vec::new(),
-            variables: variable::Variables::default(),
+            variables: variable::Variables::with_capacity(module.globals.len() / 2),
             cfgs: vec![None; module.functions.len()],
             frame: flow::Frame::default(),
             callers: Vec::new(),
             guards: guard::Guards::new(),
-            path: guard::Path::default(),
+            path: guard::Path { cells: Vec::with_capacity(USUAL_CELLS), ..guard::Path::default() },
             decided_branches: 0,
             parked_paths: 0,
             nest: loops::Nest::default(),

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 use spirv::StorageClass;
 
-use super::variable::{External, Leaf, Role};
+use super::leaf::{Leaf, Role};
+use super::variable::External;
 use super::{Lifter, builtin, refusal};
 use crate::diagnostic::Outcome;
 use crate::interface::Stage;

@@ -67,7 +67,6 @@ pub(super) struct Member {
     pub uniform_location: u32,
 }
 
-#[derive(Default)]
 pub(super) struct Types {
     types: Vec<Type>,
     members: Vec<Member>,
@@ -82,6 +81,10 @@ impl std::ops::Index<TypeId> for Types {
 }
 
 impl Types {
+    pub fn with_capacity(types: usize) -> Self {
+        Types { types: Vec::with_capacity(types), members: Vec::with_capacity(types) }
+    }
+
     /// The members of a struct; none for other types.
     pub fn members(&self, ty: TypeId) -> &[Member] {
         match self[ty].kind {

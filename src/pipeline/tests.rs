@@ -1,3 +1,5 @@
+//! Pipeline files against the options that they stand for.
+
 use serde_json::{Value, json};
 
 use super::*;

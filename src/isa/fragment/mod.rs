@@ -3,12 +3,12 @@
 mod alu;
 mod memory;
 mod mfu;
+mod operand;
 
-pub(crate) use alu::{
-    AluOp, Operand, OperandD, Packet, Register, RegisterKind, Scale, Slot, Test, WriteMask,
-};
+pub(crate) use alu::{AluOp, Packet, Scale, Slot, Test, WriteMask};
 pub(crate) use memory::{Dw, Pair, Pseq, Tex};
 pub(crate) use mfu::{Interpolator, Mfu, MulDest, MulSource, Multiplier, SfuOp, SfuRegister};
+pub(crate) use operand::{Operand, OperandD, Register, RegisterKind};
 
 /// The most rows that a program may declare.
 pub(crate) const MAX_ROWS: usize = 4;
