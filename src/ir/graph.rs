@@ -117,8 +117,9 @@ impl Graph {
         if matches!(op, Op::Loop | Op::Carried | Op::Repeat) {
             return self.push(op, args, origin);
         }
-        let hash = hash(op, args);
-        if let Some(&old) = self.known.get(&hash) {
+        let new = Graph::value_at(self.len());
+        let old = *self.known.entry(hash(op, args)).or_insert(new);
+        if old != new {
             let old_args = self.args(old);
             let exchanged = || op.is_commutative() && old_args.iter().rev().eq(args);
             if self[old].op == op && (old_args == args || exchanged()) {
@@ -128,9 +129,7 @@ impl Graph {
                 return old;
             }
         }
-        let value = self.push(op, args, origin);
-        self.known.insert(hash, value);
-        value
+        self.push(op, args, origin)
     }
 
     fn push(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
@@ -141,7 +140,8 @@ impl Graph {
             _ => false,
         };
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
-        self.args.extend_from_slice(args);
+        // A call to `memcpy` would cost more than these few copies.
+        args.iter().for_each(|&arg| self.args.push(arg));
         self.nodes.insert(Node { op, origin, precise: self.precise, boolean, first_arg, arg_count })
     }
 

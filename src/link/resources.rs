@@ -6,13 +6,18 @@ use rustc_hash::FxHashMap;
 
 use super::describe::{sampler_type, type_name};
 use super::uniforms::identity;
-use super::usage::{Member, StageView, by_entry, groups};
+use super::usage::{Member, StageView, Usage, by_entry, groups};
 use crate::interface::{Binding, Sampler, Stage, Uniform, Variable};
 use crate::resource::{Resource, ResourceKind};
 
 /// Every live resource once: the inputs and outputs of each stage, then the uniforms, then the samplers.
 pub(super) fn list(views: &[StageView]) -> Vec<Resource> {
-    let mut rows = Vec::new();
+    let live_entries = |view: &StageView| {
+        let Usage { inputs, outputs, uniforms, samplers } = &view.usage;
+        [inputs, outputs, uniforms].map(|members| by_entry(members).count()).iter().sum::<usize>()
+            + samplers.len()
+    };
+    let mut rows = Vec::with_capacity(views.iter().map(live_entries).sum());
     for view in views {
         let sides = [
             (ResourceKind::Input, &view.interface.inputs, &view.usage.inputs),
@@ -86,11 +91,14 @@ fn uniform_row(uniform: &Uniform, reads: &[Member], user: (Stage, u32)) -> Resou
 fn list_uniforms(views: &[StageView], rows: &mut Vec<Resource>) -> Vec<(usize, u32)> {
     let mut loose = Vec::new();
     let mut earlier = FxHashMap::default();
+    let may_share = views.iter().filter(|view| !view.usage.uniforms.is_empty()).count() > 1;
     for view in views {
         for (entry, reads) in by_entry(&view.usage.uniforms) {
             let uniform = &view.interface.uniforms[entry];
             let new = uniform_row(uniform, reads, (view.stage, entry as u32));
-            let index = identity(uniform).map_or(rows.len(), |key| *earlier.entry(key).or_insert(rows.len()));
+            let index = identity(uniform)
+                .filter(|_| may_share)
+                .map_or(rows.len(), |key| *earlier.entry(key).or_insert(rows.len()));
             let shared = |old: &Resource| {
                 old.type_name == new.type_name && old.users.iter().all(|&(stage, _)| stage != view.stage)
             };

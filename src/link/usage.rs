@@ -4,6 +4,9 @@ use crate::interface::{Interface, Stage, VaryingPlace};
 use crate::ir::{Graph, Op, Output, Sink};
 use crate::program::{CellSource, FragmentProgram, LoadSource, VertexProgram};
 
+/// Room for the live scalars of one kind in most shaders.
+const USUAL_MEMBERS: usize = 48;
+
 /// A scalar of an interface: the index of an entry, and the flat index within it.
 pub(crate) type Member = (u32, u32);
 
@@ -43,7 +46,9 @@ impl Usage {
         };
         let kept = graph.outputs.iter().filter(|output| member(output).is_none_or(&keep));
         let live = graph.reached_from(kept.clone().map(|output| output.value));
-        let mut usage = Usage { outputs: kept.filter_map(member).collect(), ..Usage::default() };
+        let list = || Vec::with_capacity(USUAL_MEMBERS);
+        let mut usage = Usage { inputs: list(), outputs: list(), uniforms: list(), samplers: Vec::new() };
+        usage.outputs.extend(kept.filter_map(member));
         for value in graph.values().filter(|value| live[value.index()]) {
             match graph[value].op {
                 Op::Input { variable, index } => usage.inputs.push((variable, index)),

@@ -74,6 +74,11 @@ impl<'a> Instruction<'a> {
 
     /// The string that starts at word `index`.
     pub fn string(self, index: usize) -> Cow<'a, str> {
-        String::from_utf8_lossy(self.bytes(index))
+        text(self.bytes(index))
     }
+}
+
+/// As [`String::from_utf8_lossy`], which is several times slower on valid text.
+pub(super) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

@@ -5,6 +5,7 @@
 //! blocks. It does not check what operands refer to: [`Module::definition`] and its like return `None` instead.
 //! Its tables are sized by the length of the input, never by a number in it.
 
+mod annotation;
 mod grammar;
 mod identify;
 mod instruction;
@@ -16,7 +17,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, ExecutionMode, Op};
+use spirv::{ExecutionMode, Op};
 
 pub(crate) use grammar::signature;
 pub(crate) use identify::is_spirv;
@@ -41,7 +42,9 @@ pub(crate) struct Module<'a> {
     sparse_slots: FxHashMap<Id, u32>,
     /// One for each result id, in the module's order. An index into it is a slot.
     definitions: Vec<Definition>,
-    annotations: Vec<Annotation>,
+    annotations: Vec<annotation::Annotation>,
+    /// For each member of each struct, the first of its annotations plus 1, or 0.
+    member_annotations: Vec<u32>,
     sets: Vec<(Id, InstructionSet)>,
     execution_modes: Vec<u32>,
     /// The offsets of each `OpSource` and `DebugSource`.
@@ -58,22 +61,11 @@ pub(crate) struct Module<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 struct Definition {
     offset: u32,
-    /// The index of a label's block or of a function.
+    /// The index of a label's block, of a function, or of a struct's first member.
     index: u32,
     /// The first of its annotations plus 1, or 0.
     annotations: u32,
     annotation_count: u32,
-}
-
-/// A name or a decoration, in a list for each id.
-#[derive(Clone, Copy, Debug)]
-struct Annotation {
-    member: Option<u32>,
-    /// `None` for a name.
-    decoration: Option<u32>,
-    /// The decoration's first operand, or the offset of the naming instruction.
-    operand: u32,
-    next: u32,
 }
 
 /// An `OpEntryPoint`.
@@ -244,53 +236,6 @@ impl Module<'_> {
         self.definition(id).filter(|string| string.is(Op::String)).map(|string| string.string(2))
     }
 
-    fn annotation(&self, id: Id, member: Option<u32>, decoration: Option<u32>) -> Option<u32> {
-        let mut next = self.definitions[self.slot(id)?].annotations;
-        while let Some(annotation) = self.annotations.get((next as usize).wrapping_sub(1)) {
-            if annotation.decoration == decoration && annotation.member == member {
-                return Some(annotation.operand);
-            }
-            next = annotation.next;
-        }
-        None
-    }
-
-    /// The number of names and decorations of an id and its members, which a lookup may have to search.
-    pub fn annotation_count(&self, id: Id) -> usize {
-        self.slot(id).map_or(0, |slot| self.definitions[slot].annotation_count as usize)
-    }
-
-    /// The name of an id; empty if it has none.
-    pub fn name(&self, id: Id) -> Cow<'_, str> {
-        self.annotation(id, None, None).map_or(Cow::Borrowed(""), |offset| self.at(offset).string(2))
-    }
-
-    /// The name of a struct's member; empty if it has none.
-    pub fn member_name(&self, id: Id, member: u32) -> Cow<'_, str> {
-        self.annotation(id, Some(member), None).map_or(Cow::Borrowed(""), |offset| self.at(offset).string(3))
-    }
-
-    /// The first operand of a decoration of an id, or 0 if it takes none. Decoration groups are applied.
-    pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<u32> {
-        self.annotation(id, None, Some(decoration as u32))
-    }
-
-    /// As [`Module::decoration`], for a struct's member.
-    pub fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<u32> {
-        self.annotation(id, Some(member), Some(decoration as u32))
-    }
-
-    /// Each decoration of an id, or of one of its members, with its first operand.
-    pub fn decorations(&self, id: Id, member: Option<u32>) -> impl Iterator<Item = (Decoration, u32)> {
-        let get = |link: u32| self.annotations.get((link as usize).wrapping_sub(1));
-        let first = self.slot(id).and_then(|slot| get(self.definitions[slot].annotations));
-        std::iter::successors(first, move |annotation| get(annotation.next))
-            .filter(move |annotation| annotation.member == member)
-            .filter_map(|annotation| {
-                Some((Decoration::from_u32(annotation.decoration?)?, annotation.operand))
-            })
-    }
-
     /// The execution modes of an entry point. A mode's operands start at word 3 of its instruction.
     pub fn execution_modes(
         &self,
@@ -333,6 +278,6 @@ impl Module<'_> {
                 }
             }
         }
-        (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
+        (!bytes.is_empty()).then(|| instruction::text(&bytes).into_owned())
     }
 }

@@ -6,7 +6,7 @@ use spirv::{ExecutionModel, Op};
 
 use super::grammar::{SIGNATURES, Signature, UNKNOWN};
 use super::{
-    Annotation, Block, DebugOp, Definition, EntryPoint, Function, Global, Id, Instruction, InstructionSet,
+    Block, DebugOp, Definition, EntryPoint, Function, Global, Id, Instruction, InstructionSet,
     MAX_MODULE_BYTES, Module, Position, identify, invalid,
 };
 use crate::diagnostic::{Code, Diagnostic, Outcome};
@@ -16,14 +16,12 @@ pub(super) const HEADER_WORDS: usize = 5;
 const NEWEST_MINOR_VERSION: u32 = 6;
 /// Ids up to this are looked up in a table even in a short module; spirv-remap spreads them that far.
 const MIN_DENSE_IDS: usize = 1 << 13;
+/// Room for the types and variables of most modules, and for their names and decorations.
+const USUAL_DECLARATIONS: usize = 64;
 /// The most instruction sets, which are searched in turn.
 const MAX_SETS: usize = 64;
 /// The most source files whose text is looked for. Further ones keep their lines.
 const MAX_SOURCES: usize = 1024;
-/// The most names and decorations of one id and its members, which are searched in turn.
-const MAX_ANNOTATIONS_OF_ID: u32 = 1 << 13;
-/// The most names and decorations in all, with groups applied.
-const MAX_ANNOTATIONS: usize = 1 << 20;
 
 impl<'a> Module<'a> {
     /// Checks and indexes a module of either byte order.
@@ -32,13 +30,16 @@ impl<'a> Module<'a> {
         let mut parser = Parser { bound: u32::from_le_bytes(words[3]), ..Parser::default() };
         parser.module.dense_slots = vec![0; (parser.bound as usize).min(words.len().max(MIN_DENSE_IDS))];
         parser.module.definitions.reserve(words.len().min(parser.bound as usize));
+        parser.module.globals.reserve(USUAL_DECLARATIONS);
+        parser.annotations.reserve(USUAL_DECLARATIONS);
         parser.run(&words)?;
-        parser.annotate(&words)?;
-        Ok(Module { words, ..parser.module })
+        let mut module = Module { words, ..parser.module };
+        module.annotate(&parser.annotations)?;
+        Ok(module)
     }
 }
 
-fn limit(message: String) -> Box<Diagnostic> {
+pub(super) fn limit(message: String) -> Box<Diagnostic> {
     Box::new(Diagnostic::error(Code::InputLimit, message))
 }
 
@@ -135,7 +136,15 @@ impl Parser {
         if repeated {
             return Err(invalid(format!("the id %{id} is defined twice")));
         }
-        let index = if instruction.is(Op::Label) { module.blocks.len() } else { module.functions.len() };
+        let index = if instruction.is(Op::TypeStruct) {
+            let first = module.member_annotations.len();
+            module.member_annotations.resize(first + instruction.len() - 2, 0);
+            first
+        } else if instruction.is(Op::Label) {
+            module.blocks.len()
+        } else {
+            module.functions.len()
+        };
         module.definitions.push(Definition {
             offset: instruction.offset,
             index: index as u32,
@@ -245,63 +254,6 @@ impl Parser {
         }
         Ok(())
     }
-
-    /// Hangs names and decorations on their targets. One whose target does not exist is dropped.
-    fn annotate(&mut self, words: &[[u8; 4]]) -> Outcome<()> {
-        let module = &mut self.module;
-        module.annotations.reserve(self.annotations.len());
-        for &offset in &self.annotations {
-            let instruction = Instruction::at(words, offset);
-            let word = |index| instruction.word(index);
-            let (member, decoration, operand) = match instruction.op() {
-                Op::Name => (None, None, offset),
-                Op::MemberName => (Some(word(2)), None, offset),
-                Op::Decorate => (None, Some(word(2)), word(3)),
-                Op::MemberDecorate => (Some(word(2)), Some(word(3)), word(4)),
-                _ => {
-                    apply_group(module, instruction)?;
-                    continue;
-                }
-            };
-            attach(module, word(1), Annotation { member, decoration, operand, next: 0 })?;
-        }
-        Ok(())
-    }
-}
-
-fn apply_group(module: &mut Module<'_>, instruction: Instruction<'_>) -> Outcome<()> {
-    let targets: Vec<(Id, Option<u32>)> = if instruction.is(Op::GroupDecorate) {
-        instruction.words_from(2).map(|target| (target, None)).collect()
-    } else {
-        instruction.pairs_from(2).map(|(target, member)| (target, Some(member))).collect()
-    };
-    if targets.is_empty() {
-        return Ok(());
-    }
-    let group: Vec<_> = module.decorations(instruction.word(1), None).collect();
-    for (target, member) in targets {
-        if module.slot(target).is_none() {
-            continue;
-        }
-        for &(decoration, operand) in &group {
-            let annotation = Annotation { member, decoration: Some(decoration as u32), operand, next: 0 };
-            attach(module, target, annotation)?;
-        }
-    }
-    Ok(())
-}
-
-fn attach(module: &mut Module<'_>, target: Id, annotation: Annotation) -> Outcome<()> {
-    let Some(slot) = module.slot(target) else { return Ok(()) };
-    let definition = &mut module.definitions[slot];
-    definition.annotation_count += 1;
-    if definition.annotation_count > MAX_ANNOTATIONS_OF_ID || module.annotations.len() >= MAX_ANNOTATIONS {
-        let limits = format!("{MAX_ANNOTATIONS_OF_ID} for one id and {MAX_ANNOTATIONS} in all");
-        return Err(limit(format!("the module has too many names and decorations; the limits are {limits}")));
-    }
-    module.annotations.push(Annotation { next: definition.annotations, ..annotation });
-    definition.annotations = module.annotations.len() as u32;
-    Ok(())
 }
 
 fn is_specialized(op: Op) -> bool {

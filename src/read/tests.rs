@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rspirv::binary::{Assemble, Consumer, ParseAction, parse_bytes};
 use rspirv::dr::{self, Operand};
-use spirv::Op;
+use spirv::{Decoration, Op};
 
 use super::Module;
 use crate::diagnostic::Code;
@@ -85,6 +85,28 @@ fn agrees_with_rspirv(path: &Path) -> bool {
     }
     assert_eq!(module.blocks.len(), oracle.0.iter().filter(|it| it.class.opcode == Op::Label).count());
     true
+}
+
+#[test]
+fn each_member_has_its_own_decorations_with_those_of_its_groups() {
+    let mut builder = rspirv::dr::Builder::new();
+    builder.memory_model(spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
+    let float = builder.type_float(32, None);
+    let [pair, single] = [builder.type_struct([float, float]), builder.type_struct([float])];
+    for (id, member, offset) in [(pair, 1, 4), (single, 0, 8), (pair, 2, 12), (float, 0, 16)] {
+        builder.member_decorate(id, member, Decoration::Offset, [Operand::LiteralBit32(offset)]);
+    }
+    let group = builder.decoration_group();
+    builder.decorate(group, Decoration::Flat, []);
+    builder.group_member_decorate(group, [(pair, 0)]);
+    let bytes: Vec<u8> = builder.module().assemble().into_iter().flat_map(u32::to_le_bytes).collect();
+
+    let module = Module::parse(&bytes).unwrap();
+    let of = |id, member| module.decorations(id, member).collect::<Vec<_>>();
+    assert_eq!(of(pair, Some(0)), [(Decoration::Flat, 0)]);
+    assert_eq!(of(pair, Some(1)), [(Decoration::Offset, 4)]);
+    assert_eq!(of(single, Some(0)), [(Decoration::Offset, 8)]);
+    assert!([of(pair, None), of(pair, Some(2)), of(float, Some(0))].iter().all(Vec::is_empty));
 }
 
 #[test]

@@ -86,9 +86,11 @@ impl Pack {
 
     /// Calls `visit` with each value that it reads.
     pub fn for_each_read(&self, addresses: &[Operand], mut visit: impl FnMut(Id)) {
-        for operand in self.rows().iter().flat_map(|row| &row.args) {
-            if let Some(id) = operand.needs(addresses) {
-                visit(id);
+        for row in self.rows() {
+            for operand in &row.args {
+                if let Some(id) = operand.needs(addresses) {
+                    visit(id);
+                }
             }
         }
     }

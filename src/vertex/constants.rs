@@ -27,6 +27,23 @@ struct Block {
     base: usize,
     height: usize,
     items: Items,
+    /// The [`signature`] of the items.
+    signature: u64,
+}
+
+impl Block {
+    fn may_hold(&self, signature: u64) -> bool {
+        self.signature & signature == signature
+    }
+}
+
+/// One bit for each item, so that most blocks that lack one are passed over without a search.
+fn signature(items: impl IntoIterator<Item = Item>) -> u64 {
+    let bit = |item| match item {
+        Item::Literal(bits) => bits % 61,
+        Item::Column(column) => u32::from(column) % u64::BITS,
+    };
+    items.into_iter().fold(0, |bits, item| bits | 1 << bit(item))
 }
 
 /// The layout of a program's constants.
@@ -98,10 +115,14 @@ impl<'a> Constants<'a> {
     /// Every block is at least `height` high, since the highest needs come first.
     fn place(&mut self, height: usize, items: &[Item]) {
         let missing = |block: &Block| items.iter().filter(|item| !block.items.contains(item)).count();
-        let fitting = self.blocks.iter_mut().map(|block| (missing(block), block));
+        let signature = signature(items.iter().copied());
+        let open =
+            self.blocks.iter_mut().filter(|block| block.items.len() < LANES || block.may_hold(signature));
+        let fitting = open.map(|block| (missing(block), block));
         match fitting.filter(|(missing, block)| block.items.len() + missing <= LANES).min_by_key(|fit| fit.0)
         {
             Some((_, block)) => {
+                block.signature |= signature;
                 for item in items {
                     if !block.items.contains(item) {
                         block.items.push(*item);
@@ -109,7 +130,7 @@ impl<'a> Constants<'a> {
                 }
             }
             None => {
-                self.blocks.push(Block { base: self.end, height, items: items.into() });
+                self.blocks.push(Block { base: self.end, height, items: items.into(), signature });
                 self.end += height;
             }
         }
@@ -127,7 +148,8 @@ impl<'a> Constants<'a> {
             }
             return Some((bank - 1, lanes));
         }
-        self.blocks.iter().find_map(|block| {
+        let signature = signature(terms.iter().copied().filter_map(item));
+        self.blocks.iter().filter(|block| block.may_hold(signature)).find_map(|block| {
             for (lane, &term) in lanes.iter_mut().zip(terms) {
                 *lane = block.items.iter().position(|&held| Some(held) == item(term))? as u8;
             }

@@ -177,8 +177,13 @@ impl Operand {
     }
 
     /// The value that must be computed before it is read: itself, or its table's index.
-    pub fn needs(self, addresses: &[Operand]) -> Option<Id> {
-        self.address().map_or(self, |address| addresses[address]).id()
+    #[inline]
+    pub fn needs(&self, addresses: &[Operand]) -> Option<Id> {
+        match self.term {
+            Term::Value(id) => Some(id),
+            Term::Constant { address, .. } if address != NO_ADDRESS => addresses[usize::from(address)].id(),
+            _ => None,
+        }
     }
 
     /// Its negation. A literal stays without modifiers.

@@ -61,18 +61,15 @@ pub(super) fn pair(code: &mut Code, strategy: Strategy, for_assembler: bool) {
     let mut ready: SmallVec<[usize; 32]> = SmallVec::new();
     while order.advance(code) {
         let horizon = strategy.horizon(&order.ready);
+        // Sorted in place, so that the next turn has only the newly ready packs to move.
+        order.ready.sort_by_key(|&place| (needs[place].distance, Reverse(order.heights[place]), place));
         ready.clear();
         ready.extend(order.ready.iter().copied().filter(|&place| place < horizon));
         let is_loner = |&&place: &&usize| !needs[place].on_vector_unit && !needs[place].on_scalar_unit;
         let (first, second) = match ready.iter().filter(is_loner).min() {
             Some(&loner) => (loner, None),
-            None => {
-                ready.sort_unstable_by_key(|&place| {
-                    (needs[place].distance, Reverse(order.heights[place]), place)
-                });
-                best_pair(code, &ready, &needs)
-                    .map_or((single(code, &ready, &order), None), |(a, b)| (a, Some(b)))
-            }
+            None => best_pair(code, &ready, &needs)
+                .map_or((single(code, &ready, &order), None), |(a, b)| (a, Some(b))),
         };
         for place in [Some(first), second].into_iter().flatten() {
             let mut pack = code.packs[place];
@@ -108,7 +105,10 @@ fn best_pair(code: &Code, ready: &[usize], needs: &[Needs]) -> Option<(usize, us
         };
         with_move(false).take(MAX_TRIES).chain(with_move(true).take(MAX_TRIES))
     };
-    on_unit(true).find_map(|scalar| {
+    let mut scalars = on_unit(true).peekable();
+    scalars.peek()?;
+    let vectors: SmallVec<[usize; 2 * MAX_TRIES]> = on_unit(false).collect();
+    scalars.find_map(|scalar| {
         let fits = |&vector: &usize| {
             if vector == scalar || needs[vector].exports && needs[scalar].exports {
                 return false;
@@ -117,6 +117,6 @@ fn best_pair(code: &Code, ready: &[usize], needs: &[Needs]) -> Option<(usize, us
             ports.add(&code.packs[scalar]);
             ports.fits()
         };
-        on_unit(false).find(fits).map(|vector| (vector, scalar))
+        vectors.iter().copied().find(fits).map(|vector| (vector, scalar))
     })
 }
