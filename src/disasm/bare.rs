@@ -21,7 +21,11 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
 /// for those `language` must say what `bytes` are.
 pub fn disassemble(bytes: &[u8], language: Option<Language>) -> Result<String, Error> {
     let Some(language) = language else {
-        let help = "for bare vertex or link code, say which it is with `--raw vs` or `--raw lnk`";
+        let help = if crate::read::is_spirv(bytes) {
+            "it is a SPIR-V module, so compile it first, with `ar20c compile`"
+        } else {
+            "for bare vertex or link code, say which it is with `--raw vs` or `--raw lnk`"
+        };
         return signed(bytes)?.ok_or_else(|| unknown_kind().help(help))?.listing();
     };
     program(language, &words(bytes)?)?.listing()

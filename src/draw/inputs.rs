@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Corner, Draw, Texture, invalid};
-use crate::diagnostic::Outcome;
+use crate::diagnostic::{Diagnostic, Outcome};
 use crate::interface::{Descriptor, DriverValue, SIZE_SUFFIX, Sampler, TextureKind, UniformScalar};
 use crate::program::{LoadSource, Program};
 use crate::reflect::{self, Storage};
@@ -30,32 +30,46 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    pub fn new(program: &Program, draw: &Draw, target: &Target) -> Outcome<Inputs> {
-        let (mut values, resolver) = (FxHashMap::default(), reflect::Resolver::new(program));
+    /// Reports each uniform and texture that the draw lacks, once.
+    pub fn new(program: &Program, draw: &Draw, target: &Target) -> Result<Inputs, Vec<Diagnostic>> {
+        let mut inputs = Inputs { values: FxHashMap::default(), textures: FxHashMap::default() };
+        let (mut errors, resolver) = (Vec::new(), reflect::Resolver::new(program));
         for source in program.loaded_values() {
             let value = match source {
                 LoadSource::Bits(_) => continue,
-                LoadSource::Driver(DriverValue::BlendColor(channel)) => {
-                    draw.blend_color[usize::from(channel) % 4]
-                }
-                LoadSource::Driver(DriverValue::InstanceIndex) => draw.instance as f32,
-                // There is one draw, and it starts at vertex and instance 0.
-                LoadSource::Driver(value) => target.driver_value(value).unwrap_or(0.0),
+                LoadSource::Driver(value) => Ok(driver_value(draw, target, value)),
                 LoadSource::Uniform(scalar) => {
                     let shape = &program.interfaces.uniform(scalar).shape;
                     uniform(
                         draw,
                         &resolver.uniform(scalar),
                         shape.elements().saturating_mul(shape.element_size()),
-                    )?
+                    )
                 }
             };
-            values.insert(source, value);
+            match value {
+                Ok(value) => drop(inputs.values.insert(source, value)),
+                Err(error) => errors.push(*error),
+            }
         }
-        let samplers = program.fragment.iter().flat_map(|stage| &stage.samplers);
-        let textures = samplers
-            .map(|&index| Ok((index, texture(draw, &program.interfaces.fragment.samplers[index as usize])?)));
-        Ok(Inputs { values, textures: textures.collect::<Outcome<_>>()? })
+        for &index in program.fragment.iter().flat_map(|stage| &stage.samplers) {
+            match texture(draw, &program.interfaces.fragment.samplers[index as usize]) {
+                Ok(texture) => drop(inputs.textures.insert(index, texture)),
+                Err(error) => errors.push(*error),
+            }
+        }
+        let mut seen = FxHashSet::default();
+        errors.retain(|error| seen.insert(error.message.clone()));
+        if errors.is_empty() { Ok(inputs) } else { Err(errors) }
+    }
+}
+
+fn driver_value(draw: &Draw, target: &Target, value: DriverValue) -> f32 {
+    match value {
+        DriverValue::BlendColor(channel) => draw.blend_color[usize::from(channel) % 4],
+        DriverValue::InstanceIndex => draw.instance as f32,
+        // There is one draw, and it starts at vertex and instance 0.
+        _ => target.driver_value(value).unwrap_or(0.0),
     }
 }
 
