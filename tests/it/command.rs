@@ -40,6 +40,7 @@ fn a_wrong_command_line_exits_with_2() {
         "f.spv -o out --stage vertex",
         "f.spv -o out --print-after nothing",
         "f.spv -o out --line-map out",
+        "f.spv -o out --line-map f.spv",
     ] {
         sandbox.exits(2, &format!("ar20c compile {arguments}"));
     }

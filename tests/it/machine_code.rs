@@ -63,6 +63,7 @@ fn a_bad_draw_is_refused_and_leaves_the_picture() {
         (r#"{"textures": {"image": {"file": "none.png"}}}"#, "none.png: error[E0002]"),
         (r#"{"buffers": [{"file": "tiles.png"}]}"#, "needs either a `binding`"),
         ("{}", "no value for uniform"),
+        ("{}", "no texture for sampler `image`"),
     ] {
         sandbox.write("scene/d.json", draw);
         let error = sandbox.stderr(1, "ar20c run p.ar20 --draw scene/d.json -o a.png");
@@ -74,7 +75,7 @@ fn a_bad_draw_is_refused_and_leaves_the_picture() {
 #[test]
 fn emitted_assembly_assembles_to_the_bare_code() {
     let sandbox = Sandbox::with("planet");
-    sandbox.ok("ar20c compile v.spv f.spv --no-cross-stage --emit bin -o direct.bin");
+    sandbox.ok("ar20c compile v.spv f.spv --whole-uniforms --emit bin -o direct.bin");
     sandbox.ok("ar20c compile v.spv f.spv --emit asm -o out");
     for language in ["vs", "fs", "lnk"] {
         sandbox.ok(&format!("ar20c asm {language} out/{language}.asm -o {language}.bin"));

@@ -140,7 +140,7 @@ impl Args {
             let texts: Vec<String> = stages.into_iter().map(|(_, text)| text).collect();
             return Ok(vec![(to.into(), texts.join("\n").into())]);
         }
-        options.whole_uniforms = matches!(self.emit, Emit::Asm | Emit::Cgbin);
+        options.whole_uniforms |= matches!(self.emit, Emit::Asm | Emit::Cgbin);
         if self.emit == Emit::Cgbin {
             options.stage = self.stage.or_else(|| Compiler::new().check(inputs, &options).ok()?.output.pop());
         }

@@ -34,6 +34,10 @@ pub struct CompileOptions {
     #[arg(long)]
     no_cross_stage: bool,
 
+    /// Keep each uniform whole and in its own stage, for loaders that copy a vector to one place
+    #[arg(long)]
+    whole_uniforms: bool,
+
     /// Promise that an input or uniform suits fx10: -2 to 2, in steps of 1/256
     #[arg(long, value_name = "NAME")]
     lowp: Vec<String>,
@@ -127,6 +131,7 @@ impl CompileOptions {
             Level::Most => OptLevel::O2,
         };
         options.cross_stage = !self.no_cross_stage;
+        options.whole_uniforms = self.whole_uniforms;
         options.lowp = self.lowp.clone();
         options.verify = self.verify;
 
