@@ -14,7 +14,6 @@ impl Rewriter<'_> {
         }
         self.chosen_extreme(condition, sides)
             .or_else(|| (0..2).find_map(|side| self.guarded(condition, sides, side, private[side])))
-            .or_else(|| (private == [true; 2]).then(|| self.common_operation(condition, sides))?)
     }
 
     /// `a < b ? a : b` as a minimum, and `a < b ? b : a` as a maximum.
@@ -40,25 +39,5 @@ impl Rewriter<'_> {
         (sides[side], sides[1 - side]) = (k, self.graph.constant(neutral));
         let k = self.graph.select(condition, sides[0], sides[1], self.origin);
         Some(self.graph.binary(op, x, k, self.origin))
-    }
-
-    /// `c ? f(x, a) : f(x, b)` as `f(x, c ? a : b)`.
-    fn common_operation(&mut self, condition: Value, [then, otherwise]: Sides) -> Option<Value> {
-        use Op::{Add, Cos, Exp2, Floor, Fract, Log2, Max, Min, Mul, Rcp, Rsq, Sin, Sqrt};
-        let (graph, origin) = (&mut *self.graph, self.origin);
-        let op = Some(graph[then].op).filter(|&op| op == graph[otherwise].op)?;
-        match (op, graph.args(then), graph.args(otherwise)) {
-            (Floor | Fract | Rcp | Rsq | Sqrt | Log2 | Exp2 | Sin | Cos, &[a], &[b]) => {
-                let operand = graph.select(condition, a, b, origin);
-                Some(graph.unary(op, operand, graph[then].origin))
-            }
-            (Add | Mul | Min | Max, &[a, b], &[c, d]) => {
-                let orders = [(a, b, c, d), (a, b, d, c), (b, a, c, d), (b, a, d, c)];
-                let (x, a, _, b) = orders.into_iter().find(|&(x, _, y, _)| x == y)?;
-                let operand = graph.select(condition, a, b, origin);
-                Some(graph.binary(op, x, operand, graph[then].origin))
-            }
-            _ => None,
-        }
     }
 }

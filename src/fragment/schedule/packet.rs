@@ -51,9 +51,9 @@ impl State<'_> {
         for position in members(first.fold(0, |set, position| set | 1 << position) & !banned) {
             self.try_position(position, packet);
         }
-        for index in 0..self.tables.ranked.len() {
-            let position = usize::from(self.tables.ranked[index]);
-            if (self.frame.pending & !banned) >> position & 1 != 0 {
+        let mut standing = 0;
+        while let Some(position) = self.next_ready(&mut standing) {
+            if banned >> position & 1 == 0 {
                 self.try_position(position, packet);
             }
             if packet.is_full() {

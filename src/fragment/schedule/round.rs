@@ -39,6 +39,7 @@ impl Scheduler {
             conditions: 0,
             shared: None,
             pending: 0,
+            ready: 0,
             debts: 0,
             pressure: [0; _],
             left: problem.work,
@@ -206,9 +207,13 @@ impl State<'_> {
         tables.ranked.sort_unstable_by_key(|&position| {
             (-tables.priorities[tables.window[usize::from(position)] as usize], position)
         });
+        tables.standings.resize(tables.window.len(), 0);
+        (0..).zip(&tables.ranked).for_each(|(standing, &at)| tables.standings[usize::from(at)] = standing);
         tables.steps += tables.window.len() as u64;
         self.frame.pending =
             Positions::MAX.checked_shr(Positions::BITS - tables.window.len() as u32).unwrap_or(0);
+        let ready = self.tables.window.iter().zip(&self.tables.standings).filter(|(id, _)| self.has_inputs(**id));
+        self.frame.ready = ready.fold(0, |set, (_, standing)| set | 1 << standing);
         self.longest_wait = self.rounds_waited_for().saturating_sub(1);
         self.wants_pass = false;
         self.measure_pressure();
@@ -220,14 +225,13 @@ impl State<'_> {
     fn fill_round(&mut self) {
         self.frame.round.packets = self.fill_packets() as u8;
         let packets = usize::from(self.frame.round.packets);
-        for index in 0..self.tables.ranked.len() {
-            let position = usize::from(self.tables.ranked[index]);
+        let mut standing = 0;
+        while let Some(position) = self.next_ready(&mut standing) {
             let id = self.tables.window[position];
             let node = self.problem.node(id);
             let is_fetch = matches!(self.problem.machine.inst(id).kind, Kind::Fetch(_));
             let is_function = matches!(self.problem.machine.inst(id).kind, Kind::Function(..));
             if node.unit == Unit::Front
-                && self.is_ready(id)
                 && (!node.is_load() || is_function || (is_fetch && self.tactics.prefetch))
             {
                 self.try_front(position, self.may_lengthen(id, packets));
@@ -246,14 +250,10 @@ impl State<'_> {
         let mut stores: smallvec::SmallVec<[(u8, usize); 4]> = stores.collect();
         stores.sort_unstable();
         for (_, position) in stores {
-            if self.is_ready(self.tables.window[position]) {
+            if self.has_inputs(self.tables.window[position]) {
                 self.try_store(position);
             }
         }
-    }
-
-    fn is_ready(&self, id: InstId) -> bool {
-        !self.has_run(id) && self.problem.node(id).after.iter().all(|&input| self.has_run(input))
     }
 
     /// Fills the round's packets and returns how many there are.

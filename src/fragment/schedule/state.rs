@@ -47,6 +47,8 @@ pub(super) struct Frame {
     pub shared: Option<InstId>,
     /// The positions that have not run.
     pub pending: Positions,
+    /// The standings of those among them whose inputs have all run.
+    pub ready: Positions,
     /// The positions of the previous packet whose results have no register.
     pub debts: Positions,
     /// For each position, the registers needed there if all before it run in order.
@@ -86,6 +88,8 @@ pub(crate) struct Scheduler {
     pub(super) positions: Vec<u8>,
     /// The window's positions, the most pressing first.
     pub(super) ranked: Vec<u8>,
+    /// For each position, its standing: where it is in `ranked`.
+    pub(super) standings: Vec<u8>,
     /// The state before each packet of the round, and the positions banned from that packet.
     pub(super) marks: Vec<(Mark, Positions)>,
     /// How many instructions have been looked at, as a measure of effort that is the same on every machine.
@@ -148,6 +152,17 @@ impl State<'_> {
         self.time_of(id) != Time::NEVER
     }
 
+    pub fn has_inputs(&self, id: InstId) -> bool {
+        self.problem.node(id).after.iter().all(|&input| self.has_run(input))
+    }
+
+    /// The position of the most pressing instruction that is ready, from `standing` on, which moves past it.
+    pub fn next_ready(&self, standing: &mut u32) -> Option<usize> {
+        let rest = self.frame.ready.checked_shr(*standing).filter(|&rest| rest != 0)?;
+        *standing += rest.trailing_zeros() + 1;
+        Some(self.tables.ranked[*standing as usize - 1].into())
+    }
+
     /// The number of the round being filled.
     pub fn round(&self) -> usize {
         self.tables.rounds.len()
@@ -181,6 +196,12 @@ impl State<'_> {
         self.tables.issues[id as usize] = issue;
         self.tables.issued.push(id);
         self.frame.pending &= !(1 << position);
+        self.frame.ready &= !(1 << self.tables.standings[position]);
+        for &user in problem.users.of(id) {
+            if let Some(position) = self.position(user).filter(|_| self.has_inputs(user)) {
+                self.frame.ready |= 1 << self.tables.standings[position];
+            }
+        }
         self.frame.left.count_of(&problem.machine.inst(id).kind).into_iter().for_each(|count| *count -= 1);
         if let Some(group) = node.group.filter(|&group| !self.holding(group).born) {
             self.holding_mut(group).born = true;
