@@ -1,30 +1,37 @@
 //! The program resource list: what an application must supply to a program, and what it gets back.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 
 use crate::interface::Stage;
 
 /// What a resource is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum ResourceKind {
+#[non_exhaustive]
+pub enum ResourceKind {
+    /// An attribute, or a varying that a stage reads.
     Input,
+    /// A varying that a stage writes, or a colour.
     Output,
+    /// A uniform that is no sampler.
     Uniform,
+    /// An image with its sampler.
     Sampler,
 }
 
 /// One live input, output, uniform or sampler. A uniform that several stages use is one resource.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Resource {
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resource {
     /// Empty in a stripped module.
     pub name: String,
+    /// What it is.
     pub kind: ResourceKind,
     /// As GLSL spells it, such as `vec4[3]`.
     pub type_name: String,
     /// Each stage that uses it, with its index in that stage's list of this kind.
-    pub users: Vec<(Stage, u32)>,
+    pub(crate) users: Vec<(Stage, u32)>,
     /// For a uniform or sampler, the location in the whole program.
     pub location: Option<u32>,
     /// The first component of an input or output, if it is not 0.
@@ -38,9 +45,14 @@ pub(crate) struct Resource {
 }
 
 impl Resource {
+    /// The stages that use it.
+    pub fn stages(&self) -> impl Iterator<Item = Stage> {
+        self.users.iter().map(|&(stage, _)| stage)
+    }
+
     /// Its row in the reflection, which has only the keys that apply.
-    pub fn to_json(&self) -> serde_json::Value {
-        let stages: Vec<&str> = self.users.iter().map(|(stage, _)| stage.name()).collect();
+    pub(crate) fn to_json(&self) -> serde_json::Value {
+        let stages: Vec<&str> = self.stages().map(Stage::name).collect();
         let mut row = json!({
             "name": self.name,
             "kind": self.kind,

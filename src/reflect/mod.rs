@@ -13,9 +13,9 @@ use serde::{Serialize, Serializer};
 use crate::container::Container;
 use crate::diagnostic::Error;
 use crate::interface::Stage;
-use crate::resource::Resource;
 
 pub use crate::link::state::StateRegister;
+pub use crate::resource::{Resource, ResourceKind};
 
 /// The interface of a compiled program, or of a module that has not been compiled.
 ///
@@ -49,8 +49,9 @@ pub struct Reflection {
     /// The register values that follow from a linked program.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub state: Vec<StateRegister>,
+    /// Each live input, output, uniform and sampler.
     #[serde(serialize_with = "resource_rows")]
-    resources: Vec<Resource>,
+    pub resources: Vec<Resource>,
     #[serde(flatten)]
     file: Option<File>,
 }

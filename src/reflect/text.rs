@@ -60,7 +60,7 @@ fn resources(resources: &[Resource]) -> Table<5> {
             ResourceKind::Uniform => "uniform",
             ResourceKind::Sampler => "sampler",
         };
-        let stages: Vec<_> = resource.users.iter().map(|(stage, _)| stage.name()).collect();
+        let stages: Vec<_> = resource.stages().map(|stage| stage.name()).collect();
         let place = [
             resource.location.map(|location| format!("location {location}")),
             resource.component.map(|component| format!("component {component}")),
