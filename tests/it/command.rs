@@ -47,6 +47,20 @@ fn a_wrong_command_line_exits_with_2() {
 }
 
 #[test]
+fn no_command_writes_over_its_input() {
+    let sandbox = Sandbox::compiled("planet");
+    for arguments in [
+        "link p.ar20 p.ar20 -o ./p.ar20",
+        "run p.ar20 -o p.ar20",
+        "asm fs p.ar20 -o p.ar20",
+        "stats p.ar20 --html p.ar20",
+        "objcopy p.ar20 --dump-section .ar20.link=p.ar20",
+    ] {
+        assert!(sandbox.stderr(2, &format!("ar20c {arguments}")).contains("would replace an input"));
+    }
+}
+
+#[test]
 fn a_closed_pipe_is_a_clean_error() {
     let sandbox = Sandbox::with("sprite");
     let (reader, writer) = std::io::pipe().unwrap();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ar20c::asm::{self, Language};
 
 use crate::files;
-use crate::report::{Failure, Outcome};
+use crate::report::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,9 +41,7 @@ impl From<LanguageName> for Language {
 }
 
 pub fn run(args: Args) -> Outcome {
-    if files::is_same_file(&args.file, &args.output) {
-        return Err(Failure::Usage("the output would replace the input".to_owned()));
-    }
+    files::keep_inputs([&args.file], [&args.output])?;
     let text = files::read_text(&args.file)?;
     files::write(&args.output, asm::assemble(args.language.into(), &files::name(&args.file), &text)?)
 }

@@ -106,7 +106,6 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
 impl Args {
     /// Refuses options that contradict each other.
     fn check(&self, output: &Path) -> Outcome {
-        let is_input = |path: &Path| self.inputs.iter().any(|input| files::is_same_file(input, path));
         let conflict = if self.stage.is_some() && !matches!(self.emit, Emit::Bin | Emit::Cgbin | Emit::Ir) {
             "this kind of output holds both stages, so `--stage` does not apply to it"
         } else if self.line_map.is_some() && self.emit == Emit::Ir {
@@ -115,10 +114,8 @@ impl Args {
             "`--emit asm` writes several files, so OUT must be a folder"
         } else if self.line_map.as_deref() == Some(output) {
             "`--line-map` and `--output` name the same file"
-        } else if is_input(output) || self.line_map.as_deref().is_some_and(is_input) {
-            "the output would replace an input"
         } else {
-            return Ok(());
+            return files::keep_inputs(&self.inputs, self.output.iter().chain(&self.line_map));
         };
         Err(Failure::Usage(conflict.to_owned()))
     }

@@ -20,10 +20,18 @@ pub fn is_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Whether two paths name one existing file.
-pub fn is_same_file(first: &Path, second: &Path) -> bool {
-    let resolve = |path| fs::canonicalize(path).ok().filter(|found| !is_stream(path) && found.is_file());
-    resolve(second).is_some_and(|second| resolve(first) == Some(second))
+/// Refuses a command line on which an output names the same file as an input.
+pub fn keep_inputs<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Outcome {
+    let resolve =
+        |path: &PathBuf| fs::canonicalize(path).ok().filter(|found| !is_stream(path) && found.is_file());
+    let replaced: Vec<PathBuf> = outputs.into_iter().filter_map(resolve).collect();
+    if !replaced.is_empty() && inputs.into_iter().filter_map(resolve).any(|input| replaced.contains(&input)) {
+        return Err(Failure::Usage("the output would replace an input".to_owned()));
+    }
+    Ok(())
 }
 
 /// What messages call the input at `path`.
@@ -38,7 +46,10 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     let read = if is_stream(path) {
         io::stdin().lock().take(limit + 1).read_to_end(&mut bytes)
     } else {
-        File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        File::open(path).and_then(|file| {
+            bytes.reserve(file.metadata()?.len().min(limit) as usize + 1);
+            file.take(limit + 1).read_to_end(&mut bytes)
+        })
     };
     match read {
         Ok(size) if size as u64 > limit => {

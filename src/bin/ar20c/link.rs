@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ar20c::{Options, Program};
 
 use crate::files;
-use crate::report::{Failure, Outcome, Reporter};
+use crate::report::{Outcome, Reporter};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,9 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, reporter: &Reporter) -> Outcome {
-    if [&args.vertex, &args.fragment].iter().any(|input| files::is_same_file(input, &args.output)) {
-        return Err(Failure::Usage("the output would replace an input".into()));
-    }
+    files::keep_inputs([&args.vertex, &args.fragment], [&args.output])?;
     let (vertex, fragment) = (files::name(&args.vertex), files::name(&args.fragment));
     let stages =
         [(&*vertex, files::read_program(&args.vertex)?), (&*fragment, files::read_program(&args.fragment)?)];

@@ -40,6 +40,8 @@ fn assignment(text: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 pub fn run(args: Args) -> Outcome {
+    let parts = args.extract_section.iter().chain(&args.dump_section);
+    files::keep_inputs([&args.file], parts.map(|(_, path)| path))?;
     let bytes = files::read(&args.file)?;
     let mut container = Container::parse(&bytes).map_err(|error| files::about(&args.file, error))?;
     let missing = |name: &str| no_such_section(&args.file, &container, name);

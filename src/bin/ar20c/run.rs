@@ -22,9 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    if args.draw.iter().chain([&args.file]).any(|input| files::is_same_file(input, &args.output)) {
-        return Err(Failure::Usage("the output would replace an input".to_owned()));
-    }
+    files::keep_inputs(args.draw.iter().chain([&args.file]), [&args.output])?;
     let program = files::read_program(&args.file)?;
     let path = args.draw.as_deref().unwrap_or(&args.file);
     let text = args.draw.as_deref().map_or(Ok("{}".to_owned()), files::read_text)?;

@@ -51,6 +51,7 @@ struct Row {
 }
 
 pub fn run(args: Args, reporter: &Reporter) -> Outcome {
+    files::keep_inputs(args.files.iter().chain(&args.baseline), &args.html)?;
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let mut report = Report { format: FORMAT.to_owned(), version: VERSION, programs: Vec::new() };
     let mut for_page: Vec<Program> = Vec::new();
