@@ -7,6 +7,7 @@ project(ar20c_example C)
 find_program(AR20C ar20c REQUIRED)
 
 # ar20c_program(NAME VERTEX FRAGMENT [OPTION...]) makes NAME.ar20, and NAME.h for a driver in C.
+# Add any files that the shaders include to the first DEPENDS.
 function(ar20c_program name vertex fragment)
   get_filename_component(vertex "${vertex}" ABSOLUTE)
   get_filename_component(fragment "${fragment}" ABSOLUTE)

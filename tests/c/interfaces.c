@@ -64,6 +64,8 @@ static void plain_interface(void) {
     CHECK(strstr(output(first, AR20C_REFLECTION_JSON).data, "\"reads_destination\": true"));
     CHECK(!output(first, 99).data && !output(first, -1).data);
 
+    /* Verifying changes no byte, and is slow under valgrind. */
+    CHECK(ar20c_options_set(options, "verify", "false") == 0);
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++) CHECK(!pthread_create(&threads[i], NULL, compile_in_thread, NULL));
     for (int i = 0; i < THREADS; i++) CHECK(!pthread_join(threads[i], NULL));

@@ -1,11 +1,9 @@
 //! Containers keep a program whole, survive `objcopy`, and are refused when damaged.
 
-#[path = "../../benches/throughput/strip.rs"]
-pub mod strip;
-
 use ar20c::{Code, Container, Program};
 
 use crate::sandbox::{SHADERS, Sandbox, compile, modules, testdata};
+use crate::strip;
 
 #[test]
 fn a_program_comes_back_as_it_went_in() {

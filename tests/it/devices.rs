@@ -200,7 +200,7 @@ fn a_c_program_is_clean_under_valgrind() {
 }
 
 #[test]
-#[ignore = "needs cbindgen"]
+#[ignore = "needs cbindgen 0.28 or later"]
 fn the_header_is_up_to_date() {
     let status =
         std::process::Command::new(Path::new(ROOT).join("tools/build-header")).arg("--verify").status();

@@ -1,5 +1,6 @@
 //! The integration tests: one binary, one module for each topic.
 mod bind;
+mod buffers;
 mod build;
 mod command;
 mod container;
@@ -9,4 +10,6 @@ mod link;
 mod machine_code;
 mod sandbox;
 mod stats;
+#[path = "../../benches/throughput/strip.rs"]
+mod strip;
 mod textures;

@@ -6,8 +6,8 @@ use std::path::Path;
 use ar20c::stats::LineCost;
 use ar20c::{Compiler, Input, Options};
 
-use crate::container::strip;
 use crate::sandbox::{SHADERS, Sandbox, compile, line_with, modules, overwrite};
+use crate::strip;
 
 #[test]
 fn the_lines_share_out_the_whole_cost() {

@@ -212,7 +212,8 @@ impl State<'_> {
         tables.steps += tables.window.len() as u64;
         self.frame.pending =
             Positions::MAX.checked_shr(Positions::BITS - tables.window.len() as u32).unwrap_or(0);
-        let ready = self.tables.window.iter().zip(&self.tables.standings).filter(|(id, _)| self.has_inputs(**id));
+        let ready =
+            self.tables.window.iter().zip(&self.tables.standings).filter(|(id, _)| self.has_inputs(**id));
         self.frame.ready = ready.fold(0, |set, (_, standing)| set | 1 << standing);
         self.longest_wait = self.rounds_waited_for().saturating_sub(1);
         self.wants_pass = false;
