@@ -130,7 +130,7 @@ impl Variable {
 }
 
 /// A descriptor's place.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Descriptor {
     pub set: u32,
     pub binding: u32,
@@ -139,7 +139,7 @@ pub(crate) struct Descriptor {
 }
 
 /// Where a uniform's scalars lie in the bytes of its block.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     pub offset: u32,
     /// One for each of the shape's dimensions.
@@ -149,7 +149,7 @@ pub(crate) struct Layout {
 }
 
 /// How the application supplies a uniform.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Binding {
     Block {
         descriptor: Descriptor,

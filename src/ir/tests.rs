@@ -58,14 +58,14 @@ fn every_dump_of_every_test_shader_parses_back() {
             operations.extend(words.map(|word| word.split('.').next().unwrap().to_owned()));
         }
     }
-    for rare in ["after", "destination", "driver", "opaque", "pick", "sample", "varying"] {
+    for rare in ["after", "opaque", "pick", "sample", "varying"] {
         assert!(operations.contains(rare), "no shader has `{rare}`");
     }
 }
 
 #[test]
 fn the_operations_that_few_shaders_have_parse_back() {
-    let text = "%0 = point_coord.1\n%1 = driver.depth_range.2\n%2 = precise ddx %0\n%3 = ddy %1\n\
+    let text = "%0 = destination.1\n%1 = driver.depth_range.2\n%2 = precise ddx %0\n%3 = ddy %1\n\
         %4 = sample.3.cube.bias %0 %1 %2 %3\n%5 = texel.3 %4\n%6 = varying.7.2.flat\n\
         color.1.2 = %5\npoint_size = %6\n";
     assert_eq!(text_of(&parse(text).unwrap()), text);

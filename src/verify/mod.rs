@@ -46,6 +46,8 @@ pub(crate) fn vertex(
 
 /// Checks a fragment program against what was selected for it.
 pub(crate) fn fragment(machine: &Machine, code: &FragmentProgram, interfaces: &Interfaces) -> Outcome<()> {
+    #[cfg(test)]
+    tests::faults::SELECTED.set(machine.clone());
     let program = Program { fragment: Some(code.clone()), ..Program::default() };
     decoded(program, interfaces, |checked| {
         symbolic::check(machine, code, &checked.passes, &interfaces.fragment)

@@ -55,6 +55,25 @@ pub(super) fn check_exports(
     Ok(())
 }
 
+/// Every pixel of every target that a program draws in some trials, or `None` for one that is undefined.
+#[cfg(test)]
+pub(super) fn draw(code: &Checked, options: &Options, seeds: Range<u64>) -> Vec<Option<[u8; 4]>> {
+    let mut pixels = Vec::new();
+    for trial in seeds.map(|seed| Trial::new(&code.program.interfaces, options, seed)) {
+        let machine = sim::Machine::new(code, &trial).unwrap();
+        let run = |corner| machine.run_vertex(|variable, index| trial.attribute(corner, variable, index));
+        let [Ok(a), Ok(b), Ok(c)] = [0, 1, 2].map(run) else { continue };
+        for output in 0..code.program.interfaces.fragment.outputs.len() {
+            let mut target = trial.target.clone();
+            target.output = output as u8;
+            machine.draw_at(trial.triangle(), [&a, &b, &c], &mut target);
+            let places = (0..trial::WIDTH).flat_map(|x| (0..trial::HEIGHT).map(move |y| (x, y)));
+            pixels.extend(places.map(|(x, y)| target.pixel(x, y).ok()));
+        }
+    }
+    pixels
+}
+
 /// What the simulator gave. It may refuse only if the IR has met something undefined too.
 fn defined<T>(outcome: Result<T, Fault>, saw_unknown: bool) -> Result<Option<T>, String> {
     match outcome {

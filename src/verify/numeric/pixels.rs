@@ -9,7 +9,7 @@ use super::bound::{Bound, Format};
 use super::interpret::{self, Outputs};
 use super::trial::{HEIGHT, Trial, WIDTH};
 use super::{Tally, blend, compare_exports, defined};
-use crate::interface::{Scalar, Variable};
+use crate::interface::{Interfaces, Scalar, Variable};
 use crate::ir::{Op, Shader, Sink};
 use crate::isa::fragment::Dw;
 use crate::isa::number::{FX10_MAX, FX10_STEP, fx10_to_byte, to_fx10};
@@ -41,16 +41,18 @@ pub(crate) fn check(
     seeds: Range<u64>,
 ) -> Result<Tally, String> {
     let (mut tally, live) = (Tally::default(), vertex.graph.live());
+    let interfaces = Interfaces { vertex: vertex.interface.clone(), fragment: fragment.interface.clone() };
     for seed in seeds {
         tally.pixels += u64::from(WIDTH * HEIGHT);
-        let trial = &Trial::new(&code.program.interfaces, options, seed);
+        let trial = &Trial::new(&interfaces, options, seed);
         let [Some(a), Some(b), Some(c)] =
             from_fn(|corner| interpret::vertex(&vertex.graph, &live, trial, corner))
         else {
             continue;
         };
         let draw = Draw { vertex, fragment, options, trial, corners: [a, b, c] };
-        tally.judged += draw.compare(code).map_err(|error| format!("in trial {seed}, {error}"))?;
+        let bound = Trial::new(&code.program.interfaces, options, seed);
+        tally.judged += draw.compare(code, &bound).map_err(|error| format!("in trial {seed}, {error}"))?;
     }
     Ok(tally)
 }
@@ -64,10 +66,10 @@ fn sink_at(variables: &[Variable], location: u32, component: u8) -> Option<Sink>
 }
 
 impl Draw<'_> {
-    /// The number of pixels judged.
-    fn compare(&self, code: &Checked) -> Result<u64, String> {
-        let machine = Machine::new(code, self.trial).map_err(|fault| fault.to_string())?;
-        let Some(vertices) = self.run_vertices(&machine, code)? else { return Ok(0) };
+    /// The number of pixels judged. `bound` is the trial as the program's own interfaces number it.
+    fn compare(&self, code: &Checked, bound: &Trial) -> Result<u64, String> {
+        let machine = Machine::new(code, bound).map_err(|fault| fault.to_string())?;
+        let Some(vertices) = self.run_vertices(&machine, code, bound)? else { return Ok(0) };
         let expected = self.pixels();
         let mut judged = vec![true; expected.len()];
         let outputs = &self.fragment.interface.outputs;
@@ -91,10 +93,15 @@ impl Draw<'_> {
         Ok(judged.into_iter().map(u64::from).sum())
     }
 
-    fn run_vertices(&self, machine: &Machine, code: &Checked) -> Result<Option<[Vertex; 3]>, String> {
+    fn run_vertices(
+        &self,
+        machine: &Machine,
+        code: &Checked,
+        bound: &Trial,
+    ) -> Result<Option<[Vertex; 3]>, String> {
         let mut vertices = Vec::new();
         for (corner, outputs) in self.corners.iter().enumerate() {
-            let found = machine.run_vertex(|variable, index| self.trial.attribute(corner, variable, index));
+            let found = machine.run_vertex(|variable, index| bound.attribute(corner, variable, index));
             let Some(vertex) = defined(found, outputs.saw_unknown)? else { return Ok(None) };
             let mut expected = outputs.clone();
             for (sink, z) in &mut expected.values {

@@ -1,10 +1,12 @@
 //! Made-up inputs for any shader: uniforms, attributes, textures, a triangle and a target, all from one seed.
+//!
+//! An input is known by its name and binding, so two forms of a shader get the same values.
 
 use std::array::from_fn;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::bound::Bound;
-use crate::interface::{DriverValue, Interfaces, Scalar, UniformScalar};
+use crate::interface::{DriverValue, Interfaces, Sampler, Scalar, UniformScalar};
 use crate::isa::number::{FX10_STEP, round_fx10};
 use crate::options::Options;
 use crate::sim::{Bindings, Target};
@@ -75,7 +77,8 @@ impl<'a> Trial<'a> {
     }
 
     pub fn attribute(&self, corner: usize, variable: u32, index: u32) -> f32 {
-        self.scalar(self.interfaces.vertex.inputs[variable as usize].shape.scalar, (corner, variable, index))
+        let input = &self.interfaces.vertex.inputs[variable as usize];
+        self.scalar(input.shape.scalar, (corner, &input.name, input.place(index)))
     }
 
     fn mirror(&self) -> f32 {
@@ -100,7 +103,9 @@ impl<'a> Trial<'a> {
     /// A texture is a slow wave, so a small error in the coordinates is a small one in the texel. A cube map
     /// depends only on the direction.
     fn wave(&self, sampler: u32, channel: u8, coordinates: &[f64]) -> f64 {
-        let random = |index: usize| 2.0 * fraction((self.seed, sampler, channel, index)) - 1.0;
+        let Sampler { name, image, .. } = &self.interfaces.fragment.samplers[sampler as usize];
+        let key = (self.seed, name, image.set, image.binding, image.element, channel);
+        let random = |index: usize| 2.0 * fraction((key, index)) - 1.0;
         let along: f64 = coordinates.iter().enumerate().map(|(index, x)| x * FREQUENCY * random(index)).sum();
         0.5 + 0.5 * libm::sin(along / divisor(coordinates) + 3.0 * random(3))
     }
@@ -129,7 +134,8 @@ fn divisor(coordinates: &[f64]) -> f64 {
 
 impl Bindings for Trial<'_> {
     fn uniform(&self, scalar: UniformScalar) -> f32 {
-        self.scalar(self.interfaces.uniform(scalar).shape.scalar, scalar)
+        let uniform = self.interfaces.uniform(scalar);
+        self.scalar(uniform.shape.scalar, (scalar.stage, &uniform.name, &uniform.binding, scalar.index))
     }
 
     fn driver(&self, value: DriverValue) -> f32 {

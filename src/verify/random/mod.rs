@@ -36,7 +36,18 @@ pub(crate) fn modules(seed: u64) -> [Vec<u8>; 2] {
     emit::modules(&generate::case(seed))
 }
 
-fn inputs([vertex, fragment]: &[Vec<u8>; 2]) -> [Input<'_>; 2] {
+/// The seeds of a long run: `AR20C_PROGRAMS` from `AR20C_FIRST_SEED` on, as far as those are set.
+pub(super) fn seeds(default: Range<u64>) -> Range<u64> {
+    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect(name));
+    let first = number("AR20C_FIRST_SEED", default.start);
+    first..first + number("AR20C_PROGRAMS", default.end - default.start)
+}
+
+pub(super) fn is_too_large(error: &Error) -> bool {
+    error.diagnostics().iter().any(|it| LIMITS.contains(&it.code))
+}
+
+pub(super) fn inputs([vertex, fragment]: &[Vec<u8>; 2]) -> [Input<'_>; 2] {
     [Input::new("vert.spv", vertex), Input::new("frag.spv", fragment)]
 }
 
@@ -52,7 +63,7 @@ fn compile(inputs: [Input; 2], flags: &[Flag], options: &Options) -> Result<Prog
 fn check(case: &Case) -> Result<Option<(Program, Tally)>, String> {
     let (modules, options) = (emit::modules(case), flags::options(&case.flags));
     let program = match compile(inputs(&modules), &case.flags, &options) {
-        Err(error) if error.diagnostics().iter().any(|it| LIMITS.contains(&it.code)) => return Ok(None),
+        Err(error) if is_too_large(&error) => return Ok(None),
         outcome => outcome.map_err(|error| error.to_string())?,
     };
     let lifted = Compiler::new().session(&inputs(&modules), &options, |session| session.lift_all());
@@ -136,7 +147,5 @@ fn random_programs_draw_what_their_ir_computes() {
 #[test]
 #[ignore = "needs time; tools/random-programs runs it with more programs"]
 fn many_random_programs() {
-    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect(name));
-    let first = number("AR20C_FIRST_SEED", 300);
-    run(first..first + number("AR20C_PROGRAMS", 500));
+    run(seeds(300..800));
 }

@@ -1,5 +1,9 @@
 //! Tests of the checks on whole programs.
 
+pub(super) mod faults;
+mod forms;
+mod plant;
+
 use crate::sim::tests::corpus::cases;
 use crate::{Compiler, Input, Options};
 
