@@ -80,7 +80,7 @@ impl<'a> Emitter<'a> {
             return id;
         }
         let part = match ty {
-            Type::Float(2..) | Type::Sampler2D | Type::SamplerCube => self.ty(FLOAT),
+            Type::Float(2..) | Type::Sampler2D | Type::SamplerCube | Type::SamplerArray => self.ty(FLOAT),
             Type::Bool(2..) => self.ty(BOOL),
             Type::Matrix(size) => self.ty(Type::Float(size)),
             _ => 0,
@@ -93,9 +93,11 @@ impl<'a> Emitter<'a> {
             Type::Int => builder.type_int(32, 1),
             Type::Float(lanes) | Type::Bool(lanes) => builder.type_vector(part, lanes),
             Type::Matrix(size) => builder.type_matrix(part, size),
-            Type::Sampler2D | Type::SamplerCube => {
-                let dim = if ty == Type::Sampler2D { spirv::Dim::Dim2D } else { spirv::Dim::DimCube };
-                let image = builder.type_image(part, dim, 0, 0, 0, 1, spirv::ImageFormat::Unknown, None);
+            Type::Sampler2D | Type::SamplerCube | Type::SamplerArray => {
+                let dim = if ty == Type::SamplerCube { spirv::Dim::DimCube } else { spirv::Dim::Dim2D };
+                let arrayed = u32::from(ty == Type::SamplerArray);
+                let image =
+                    builder.type_image(part, dim, 0, arrayed, 0, 1, spirv::ImageFormat::Unknown, None);
                 builder.type_sampled_image(image)
             }
         };
@@ -161,7 +163,9 @@ impl<'a> Emitter<'a> {
                 return self.builder.decorate(id, Decoration::BuiltIn, [Operand::BuiltIn(which)]);
             }
             (Role::Local, _) => {}
-            (_, Type::Sampler2D | Type::SamplerCube) => self.builder.decorate(id, Decoration::Binding, place),
+            (_, Type::Sampler2D | Type::SamplerCube | Type::SamplerArray) => {
+                self.builder.decorate(id, Decoration::Binding, place)
+            }
             _ => self.builder.decorate(id, Decoration::Location, place),
         }
         if role == (Role::Varying { flat: true }) {

@@ -241,6 +241,7 @@ impl Generator {
         }
         let (kind, op, lanes) = match self.dice.below(8) {
             0 => (Type::SamplerCube, Op::ImageSampleImplicitLod, 3),
+            2 => (Type::SamplerArray, Op::ImageSampleImplicitLod, 3),
             1 => (Type::Sampler2D, Op::ImageSampleProjImplicitLod, 3),
             _ => (Type::Sampler2D, Op::ImageSampleImplicitLod, 2),
         };

@@ -57,7 +57,7 @@ fn interface(dice: &mut Dice) -> Vec<Variable> {
     for _ in 0..dice.pick(&[1, 1, 2, 3, 5, 8, 20]) {
         add(Role::Uniform, float(dice), length(dice, 6, 6));
     }
-    for ty in [Type::Int, Type::Int, BOOL, Type::Sampler2D, Type::SamplerCube] {
+    for ty in [Type::Int, Type::Int, BOOL, Type::Sampler2D, Type::SamplerCube, Type::SamplerArray] {
         add(Role::Uniform, ty, None);
     }
     add(Role::Uniform, Type::Sampler2D, length(dice, 4, 3));
@@ -117,6 +117,9 @@ impl Generator {
         if self.dice.one_in(if is_fragment { 12 } else { 40 }) {
             body.extend(self.pressure());
         }
+        if self.dice.one_in(if is_fragment { 12 } else { 40 }) {
+            body.extend(self.filter());
+        }
         body.extend(self.write(&outputs, if is_fragment { Generator::color } else { Generator::result }));
         Node::statement(Kind::Block, body)
     }
@@ -166,7 +169,7 @@ impl Generator {
 
     /// Many locals that are all needed twice, the second time after their sum.
     fn pressure(&mut self) -> Vec<Node> {
-        let count = self.dice.between(3, if self.is_fragment { 9 } else { 32 });
+        let count = self.dice.between(3, if self.is_fragment { 12 } else { 32 });
         let (mut body, mut locals) = (Vec::new(), Vec::new());
         for _ in 0..count {
             self.depth = 1;
@@ -186,6 +189,28 @@ impl Generator {
             let apart = Node::core(Op::FSub, [self.swizzled(before, 4), self.swizzled(term, 4)]);
             chain = self.define(Node::glsl(Glsl::FAbs, [apart]).with(Op::FMul, 0.5), &mut body);
         }
+        body
+    }
+
+    /// A weighted sum whose weights, which are uniforms and literals, may not all fit in registers at once.
+    fn filter(&mut self) -> Vec<Node> {
+        let (length, literal_odds) = (self.dice.between(4, 14), self.dice.pick(&[1, 2, 1000]));
+        self.variables.push(Variable { role: Role::Uniform, ty: VEC4, length: Some(length) });
+        let (weights, mut sum) = (self.variables.len() - 1, Node::constant(VEC4, 0.0));
+        for index in 0..length {
+            let weight = if self.dice.one_in(literal_odds) {
+                let lanes =
+                    [(); 4].map(|()| Node::constant(FLOAT, self.dice.below(999) as f32 / 500.0 - 1.0));
+                Node::new(Kind::Core(Op::CompositeConstruct), VEC4, lanes)
+            } else {
+                Node::new(Kind::Load(weights), VEC4, [Node::constant(Type::Int, index as f32)])
+            };
+            self.depth = 1;
+            let tap = self.expression(VEC4).clamped(-1.0, 1.0);
+            sum = Node::core(Op::FAdd, [sum, Node::core(Op::FMul, [tap, weight])]);
+        }
+        let mut body = Vec::new();
+        self.define(sum.with(Op::FMul, 0.25), &mut body);
         body
     }
 

@@ -102,6 +102,7 @@ struct Summary {
     too_large: u64,
     with_spills: u64,
     with_several_passes: u64,
+    with_reloads: u64,
     with_discard: u64,
     tally: Tally,
 }
@@ -117,6 +118,7 @@ fn run(seeds: Range<u64>) -> Summary {
                 summary.compiled += 1;
                 summary.with_spills += u64::from(fragment.spill_slots > 0);
                 summary.with_several_passes += u64::from(fragment.passes.len() > 1);
+                summary.with_reloads += u64::from(fragment.passes.iter().any(|it| !it.reloads.is_empty()));
                 summary.with_discard += u64::from(fragment.discards);
                 summary.tally += tally;
             }
@@ -142,6 +144,7 @@ fn random_programs_draw_what_their_ir_computes() {
     let summary = run(0..300);
     assert!(summary.too_large < 15 && summary.tally.judged * 2 > summary.tally.pixels, "{summary:?}");
     assert!(summary.with_spills > 0 && summary.with_several_passes > 0 && summary.with_discard > 0);
+    assert!(summary.with_reloads > 0);
 }
 
 #[test]

@@ -15,6 +15,7 @@ pub(super) enum Type {
     Matrix(u32),
     Sampler2D,
     SamplerCube,
+    SamplerArray,
 }
 
 pub(super) const FLOAT: Type = Type::Float(1);
@@ -138,11 +139,6 @@ impl Node {
         let [low, high] = [low, high].map(|bound| Node::constant(self.ty, bound));
         let function = if self.ty == Type::Int { GlslStd450Op::SClamp } else { GlslStd450Op::FClamp };
         Node::glsl(function, [self, low, high])
-    }
-
-    /// The number of nodes in its tree.
-    pub fn size(&self) -> usize {
-        1 + self.children.iter().map(Node::size).sum::<usize>()
     }
 }
 

@@ -30,7 +30,7 @@ fn pixels(program: &Program) -> Vec<Option<[u8; 4]>> {
 #[test]
 fn faults_of_a_scheduler_are_caught() {
     let mut tallies = vec![(0, 0); FAULTS.len()];
-    for seed in 0..400 {
+    for seed in 0..1000 {
         if tallies.iter().all(|&(caught, _)| caught >= ENOUGH) {
             break;
         }
