@@ -54,7 +54,12 @@ impl Bound {
 
     /// Anything from `a` to `b`.
     pub fn between(a: f64, b: f64) -> Bound {
-        Bound::near((a + b) / 2.0, (a - b).abs() / 2.0)
+        let (middle, error) = ((a + b) / 2.0, (a - b).abs() / 2.0);
+        // Both have been rounded, which must not leave an end outside.
+        let is_inside =
+            |end: f64| (end - middle).abs() <= error && (middle - error..=middle + error).contains(&end);
+        let room = if is_inside(a) && is_inside(b) { 0.0 } else { 4.0 * f64::EPSILON * a.abs().max(b.abs()) };
+        Bound::near(middle, error + room)
     }
 
     /// This value as one that may be computed from terms as large as `size`.
@@ -269,6 +274,14 @@ mod tests {
             assert!(sum.admits(order.into_iter().fold(0.0, |sum, index| round_fp20(sum + terms[index]))));
         }
         assert!(!sum.admits(2.0));
+    }
+
+    #[test]
+    fn an_interval_holds_its_ends() {
+        for low in (1..1000).map(|step| f64::from(step) / 99_991.0) {
+            let bound = Bound::between(low, 1.0);
+            assert!(bound.admits(1.0) && bound.low() <= low && bound.high() >= 1.0, "{low}");
+        }
     }
 
     #[test]
