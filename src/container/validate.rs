@@ -4,6 +4,7 @@
 //! their decoders.
 
 use crate::interface::{Binding, DriverValue, Interface, Interfaces, Shape, Stage};
+use crate::isa::block::Block;
 use crate::program::{CellSource, FragmentProgram, LoadSource, Program, VertexProgram};
 
 const COMPONENTS: u8 = 4;
@@ -90,6 +91,7 @@ fn fragment(fragment: &FragmentProgram, interfaces: &Interfaces) -> Check {
     for pass in &fragment.passes {
         let fits = matches!(pass.code[..], [_, _, 1..=ROWS, 1..=EXECS, ..]);
         require(fits, "the header of a pass")?;
+        require(Block::decode(&pass.code).is_ok(), "a table of a pass")?;
     }
     for load in fragment.uniforms.iter().chain(fragment.passes.iter().flat_map(|pass| &pass.reloads)) {
         require(load.register < UNIFORM_REGISTERS, "a uniform register")?;

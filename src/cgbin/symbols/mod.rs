@@ -104,7 +104,9 @@ fn varying(variable: &Variable, location: u32, number: usize, place: u32, floats
 fn variable_at(variables: &[Variable], place: VaryingPlace) -> Outcome<usize> {
     let found =
         variables.iter().position(|variable| variable.index_at(place.location, place.component).is_some());
-    found.ok_or_else(|| Box::new(Diagnostic::internal("cgbin", "a varying belongs to no variable")))
+    let message = || format!("the varying at location {} belongs to no variable", place.location);
+    found
+        .map_or_else(|| inexpressible(message(), Origin::NONE, "compile the stage alone from its module"), Ok)
 }
 
 /// What has a record of its own: a uniform, or a symbol that the driver fills.
