@@ -3,6 +3,8 @@
 mod blend;
 mod outputs;
 
+use std::cell::OnceCell;
+
 use crate::diagnostic::{Code, Diagnostic, Outcome};
 use crate::fragment::{self, Compiled, Context, Placed};
 use crate::interface::{Interfaces, Stage};
@@ -59,7 +61,7 @@ pub(crate) fn generate(
             let placed = job.trace.time("link", || place::alone(&graph, &job.context));
             refuse_opaque(&[(shader, &placed.graph)])?;
             let placed = job.legalized(placed);
-            program.fragment = Some(job.fragment(&[&placed]).map_err(alone)?.program);
+            program.fragment = Some(job.fragment(&placed, |_| Vec::new()).map_err(alone)?.program);
         }
         (None, None) => {}
     }
@@ -139,10 +141,13 @@ impl Job<'_> {
         Ok(program)
     }
 
-    fn fragment(&mut self, proposals: &[&Placed]) -> Outcome<Compiled> {
-        let compiled = fragment::compile(proposals, &self.context, self.trace)?;
-        let Context { interfaces, sources, .. } = self.context;
-        self.trace.graph("link", Stage::Fragment, &proposals[compiled.proposal].graph, sources);
+    fn fragment<'p>(
+        &mut self,
+        placed: &'p Placed,
+        proposals: impl FnOnce(&mut Trace) -> Vec<&'p Placed>,
+    ) -> Outcome<Compiled> {
+        let compiled = fragment::compile(placed, proposals, &self.context, self.trace)?;
+        let interfaces = self.context.interfaces;
         self.verify(|| verify::fragment(&compiled.machine, &compiled.program, interfaces))?;
         Ok(compiled)
     }
@@ -150,14 +155,19 @@ impl Job<'_> {
     /// Compiles both stages, with whatever work is best moved. A proposal that the vertex stage has no room for
     /// is withdrawn, so moving never causes a refusal.
     fn linked(&mut self, vertex: &Graph, placed: &Placed, crossings: &[place::Crossing]) -> Outcome<Program> {
-        let options = self.context.options;
+        let (context, options) = (self.context, self.context.options);
         let may_move = options.cross_stage && !options.whole_uniforms && options.level > OptLevel::O0;
-        let mut motion =
-            self.trace.time("link", || may_move.then(|| Motion::new(placed, &self.context)).flatten());
+        let mut analysis: OnceCell<Option<Motion>> = OnceCell::new();
+        let mut thorough = options.level == OptLevel::O2;
         loop {
-            let moved = motion.iter().flat_map(|motion| &motion.proposals).map(|proposal| &proposal.fragment);
-            let compiled = self.fragment(&std::iter::once(placed).chain(moved).collect::<Vec<_>>())?;
-            let (Some(index), Some(motion)) = (compiled.proposal.checked_sub(1), &mut motion) else {
+            let compiled = self.fragment(placed, |trace| {
+                let analyse =
+                    || trace.time("link", || may_move.then(|| Motion::new(placed, &context, thorough))?);
+                let proposals = analysis.get_or_init(analyse).iter().flat_map(|motion| &motion.proposals);
+                proposals.map(|proposal| &proposal.fragment).collect()
+            })?;
+            let (Some(index), Some(Some(motion))) = (compiled.proposal.checked_sub(1), analysis.get_mut())
+            else {
                 return join(self.vertex(vertex)?, compiled.program);
             };
             let graph =
@@ -165,6 +175,9 @@ impl Job<'_> {
             match self.vertex(&graph) {
                 Err(error) if error.code != Code::Internal => drop(motion.proposals.remove(index)),
                 result => return join(result?, compiled.program),
+            }
+            if !std::mem::replace(&mut thorough, true) {
+                analysis.take();
             }
         }
     }

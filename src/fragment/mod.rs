@@ -15,6 +15,8 @@ mod regroup;
 mod schedule;
 mod search;
 mod select;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use facts::{Leaves, VaryingFacts};
 pub(crate) use legalize::legalize;
@@ -68,6 +70,7 @@ pub(crate) struct Compiled {
 
 /// A graph that selection can take, with its formats.
 struct Legal<'a> {
+    placed: &'a Placed,
     graph: Cow<'a, Graph>,
     facts: Facts,
 }
@@ -78,48 +81,53 @@ impl<'a> Legal<'a> {
         let regrouped = regroups.then(|| regroup(&placed.graph, &leaves, false)).flatten();
         let graph = regrouped.map_or(Cow::Borrowed(&placed.graph), Cow::Owned);
         let graph = picks::lower(&graph).map_or(graph, Cow::Owned);
-        Legal { facts: Facts::new(&graph, &leaves), graph }
+        Legal { placed, facts: Facts::new(&graph, &leaves), graph }
     }
 }
 
-/// Compiles the cheapest of `proposals`, which are [`legalize`]d. The first one must move nothing to the vertex
-/// stage; the others come regrouped.
-pub(crate) fn compile(proposals: &[&Placed], context: &Context, trace: &mut Trace) -> Outcome<Compiled> {
-    let regroups = |index: usize| index == 0 && context.options.level > OptLevel::O0;
-    let legal: Vec<Legal> = trace.time("legalize", || {
-        proposals
-            .iter()
-            .enumerate()
-            .map(|(index, placed)| Legal::new(placed, context, regroups(index)))
-            .collect()
-    });
-    let mut search = Search::new(context.options.level);
-    let add = |search: &mut Search, trace: &mut Trace, proposal: usize, style: Style| {
+/// Compiles the cheapest of `placed` and the linker's proposals, all [`legalize`]d, and numbered in that order.
+///
+/// The proposals come regrouped. They are only asked for if moving work could save a clock.
+pub(crate) fn compile<'a>(
+    placed: &'a Placed,
+    proposals: impl FnOnce(&mut Trace) -> Vec<&'a Placed>,
+    context: &Context,
+    trace: &mut Trace,
+) -> Outcome<Compiled> {
+    let level = context.options.level;
+    let mut legal = vec![trace.time("legalize", || Legal::new(placed, context, level > OptLevel::O0))];
+    let mut search = Search::new(context.options);
+    let add = |search: &mut Search, trace: &mut Trace, legal: &[Legal], proposal: usize, style: Style| {
         trace.time("select", || {
-            let machine =
-                select::select(&legal[proposal].graph, &legal[proposal].facts, context.options, style)?;
+            let Legal { graph, facts, .. } = &legal[proposal];
+            let machine = select::select(graph, facts, context.options, style)?;
             let padding = encode::padding(&machine, context);
-            let problem = Problem::new(machine, padding);
-            search.candidates.push(Candidate::new(proposal, problem));
+            search.candidates.push(Candidate::new(proposal, Problem::new(machine, padding)));
             Outcome::Ok(())
         })
     };
-    for style in [Style::Fast, Style::Lean] {
-        if !search.fits_in_registers() || context.options.level == OptLevel::O2 {
-            let first = search.candidates.len();
-            (0..legal.len()).try_for_each(|proposal| add(&mut search, trace, proposal, style))?;
-            trace.time("schedule", || search.survey(first));
+    add(&mut search, trace, &legal, 0, Style::Fast)?;
+    if !trace.time("schedule", || search.reaches_floor()) {
+        for proposal in proposals(trace) {
+            legal.push(trace.time("legalize", || Legal::new(proposal, context, false)));
+            add(&mut search, trace, &legal, legal.len() - 1, Style::Fast)?;
         }
+        trace.time("schedule", || search.survey());
+    }
+    if !search.fits_in_registers() || level == OptLevel::O2 {
+        (0..legal.len()).try_for_each(|proposal| add(&mut search, trace, &legal, proposal, Style::Lean))?;
+        trace.time("schedule", || search.survey());
     }
     trace.time("schedule", || search.improve());
     if search.best.is_none() {
-        add(&mut search, trace, 0, Style::Safe)?;
+        add(&mut search, trace, &legal, 0, Style::Safe)?;
         trace.time("schedule", || search.rescue(search.candidates.len() - 1));
     }
     let Some((index, schedule)) = search.best else {
         return Err(unschedulable(&search.candidates[0].problem).into());
     };
     let Candidate { proposal, problem, bound, .. } = search.candidates.swap_remove(index);
+    trace.graph("link", Stage::Fragment, &legal[proposal].placed.graph, context.sources);
     trace.graph("legalize", Stage::Fragment, &legal[proposal].graph, context.sources);
     trace.dump("select", Stage::Fragment, || print::selected(&problem.machine, context.sources));
     trace

@@ -15,7 +15,7 @@ mod parse;
 mod print;
 pub(crate) mod range;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod verify;
 
 pub(crate) use graph::{Graph, Output, Value};

@@ -131,7 +131,7 @@ fn folded(graph: &Graph) -> Graph {
 }
 
 /// A shader with two vectors in, two out, an array of eight uniform floats and a 2D texture.
-fn shader(stage: Stage, graph: Graph) -> Shader {
+pub(crate) fn shader(stage: Stage, graph: Graph) -> Shader {
     let (name, origin) = (String::new, Origin::NONE);
     let vector = Shape { scalar: Scalar::F32, components: 4, columns: 1, dimensions: Default::default() };
     let shape = Shape { components: 1, dimensions: [8].into_iter().collect(), ..vector };

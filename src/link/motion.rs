@@ -18,7 +18,8 @@ const MOST_COORDINATES: usize = 8;
 const FUNCTION_WORTH: u32 = 4;
 
 /// Which values a proposal moves: the least work, in slots, that an affine and a flat one must save.
-const POLICIES: [(u32, u32); 4] = [(1, 1), (1, u32::MAX), (1, 4), (u32::MAX, 1)];
+/// The first nearly always wins, so the others are for `-O2`, and for where the vertex stage has no room for it.
+const POLICIES: [(u32, u32); 4] = [(1, 1), (1, 4), (1, u32::MAX), (u32::MAX, 1)];
 
 /// A program with some of its fragment work moved.
 pub(crate) struct Proposal {
@@ -123,8 +124,8 @@ fn frontier(
 }
 
 impl Motion {
-    /// The ways to move work out of `placed`; there may be none.
-    pub fn new(placed: &Placed, context: &Context) -> Option<Motion> {
+    /// The ways to move work out of `placed`; there may be none. Unless `thorough`, there is one at most.
+    pub fn new(placed: &Placed, context: &Context, thorough: bool) -> Option<Motion> {
         let leaves = context.leaves(&placed.varyings);
         let regrouped = regroup(&placed.graph, &leaves, true);
         let graph = regrouped.as_ref().unwrap_or(&placed.graph);
@@ -134,7 +135,7 @@ impl Motion {
         let ranges = ranges(graph, |op| leaves.range(op));
         let room = MOST_CROSSINGS.saturating_sub(placed.varyings.len());
         let mut frontiers: SmallVec<[Vec<Value>; 4]> = SmallVec::new();
-        for policy in POLICIES {
+        for &policy in if thorough { &POLICIES[..] } else { &POLICIES[..1] } {
             let moved = frontier(graph, &mobility, &ranges, &worths, policy, room);
             if !moved.is_empty() && !frontiers.contains(&moved) {
                 frontiers.push(moved);

@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 
 use super::polynomial::{Term, Terms};
-use super::price::{LATENCY, Price, Pricing, sharers};
+use super::price::{Price, Pricing, sharers};
 use super::trees::Readers;
 use crate::fragment::mobility::Mobility;
 use crate::ir::{Graph, Op, Value};
@@ -166,7 +166,7 @@ impl Factoring<'_> {
             _ => {
                 let ready = |price: Price| price.ready + f32::from(!price.is_operand());
                 let squaring = if a.key == b.key { 0.2 } else { 0.0 };
-                slot - squaring + LATENCY / 2.0 * ready(x).max(ready(y))
+                slot - squaring + self.pricing.latency / 2.0 * ready(x).max(ready(y))
             }
         }
     }

@@ -16,26 +16,38 @@ mod price;
 mod trees;
 
 use self::factor::{Factoring, Pivot};
-use self::polynomial::Expansion;
+use self::polynomial::{Expansion, Reach};
 use self::price::{Price, Pricing};
 use self::trees::{Role, Trees};
 use super::facts::Leaves;
 use crate::ir::{Graph, Value};
+use crate::options::OptLevel;
 
 /// How much cheaper a regrouped tree must be, in slots.
 const MARGIN: f32 = 0.1;
+
+/// Below this many values, a second regrouping is quick and one slot may be a whole clock.
+const SMALL_GRAPH: usize = 60;
 
 /// A regrouped copy of `graph`, if anything is worth regrouping. It holds dead values.
 ///
 /// With `moving`, work that the vertex stage can do counts as nearly free.
 pub(crate) fn regroup(graph: &Graph, leaves: &Leaves, moving: bool) -> Option<Graph> {
+    let first = once(graph, leaves, moving)?;
+    // Work that the lanes now share has one reader where it had several, so trees may have joined.
+    let again = leaves.options.level == OptLevel::O2 || (moving && first.len() < SMALL_GRAPH);
+    again.then(|| once(&first, leaves, moving)).flatten().or(Some(first))
+}
+
+fn once(graph: &Graph, leaves: &Leaves, moving: bool) -> Option<Graph> {
     let trees = Trees::new(graph, leaves)?;
-    let pricing = Pricing { moving };
+    let pricing = Pricing::new(graph.len(), moving);
     let mut prices: Vec<Price> = Vec::with_capacity(graph.len());
     let mut plans: Vec<(Value, Expansion, Pivot)> = Vec::new();
     for value in graph.values() {
         let mut price = pricing.as_written(&trees, value, &prices);
         if trees.role(value) == (Role::Root { nested: true })
+            && (price.is_compound() || moving)
             && let Some((cheaper, expansion, pivot)) = cheapest(&trees, value, &prices, pricing, price)
         {
             price = cheaper;
@@ -62,10 +74,16 @@ fn cheapest(
 ) -> Option<(Price, Expansion, Pivot)> {
     let mut best = None;
     let mut lowest = pricing.score(written) - MARGIN;
-    for distribute in [false, true] {
-        let Some(expansion) = Expansion::new(trees, root, prices, distribute) else { continue };
+    for reach in [Reach::Sums, Reach::Products, Reach::ProductsAroundDots] {
+        let Some(expansion) = Expansion::new(trees, root, prices, reach) else {
+            if trees.is_sensitive(root) {
+                break;
+            }
+            continue;
+        };
         let pivots: &[Pivot] = if expansion.terms.len() > 1 { &Pivot::ALL } else { &[Pivot::None] };
-        let (mut chosen, goes_on) = (None, expansion.has_sums && !trees.is_sensitive(root));
+        let (mut chosen, goes_on) =
+            (None, reach == Reach::Sums && expansion.has_sums && !trees.is_sensitive(root));
         for &pivot in pivots {
             let mut factoring = Factoring { pricing, pivot, prices, target: None };
             let price = factoring.polynomial(&expansion.terms, Default::default()).price;

@@ -29,6 +29,16 @@ pub(super) struct Term {
 
 pub(super) type Terms = SmallVec<[Term; 4]>;
 
+/// How far a tree is multiplied out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Sums in products stay.
+    Sums,
+    Products,
+    /// For a tree that would have too many terms: dot products stay.
+    ProductsAroundDots,
+}
+
 /// A tree as a polynomial.
 pub(super) struct Expansion {
     pub terms: Terms,
@@ -37,9 +47,9 @@ pub(super) struct Expansion {
 }
 
 impl Expansion {
-    /// The polynomial of the tree of `root`, unless it is too large. Sums in products stay unless `distribute`.
-    pub fn new(trees: &Trees, root: Value, prices: &[Price], distribute: bool) -> Option<Expansion> {
-        let mut expander = Expander { trees, prices, distribute, visits: 0, has_sums: false };
+    /// The polynomial of the tree of `root`, unless it is too large.
+    pub fn new(trees: &Trees, root: Value, prices: &[Price], reach: Reach) -> Option<Expansion> {
+        let mut expander = Expander { trees, prices, reach, visits: 0, has_sums: false };
         let terms = expander.operation(root)?;
         let is_safe = |term: &Term| SAFE_SIZES.contains(&term.k.abs()) && term.factors.len() <= MOST_FACTORS;
         (!terms.is_empty() && terms.iter().all(is_safe))
@@ -50,7 +60,7 @@ impl Expansion {
 struct Expander<'a> {
     trees: &'a Trees<'a>,
     prices: &'a [Price],
-    distribute: bool,
+    reach: Reach,
     visits: u32,
     has_sums: bool,
 }
@@ -73,8 +83,9 @@ impl Expander<'_> {
         let is_modifier = self.trees.graph[value].op == Op::Add
             && self.trees.uses(value) == 1
             && self.prices[value.index()].is_operand();
+        let stays = self.reach == Reach::ProductsAroundDots && self.trees.graph[value].op == Op::Dot;
         match self.trees.role(value) {
-            Role::Inner | Role::Scaled if !is_modifier => self.operation(value),
+            Role::Inner | Role::Scaled if !is_modifier && !stays => self.operation(value),
             _ => Some(self.whole(value)),
         }
     }
@@ -100,10 +111,10 @@ impl Expander<'_> {
     fn product(&mut self, a: Value, b: Value, origin: Origin) -> Option<Terms> {
         let (mut left, mut right) = (self.operand(a)?, self.operand(b)?);
         self.has_sums |= left.len() > 1 || right.len() > 1;
-        if right.len() > 1 && (!self.distribute || left.len() > 1) {
+        if right.len() > 1 && (self.reach == Reach::Sums || left.len() > 1) {
             right = self.whole(b);
         }
-        if left.len() > 1 && (!self.distribute || a == b) {
+        if left.len() > 1 && (self.reach == Reach::Sums || a == b) {
             left = self.whole(a);
         }
         let pairs = left.iter().flat_map(|x| right.iter().map(move |y| (x, y)));

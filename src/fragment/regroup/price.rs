@@ -6,11 +6,11 @@ use super::trees::{Readers, Role, Trees};
 use crate::fragment::mobility::Mobility;
 use crate::ir::{Op, Value};
 
+/// The values from which a program counts as long.
+const LONG_PROGRAM: usize = 300;
+
 /// What a trip through the front of the pipeline counts as, in packets.
 const ROUND: f32 = 2.0;
-
-/// What a packet of latency counts as, in slots.
-pub(super) const LATENCY: f32 = 0.3;
 
 /// What the readers of a vector's lane times a reciprocal pay for it together, in slots.
 const SCALING: f32 = 1.5;
@@ -61,6 +61,11 @@ impl Price {
         self.products + self.plain.saturating_sub(1)
     }
 
+    /// Whether it takes more than one slot, so that another grouping could take fewer.
+    pub fn is_compound(self) -> bool {
+        self.spent > 0.0 || self.open_slots() > 1
+    }
+
     /// Whether it takes no slot.
     pub fn is_operand(self) -> bool {
         self.open_slots() == 0
@@ -77,9 +82,16 @@ pub(super) fn sharers(readers: Readers) -> u32 {
 pub(super) struct Pricing {
     /// Whether work can move to the vertex stage.
     pub moving: bool,
+    /// What a packet of latency counts as, in slots.
+    pub latency: f32,
 }
 
 impl Pricing {
+    /// A short program waits for its longest chain; a long one has other work to do meanwhile.
+    pub fn new(values: usize, moving: bool) -> Pricing {
+        Pricing { moving, latency: if values < LONG_PROGRAM { 0.9 } else { 0.3 } }
+    }
+
     pub fn moves(self, mobility: Mobility) -> bool {
         self.moving && mobility != Mobility::Fixed
     }
@@ -93,7 +105,7 @@ impl Pricing {
     /// The one figure by which trees are compared.
     pub fn score(self, price: Price) -> f32 {
         let Price { spent, ready, .. } = self.close(price);
-        spent + LATENCY * ready
+        spent + self.latency * ready
     }
 
     /// `price` once its sum is computed.

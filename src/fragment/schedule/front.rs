@@ -8,7 +8,7 @@ use crate::isa::fragment::{EXEC_ENTRIES, ROW_REGISTERS};
 
 /// The penalty on a register for each clock that loading it adds to the front.
 const LENGTHENS: u32 = 40;
-/// The penalty for taking the last free pair of a row that could still fetch.
+/// The penalty for taking the last free pair that a fetch of its row, or the colour load, could use.
 const BLOCKS_FETCH: u32 = 8;
 /// The penalty for the first use of a row, which is best kept whole.
 const OPENS_ROW: u32 = 3;
@@ -40,6 +40,7 @@ impl State<'_> {
         let free = self.available() & !self.frame.touched;
         State::bases(size, free).next()?;
         let routes = needs.varyings.map(|varying| varying.map(|varying| self.tables.tram.routes(varying)));
+        let awaits_color = self.problem.color_load.is_some_and(|load| !self.has_run(load));
         let scored = State::bases(size, free).filter_map(|base| {
             let (row, column) = (base / ROW_REGISTERS, base % ROW_REGISTERS);
             let mut penalty = LENGTHENS * self.added_clocks(base, needs, may_lengthen)?;
@@ -52,7 +53,10 @@ impl State<'_> {
             let pairs_left = State::bases(2, free & !span(base, size) & span(row * ROW_REGISTERS, 4)).count();
             let blocks_fetch =
                 !needs.tex && front.fetch.is_none() && pairs_left == 0 && self.frame.left.fetches > 0;
-            penalty += BLOCKS_FETCH * u32::from(blocks_fetch) + OPENS_ROW * u32::from(front.mfu == 0);
+            let blocks_color =
+                !needs.pseq && awaits_color && State::bases(2, free & !span(base, size)).next().is_none();
+            penalty += BLOCKS_FETCH * u32::from(blocks_fetch || blocks_color)
+                + OPENS_ROW * u32::from(front.mfu == 0);
             Some((penalty + self.penalty(base, size), base))
         });
         scored.min().map(|(_, base)| base)

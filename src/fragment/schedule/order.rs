@@ -19,20 +19,18 @@ pub(crate) enum Walk {
 /// Every instruction but the varyings, operands first.
 #[derive(Clone, Debug)]
 pub(crate) struct Order {
+    pub walk: Walk,
     pub insts: Vec<InstId>,
     /// For each instruction, its index in `insts`.
     pub rank: Vec<u32>,
     /// The most row registers that running them one by one needs.
     pub peak: u32,
-    /// The registers held, summed over all steps.
-    pub area: u64,
 }
 
 const UNPLACED: u32 = u32::MAX;
 
 struct Builder<'a> {
     problem: &'a Problem,
-    walk: Walk,
     order: Order,
     /// For each instruction, how many of those before it are not placed.
     waiting: Vec<u32>,
@@ -50,14 +48,13 @@ impl Order {
         let (count, registers) = (problem.nodes.len(), problem.machine.registers.len());
         let mut builder = Builder {
             problem,
-            walk,
-            order: Order { insts: Vec::with_capacity(count), rank: vec![UNPLACED; count], peak: 0, area: 0 },
+            order: Order { walk, insts: Vec::with_capacity(count), rank: vec![UNPLACED; count], peak: 0 },
             waiting: problem.nodes.iter().map(|node| node.after.len() as u32).collect(),
             unread: (0..registers as Reg).map(|reg| problem.readers.of(reg).len() as u32).collect(),
             born: vec![false; registers],
             held: 0,
-            stack: Vec::new(),
-            candidates: Default::default(),
+            stack: Vec::with_capacity(16),
+            candidates: std::collections::VecDeque::with_capacity(16),
         };
         let is_root = |&id: &InstId| match (problem.node(id).unit, walk) {
             (Unit::None, _) => false,
@@ -121,7 +118,7 @@ impl Builder<'_> {
         let dies = |&&reg: &&Reg| self.problem.holds_a_row(reg) && self.unread[reg as usize] == 1;
         let is_boolean = node.group.is_some_and(|reg| self.problem.class(reg) == Class::Boolean);
         let deaths = node.reads.iter().filter(dies).count() as u32;
-        match self.walk {
+        match self.order.walk {
             _ if self.problem.reads_quad(id) => true,
             Walk::Selection => false,
             Walk::Flood => self.births(id) <= deaths + 1 && !is_boolean || deaths > 0,
@@ -148,7 +145,6 @@ impl Builder<'_> {
             }
         }
         self.order.peak = self.order.peak.max(before).max(self.held);
-        self.order.area += u64::from(self.held);
         for &user in problem.users.of(id) {
             self.waiting[user as usize] -= 1;
             if self.waiting[user as usize] == 0 && problem.reads_quad(user) {

@@ -119,6 +119,7 @@ pub(crate) struct Problem {
     /// For each virtual register, the instructions that read it.
     pub readers: Lists,
     pub work: Work,
+    pub color_load: Option<InstId>,
     /// What the TRAM must hold, each once and unclamped.
     pub interpolants: Vec<Interpolant>,
     /// The halves of uniform registers that a pass has.
@@ -147,6 +148,11 @@ impl Problem {
         }
         let shared_registers = if machine.writes(Target::Quad) { 4 } else { 0 };
         Problem {
+            color_load: machine
+                .insts
+                .iter()
+                .position(|inst| inst.kind == Kind::LoadColor)
+                .map(|id| id as InstId),
             interpolants: interpolants(&machine),
             uniform_room: 2 * (crate::isa::fragment::UNIFORMS as u32 - shared_registers),
             loaded_halves: padding

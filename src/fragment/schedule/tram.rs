@@ -3,8 +3,6 @@
 //! An interpolator reads only its own column, so a varying needs a cell in each column that it arrives in. One
 //! link instruction fills cells of one row from one export, each component once.
 
-use smallvec::SmallVec;
-
 use crate::fragment::machine::Interpolant;
 use crate::isa::fragment::{ROW_REGISTERS, TRAM_ROWS};
 use crate::program::{CellSource, Part};
@@ -15,6 +13,7 @@ const LINK_INSTRUCTIONS: u32 = 32;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TramCell {
     pub content: Interpolant,
+    exports: [Export; 2],
     pub row: u8,
     pub column: u8,
     /// The link instructions for this cell and those before it.
@@ -53,6 +52,24 @@ impl Interpolant {
         }
     }
 
+    /// Those of both halves, which are the same unless the cell holds two values.
+    fn exports(self) -> [Export; 2] {
+        let export = |(source, _)| {
+            let (vector, component) = match source {
+                CellSource::Depth => (0, 0),
+                CellSource::PositionW => (1, 0),
+                CellSource::PointCoord(component) => (2, component),
+                CellSource::Varying { place, flat } => {
+                    (3 + 2 * u64::from(place.location) + u64::from(flat), place.component)
+                }
+            };
+            Export { vector, component }
+        };
+        let mut parts = self.parts().map(export);
+        let low = parts.next().expect("a cell has a first part");
+        [low, parts.next().unwrap_or(low)]
+    }
+
     /// What the link program puts in each part of the cell.
     pub fn parts(self) -> impl Iterator<Item = (CellSource, Part)> {
         let (first, second) = match self {
@@ -66,13 +83,21 @@ impl Interpolant {
     }
 }
 
-/// Whether one link instruction can carry both.
-fn travel_together(a: CellSource, b: CellSource) -> bool {
-    match (a, b) {
-        (CellSource::Varying { place, flat }, CellSource::Varying { place: other, flat: other_flat }) => {
-            place.location == other.location && flat == other_flat
-        }
-        _ => matches!((a, b), (CellSource::PointCoord(_), CellSource::PointCoord(_))),
+/// A source of a cell, in a form that is quick to compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Export {
+    /// Equal for the sources that one link instruction can carry together.
+    vector: u64,
+    component: u8,
+}
+
+impl Export {
+    fn is(self, other: Export) -> bool {
+        (self.vector, self.component) == (other.vector, other.component)
+    }
+
+    fn travels_with(self, other: Export) -> bool {
+        self.vector == other.vector
     }
 }
 
@@ -86,23 +111,23 @@ impl Tram {
         let content = content.unclamped();
         let mut routes = [None; ROW_REGISTERS];
         let mut taken = [0u16; ROW_REGISTERS];
+        let exports = content.exports();
         // For each part, the rows that a link instruction of its export fills, and those that hold it already.
-        let mut parts: SmallVec<[(CellSource, u16, u16); 2]> =
-            content.parts().map(|(source, _)| (source, 0, 0)).collect();
+        let (mut linked, mut present) = ([0u16; 2], [0u16; 2]);
         for (index, cell) in self.cells.iter().enumerate() {
             taken[usize::from(cell.column)] |= 1 << cell.row;
-            if cell.content == content {
+            if cell.exports == exports && cell.content == content {
                 routes[usize::from(cell.column)] = Some(Route::Known(index as u8));
             }
-            for (held, _) in cell.content.parts() {
-                for (source, linked, present) in &mut parts {
-                    *linked |= u16::from(travel_together(held, *source)) << cell.row;
-                    *present |= u16::from(held == *source) << cell.row;
-                }
+            for (part, export) in exports.into_iter().enumerate() {
+                linked[part] |=
+                    u16::from(cell.exports.iter().any(|held| held.travels_with(export))) << cell.row;
+                present[part] |= u16::from(cell.exports.iter().any(|held| held.is(export))) << cell.row;
             }
         }
-        let shared = parts.iter().fold(u16::MAX, |rows, &(_, linked, present)| rows & linked & !present);
-        let fresh_links = if parts.len() == 2 && !travel_together(parts[0].0, parts[1].0) { 2 } else { 1 };
+        let shared = linked[0] & linked[1] & !present[0] & !present[1];
+        let fresh_links =
+            if exports[0].is(exports[1]) || exports[0].travels_with(exports[1]) { 1 } else { 2 };
         let first_column = if content == Interpolant::Depth { ROW_REGISTERS - 1 } else { 0 };
         for column in first_column..ROW_REGISTERS {
             let free = !taken[column];
@@ -122,6 +147,7 @@ impl Tram {
             Route::New { row, links } => {
                 self.cells.push(TramCell {
                     content: content.unclamped(),
+                    exports: content.exports(),
                     row,
                     column,
                     links: self.links() + links,
