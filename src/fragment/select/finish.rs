@@ -52,7 +52,7 @@ fn replace_copies(machine: &mut Machine) {
             feeds_function[input as usize] = true;
         }
     }
-    for id in 0..machine.insts.len() {
+    for (id, feeds_function) in feeds_function.into_iter().enumerate() {
         let inst = machine.insts[id];
         let (Some((source, alu)), Some(copy)) = (copied_slot(machine, &inst), inst.alu()) else { continue };
         let from_alu =
@@ -60,7 +60,7 @@ fn replace_copies(machine: &mut Machine) {
         let ends_a_chain = alu.combine == Combine::Add && from_alu(alu.c);
         let reads_quad = alu.operands().any(|operand| matches!(operand.source, Source::Quad { .. }));
         let only_copied = other_users[source as usize] == 0;
-        if !reads_quad && (is_cheap(machine, &alu) || only_copied || (feeds_function[id] && !ends_a_chain)) {
+        if !reads_quad && (is_cheap(machine, &alu) || only_copied || (feeds_function && !ends_a_chain)) {
             let original = *machine.inst(source);
             let position = if is_cheap(machine, &alu) { inst.position } else { original.position };
             machine.insts[id] =

@@ -204,6 +204,6 @@ impl Selector<'_> {
 
 /// A channel of a texel, or of the loaded colour.
 fn channel_of(inst: InstId, channel: u8) -> Operand {
-    let part = if channel % 2 == 0 { Part::Fx10Low } else { Part::Fx10High };
+    let part = if channel.is_multiple_of(2) { Part::Fx10Low } else { Part::Fx10High };
     Operand::new(Source::Value { inst, offset: channel / 2, part })
 }
