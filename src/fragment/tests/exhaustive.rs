@@ -82,8 +82,7 @@ impl Exhaustive<'_> {
         let mut held = 0;
         for reg in 0..problem.machine.registers.len() as Reg {
             let readers = set_of(problem.readers.of(reg));
-            let is_written = members(!left)
-                .take(problem.nodes.len())
+            let is_written = members(!left & ((1 << problem.nodes.len()) - 1))
                 .any(|id| problem.node(id).unit != Unit::None && problem.machine.inst(id).reg == reg);
             match problem.class(reg) {
                 Class::Varying(_) => loaded += usize::from(readers & round != 0 && readers & !left == 0),
