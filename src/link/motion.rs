@@ -1,5 +1,7 @@
 //! Proposes work to move from the fragment to the vertex stage. The fragment back end prices each proposal.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::place::{self, Crossing};
@@ -29,9 +31,9 @@ pub(crate) struct Proposal {
 }
 
 /// The analysis behind a set of proposals.
-pub(crate) struct Motion {
+pub(crate) struct Motion<'a> {
     /// The fragment graph, regrouped so that what can move is together.
-    graph: Graph,
+    graph: Cow<'a, Graph>,
     pub proposals: Vec<Proposal>,
 }
 
@@ -123,9 +125,9 @@ fn frontier(
     moved
 }
 
-impl Motion {
+impl<'a> Motion<'a> {
     /// The ways to move work out of `placed`; there may be none. Unless `thorough`, there is one at most.
-    pub fn new(placed: &Placed, context: &Context, thorough: bool) -> Option<Motion> {
+    pub fn new(placed: &'a Placed, context: &Context, thorough: bool) -> Option<Self> {
         let leaves = context.leaves(&placed.varyings);
         let regrouped = regroup(&placed.graph, &leaves, true);
         let graph = regrouped.as_ref().unwrap_or(&placed.graph);
@@ -146,7 +148,7 @@ impl Motion {
             .map(|moved| propose(graph, &placed.varyings, moved, &mobility, &ranges))
             .collect();
         frontiers.first()?;
-        Some(Motion { graph: regrouped.unwrap_or_else(|| placed.graph.clone()), proposals })
+        Some(Motion { graph: regrouped.map_or(Cow::Borrowed(&placed.graph), Cow::Owned), proposals })
     }
 
     /// `vertex` with the work of a proposal added, and exporting what that proposal reads.

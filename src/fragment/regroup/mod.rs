@@ -81,7 +81,7 @@ fn cheapest(
             }
             continue;
         };
-        let pivots: &[Pivot] = if expansion.terms.len() > 1 { &Pivot::ALL } else { &[Pivot::None] };
+        let pivots: &[Pivot] = if expansion.has_common_factor() { &Pivot::ALL } else { &[Pivot::None] };
         let (mut chosen, goes_on) =
             (None, reach == Reach::Sums && expansion.has_sums && !trees.is_sensitive(root));
         for &pivot in pivots {

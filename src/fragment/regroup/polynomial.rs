@@ -47,6 +47,16 @@ pub(super) struct Expansion {
 }
 
 impl Expansion {
+    /// Whether two terms share a factor.
+    pub fn has_common_factor(&self) -> bool {
+        self.terms.iter().enumerate().any(|(index, term)| {
+            self.terms[..index]
+                .iter()
+                .flat_map(|other| &other.factors)
+                .any(|factor| term.factors.contains(factor))
+        })
+    }
+
     /// The polynomial of the tree of `root`, unless it is too large.
     pub fn new(trees: &Trees, root: Value, prices: &[Price], reach: Reach) -> Option<Expansion> {
         let mut expander = Expander { trees, prices, reach, visits: 0, has_sums: false };

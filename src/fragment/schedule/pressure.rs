@@ -35,11 +35,10 @@ impl State<'_> {
 
     /// Works out the pressure at every position of a new window.
     pub(super) fn measure_pressure(&mut self) {
-        let (problem, start) = (self.problem, self.mark());
+        let (problem, start) = (self.problem, self.tables.trail.len());
         let frame = &self.frame;
         let mut held = (frame.owned & !frame.cached).count_ones() as i32 + frame.claimed.count_ones() as i32;
-        let mut pressure = self.frame.pressure;
-        for (position, need) in pressure.iter_mut().enumerate().take(self.tables.window.len()) {
+        for position in 0..self.tables.window.len() {
             let node = problem.node(self.tables.window[position]);
             let newborn = node.group.filter(|&group| problem.holds_a_row(group) && !self.holding(group).born);
             let births = newborn.map_or(0, |group| i32::from(problem.size(group)));
@@ -54,10 +53,9 @@ impl State<'_> {
                     before += i32::from(self.is_reloadable(reg));
                 }
             }
-            *need = before.max(held).min(64) as i8;
+            self.frame.pressure[position] = before.max(held).min(64) as i8;
         }
-        self.restore(&start);
-        self.frame.pressure = pressure;
+        self.restore_holdings(start);
     }
 
     /// The effect of running the instruction at `position` now, unless that leaves too few registers.

@@ -124,12 +124,18 @@ impl State<'_> {
         }
     }
 
-    pub fn restore(&mut self, mark: &Mark) {
+    /// Undoes the changes to holdings since the trail had this length.
+    pub fn restore_holdings(&mut self, trail: usize) {
         let tables = &mut *self.tables;
-        self.frame = mark.frame;
-        for (reg, holding) in tables.trail.drain(mark.trail..).rev() {
+        for (reg, holding) in tables.trail.drain(trail..).rev() {
             tables.holdings[reg as usize] = holding;
         }
+    }
+
+    pub fn restore(&mut self, mark: &Mark) {
+        self.restore_holdings(mark.trail);
+        let tables = &mut *self.tables;
+        self.frame = mark.frame;
         tables.issued.drain(mark.issued..).for_each(|id| tables.issues[id as usize] = Issue::NONE);
         tables.loaded.drain(mark.uniforms..).for_each(|uniform| tables.is_loaded[uniform as usize] = false);
         tables.tram.cells.truncate(mark.cells);
