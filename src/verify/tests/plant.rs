@@ -124,7 +124,12 @@ pub(super) const FAULTS: &[(&str, Plant)] = &[
     ("loss: the load of a colour or a spill", |site| {
         site.exec(|exec| exec.pseq != Pseq::None).map(|exec| exec.pseq = Pseq::None)
     }),
-    ("loss: the reload of a uniform", |site| site.program.passes[site.pass].reloads.pop().map(drop)),
+    ("loss: the reload of a uniform", |site| {
+        let reloads =
+            site.program.passes.iter_mut().map(|pass| &mut pass.reloads).find(|it| !it.is_empty())?;
+        reloads.remove(site.dice.below(reloads.len()));
+        Some(())
+    }),
 ];
 
 /// `program` with one mistake, if there is a place for it and the result can be encoded.
