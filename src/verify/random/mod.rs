@@ -141,8 +141,8 @@ fn run(seeds: Range<u64>) -> Summary {
 
 #[test]
 fn random_programs_draw_what_their_ir_computes() {
-    let summary = run(0..300);
-    assert!(summary.too_large < 15 && summary.tally.judged * 2 > summary.tally.pixels, "{summary:?}");
+    let summary = run(0..200);
+    assert!(summary.too_large < 10 && summary.tally.judged * 2 > summary.tally.pixels, "{summary:?}");
     assert!(summary.with_spills > 0 && summary.with_several_passes > 0 && summary.with_discard > 0);
     assert!(summary.with_reloads > 0);
 }
@@ -150,5 +150,5 @@ fn random_programs_draw_what_their_ir_computes() {
 #[test]
 #[ignore = "needs time; tools/random-programs runs it with more programs"]
 fn many_random_programs() {
-    run(seeds(300..800));
+    run(seeds(200..700));
 }

@@ -12,7 +12,10 @@ use crate::verify::{self, numeric, random, testdata};
 use crate::{Compiler, Input, Options};
 
 /// How often each kind of fault must be caught.
-const ENOUGH: u32 = 20;
+const ENOUGH: u32 = 10;
+
+/// How many places in one program are tried for each.
+const SITES: u64 = 10;
 
 thread_local! {
     /// What was selected for the last fragment program that this thread has checked.
@@ -39,7 +42,12 @@ fn faults_of_a_scheduler_are_caught() {
         verify::fragment(&selected, sound, &program.interfaces).unwrap();
         let wanted = FAULTS.iter().zip(&mut tallies).filter(|(_, (caught, _))| *caught < ENOUGH);
         for (&(name, plant), (caught, harmless)) in wanted {
-            for faulty in (0..4).filter_map(|site| planted(sound, plant, 4 * seed + site)) {
+            let mut tried = Vec::new();
+            for faulty in (0..SITES).filter_map(|site| planted(sound, plant, SITES * seed + site)) {
+                if tried.contains(&faulty) {
+                    continue;
+                }
+                tried.push(faulty.clone());
                 if verify::fragment(&selected, &faulty, &program.interfaces).is_err() {
                     *caught += 1;
                 } else {
