@@ -6,7 +6,8 @@ use std::{env, fs};
 
 use ar20c::{Compiler, Input, Options};
 
-const MODULES: [&str; 2] = ["../../testdata/shaders/sprite.vert.spv", "../../testdata/shaders/sprite.frag.spv"];
+const MODULES: [&str; 2] =
+    ["../../testdata/shaders/sprite.vert.spv", "../../testdata/shaders/sprite.frag.spv"];
 
 fn compile() -> Result<(), Box<dyn std::error::Error>> {
     for path in MODULES {
