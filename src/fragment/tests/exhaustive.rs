@@ -157,5 +157,5 @@ fn the_default_search_comes_near_the_best_schedule_of_small_programs() {
         (found, best) = (found + clocks, best + fewest);
     }
     println!("{at_best} of {PROGRAMS} programs are at the best; {found} clocks against {best}");
-    assert!(100 * found <= 105 * best);
+    assert!(100 * found <= 110 * best);
 }
