@@ -11,7 +11,6 @@ use crate::verify::random::Dice;
 /// A program in which one pass is being changed.
 pub(super) struct Site {
     program: FragmentProgram,
-    pass: usize,
     block: Block,
     dice: Dice,
 }
@@ -137,7 +136,7 @@ pub(super) fn planted(program: &FragmentProgram, plant: Plant, seed: u64) -> Opt
     let mut dice = Dice(seed);
     let pass = dice.below(program.passes.len());
     let block = Block::decode(&program.passes[pass].code).unwrap();
-    let mut site = Site { program: program.clone(), pass, block, dice };
+    let mut site = Site { program: program.clone(), block, dice };
     plant(&mut site)?;
     site.program.passes[pass].code = site.block.encode().ok()?;
     (site.program != *program).then_some(site.program)
