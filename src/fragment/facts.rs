@@ -146,13 +146,11 @@ impl Facts {
 fn complemented(graph: &Graph, live: &[bool]) -> Vec<bool> {
     let mut wanted = vec![false; graph.len()];
     for value in graph.values().filter(|value| live[value.index()]) {
-        match (graph[value].op, graph.args(value)) {
-            (Op::Mix, &[_, _, t]) => wanted[t.index()] = true,
-            (Op::Add, &[one, other] | &[other, one]) if graph.as_const(one) == Some(1.0) => {
-                graph.operand_of(Op::Neg, other).into_iter().for_each(|x| wanted[x.index()] = true);
-            }
-            _ => {}
-        }
+        let x = match (graph[value].op, graph.args(value)) {
+            (Op::Mix, &[_, _, t]) => Some(t),
+            _ => graph.subtracted_from_one(value),
+        };
+        x.into_iter().for_each(|x| wanted[x.index()] = true);
     }
     wanted
 }

@@ -48,6 +48,13 @@ impl Graph {
         (self[value].op == op).then(|| (self.args(value)[0], self.args(value)[1]))
     }
 
+    /// The `x` of `value`, if it is `1 - x`.
+    pub fn subtracted_from_one(&self, value: Value) -> Option<Value> {
+        let (a, b) = self.operands_of(Op::Add, value)?;
+        let (_, negated) = [(a, b), (b, a)].into_iter().find(|&(one, _)| self.as_const(one) == Some(1.0))?;
+        self.operand_of(Op::Neg, negated)
+    }
+
     fn is_unit(&self, value: Value) -> bool {
         self[value].boolean
             || matches!(self[value].op, Op::Sat | Op::Fract | Op::Texel(_) | Op::Destination(_))

@@ -61,14 +61,8 @@ fn worths(graph: &Graph, mobility: &[Mobility]) -> Vec<u32> {
 
 /// Whether `value` is a sign, a magnitude or `1 - x` of a colour, which its readers get for free.
 fn is_modifier(graph: &Graph, ranges: &[Range], value: Value) -> bool {
-    let complements = |one: Value, negated: Value| {
-        graph.as_const(one) == Some(1.0)
-            && graph.operand_of(Op::Neg, negated).is_some_and(|x| ranges[x.index()].is_within(0.0, 1.0))
-    };
-    match (graph[value].op, graph.args(value)) {
-        (Op::Add, &[a, b]) => complements(a, b) || complements(b, a),
-        (op, _) => matches!(op, Op::Neg | Op::Abs | Op::Not),
-    }
+    matches!(graph[value].op, Op::Neg | Op::Abs | Op::Not)
+        || graph.subtracted_from_one(value).is_some_and(|x| ranges[x.index()].is_within(0.0, 1.0))
 }
 
 /// The constants and uniforms that are coordinates of a fetch which needs nothing else from the ALU. As flat

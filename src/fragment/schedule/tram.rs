@@ -92,10 +92,6 @@ struct Export {
 }
 
 impl Export {
-    fn is(self, other: Export) -> bool {
-        (self.vector, self.component) == (other.vector, other.component)
-    }
-
     fn travels_with(self, other: Export) -> bool {
         self.vector == other.vector
     }
@@ -122,12 +118,11 @@ impl Tram {
             for (part, export) in exports.into_iter().enumerate() {
                 linked[part] |=
                     u16::from(cell.exports.iter().any(|held| held.travels_with(export))) << cell.row;
-                present[part] |= u16::from(cell.exports.iter().any(|held| held.is(export))) << cell.row;
+                present[part] |= u16::from(cell.exports.contains(&export)) << cell.row;
             }
         }
         let shared = linked[0] & linked[1] & !present[0] & !present[1];
-        let fresh_links =
-            if exports[0].is(exports[1]) || exports[0].travels_with(exports[1]) { 1 } else { 2 };
+        let fresh_links = if exports[0].travels_with(exports[1]) { 1 } else { 2 };
         let first_column = if content == Interpolant::Depth { ROW_REGISTERS - 1 } else { 0 };
         for column in first_column..ROW_REGISTERS {
             let free = !taken[column];
