@@ -28,50 +28,34 @@
 //!
 //! The library prints nothing, and the same inputs and options give the same bytes on every machine.
 
-pub mod asm;
-pub mod bind;
+mod backend;
 mod capi;
-mod cgbin;
-mod codegen;
-mod compiler;
-mod container;
-mod diagnostic;
-mod disasm;
-pub mod draw;
-mod fragment;
-#[cfg(any(test, feature = "fuzzing"))]
-#[doc(hidden)]
-pub mod fuzzing;
-mod glsl;
-mod interface;
+mod driver;
+mod formats;
+mod frontend;
 mod ir;
 mod isa;
-mod lift;
 mod link;
-mod option_text;
-mod options;
-mod pipeline;
-mod program;
-mod read;
-pub mod reflect;
-mod resource;
+mod model;
+mod opt;
 mod sim;
-mod source;
-pub mod stats;
-mod table;
-mod trace;
+#[cfg(any(test, feature = "fuzzing"))]
+mod testing;
 mod verify;
-mod vertex;
 
-pub use compiler::{Compiled, Compiler, Input};
-pub use container::{Container, Section};
-pub use diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
-pub use disasm::disassemble;
-pub use glsl::{GlslSource, Glslang};
-pub use interface::Stage;
-pub use option_text::{ParseOptionError, parse_color_mask};
-pub use options::{
+pub use driver::{Compiled, Compiler, Input};
+pub use formats::container::{Container, Section};
+pub use formats::disasm::disassemble;
+pub use formats::{asm, bind, draw, reflect, stats};
+pub use frontend::glsl::{GlslSource, Glslang};
+pub use frontend::pipeline::Pipeline;
+pub use model::diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
+pub use model::interface::Stage;
+pub use model::option_text::{ParseOptionError, parse_color_mask};
+pub use model::options::{
     Blend, BlendEquation, BlendFactor, BlendRule, OptLevel, Options, SpecValue, Specialization,
 };
-pub use pipeline::Pipeline;
-pub use program::Program;
+pub use model::program::Program;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub use testing::fuzzing;

@@ -5,12 +5,12 @@ use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr;
 
 use super::{bytes, c_string, free, guarded, misuse};
-use crate::compiler::{Compiled, Compiler, Input};
-use crate::diagnostic::{Diagnostic, Error, Severity};
-use crate::glsl::{GlslSource, Glslang};
-use crate::interface::Stage;
-use crate::options::Options;
-use crate::read::is_spirv;
+use crate::driver::{Compiled, Compiler, Input};
+use crate::frontend::glsl::{GlslSource, Glslang};
+use crate::frontend::read::is_spirv;
+use crate::model::diagnostic::{Diagnostic, Error, Severity};
+use crate::model::interface::Stage;
+use crate::model::options::Options;
 
 /// The `language` of GLSL ES 1.00.
 pub const CGDRV_GLSL_ES: c_int = 1;

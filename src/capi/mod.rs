@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::diagnostic::{Code, Diagnostic, Error};
+use crate::model::diagnostic::{Code, Diagnostic, Error};
 
 /// The library's release, such as "0.1.0".
 #[unsafe(no_mangle)]

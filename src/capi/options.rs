@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char, c_int};
 
 use super::{c_string, free, guarded, misuse, text};
-use crate::options::{OptLevel, Options};
+use crate::model::options::{OptLevel, Options};
 
 /// The options of a compile. Several threads may compile with one at once, as long as none changes it.
 #[derive(Default)]

@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 
 use super::options::ar20c_options;
 use super::{bytes, c_string, free, guarded, misuse, text};
-use crate::compiler::{Compiled, Compiler, Input};
-use crate::diagnostic::{Diagnostic, Error};
-use crate::glsl::{GlslSource, Glslang};
-use crate::interface::Stage;
-use crate::options::Options;
-use crate::program::Program;
+use crate::driver::{Compiled, Compiler, Input};
+use crate::frontend::glsl::{GlslSource, Glslang};
+use crate::model::diagnostic::{Diagnostic, Error};
+use crate::model::interface::Stage;
+use crate::model::options::Options;
+use crate::model::program::Program;
 
 /// Status: done, perhaps with warnings.
 pub const AR20C_OK: c_int = 0;

@@ -1,7 +1,7 @@
 //! Shorthands for [`Graph::add`].
 
 use super::{Graph, Op, Value};
-use crate::source::Origin;
+use crate::model::source::Origin;
 
 impl Graph {
     /// A constant. Infinities become the largest floats, and NaN and negative zero become 0.

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::{Graph, Op, Value};
-use crate::source::Origin;
+use crate::model::source::Origin;
 
 impl Graph {
     /// A simpler value equal to `op` on `args`, if there is one.

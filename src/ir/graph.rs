@@ -7,7 +7,7 @@ use slotmap::{Key, SlotMap, new_key_type};
 use smallvec::SmallVec;
 
 use super::{Op, Sink};
-use crate::source::Origin;
+use crate::model::source::Origin;
 
 new_key_type! {
     /// A value of one [`Graph`].
@@ -166,6 +166,12 @@ impl Graph {
     /// For each value, whether an output needs it.
     pub fn live(&self) -> Vec<bool> {
         self.reached_from(self.outputs.iter().map(|output| output.value))
+    }
+
+    /// For each value, whether the position needs it.
+    pub fn position_cone(&self) -> Vec<bool> {
+        let positions = self.outputs.iter().filter(|output| matches!(output.sink, Sink::Position(_)));
+        self.reached_from(positions.map(|output| output.value))
     }
 
     /// For each value of a graph without loops, how often the outputs and the live values read it.

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Graph, Op, Value};
-use crate::interface::TextureKind;
+use crate::model::interface::TextureKind;
 
 /// The most times that all the loops of one run may repeat together.
 const MAX_ITERATIONS: usize = 1 << 20;

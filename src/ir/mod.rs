@@ -5,10 +5,12 @@
 //! precede their users, and a pass builds a new graph rather than editing one.
 
 mod build;
+pub(crate) mod crossing;
 mod fold;
 mod graph;
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) mod interpret;
+mod leaves;
 mod op;
 #[cfg(any(test, feature = "fuzzing"))]
 mod parse;
@@ -19,14 +21,15 @@ pub(crate) mod tests;
 mod verify;
 
 pub(crate) use graph::{Graph, Output, Value};
+pub(crate) use leaves::{Context, Leaves, VaryingFacts};
 pub(crate) use op::{Op, Sink};
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use parse::parse;
 pub(crate) use print::print;
 pub(crate) use verify::verify;
 
-use crate::diagnostic::Diagnostic;
-use crate::interface::{Interface, Stage};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::interface::{Interface, Stage};
 
 /// One lifted entry point.
 #[derive(Clone, Debug)]

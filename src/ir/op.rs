@@ -1,6 +1,6 @@
 //! The operations of the IR, and their arithmetic.
 
-use crate::interface::{DriverValue, TextureKind, UniformScalar, VaryingPlace};
+use crate::model::interface::{DriverValue, TextureKind, UniformScalar, VaryingPlace};
 
 /// What a value computes. The comments name its operands in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Op, Sink, Value};
-use crate::interface::{DriverValue, Stage, TextureKind, UniformScalar, VaryingPlace};
-use crate::source::Origin;
+use crate::model::interface::{DriverValue, Stage, TextureKind, UniformScalar, VaryingPlace};
+use crate::model::source::Origin;
 
 /// The graph of `text`, or what is wrong with it.
 pub(crate) fn parse(text: &str) -> Result<Graph, String> {

@@ -10,8 +10,8 @@
 use std::fmt::{self, Write};
 
 use super::{Graph, Op, Sink};
-use crate::interface::{DriverValue, TextureKind, UniformScalar, VaryingPlace};
-use crate::source::{Origin, SourceMap};
+use crate::model::interface::{DriverValue, TextureKind, UniformScalar, VaryingPlace};
+use crate::model::source::{Origin, SourceMap};
 
 /// The most inlined calls that a comment lists.
 const MAX_CALLS: usize = 4;

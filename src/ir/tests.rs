@@ -7,13 +7,13 @@ use std::collections::BTreeSet;
 
 use super::interpret::{Environment, run_vertex};
 use super::*;
-use crate::interface::{
+use crate::driver::trace::Trace;
+use crate::model::interface::{
     Binding, Descriptor, Interfaces, Sampler, Scalar, Shape, TextureKind, Uniform, Variable,
 };
-use crate::source::{Origin, SourceMap};
-use crate::trace::Trace;
-use crate::verify::{random, testdata};
-use crate::{Compiler, Input, Options, codegen};
+use crate::model::source::{Origin, SourceMap};
+use crate::testing::{random, testdata};
+use crate::{Compiler, Input, Options};
 
 /// The live values, numbered from 0.
 fn text_of(graph: &Graph) -> String {
@@ -178,7 +178,7 @@ fn compiled(graph: Graph, stage: Stage, pass: &str, cross_stage: bool) -> Graph 
     let interfaces = Interfaces { vertex: vertex.interface.clone(), fragment: fragment.interface.clone() };
     let mut trace = Trace { print_after: vec![pass.into()], ..Trace::default() };
     let (sources, options) = (SourceMap::default(), Options { cross_stage, ..Options::default() });
-    codegen::generate(
+    crate::driver::generate::generate(
         Some(&vertex),
         Some(&fragment),
         &interfaces,

@@ -13,7 +13,7 @@
 //! - A value that depends on a loop's variables leaves the loop only through an `After` of that loop.
 
 use super::{Graph, Op, Sink, Value};
-use crate::interface::DriverValue;
+use crate::model::interface::DriverValue;
 
 /// Fails with the first rule that `graph` breaks.
 pub(crate) fn verify(graph: &Graph) -> Result<(), String> {

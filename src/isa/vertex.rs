@@ -9,6 +9,8 @@ use super::{EncodeError, Evidence};
 pub(crate) const MAX_INSTRUCTIONS: usize = 256;
 /// The temporary registers.
 pub(crate) const TEMPORARIES: usize = 32;
+/// The components of a register.
+pub(crate) const LANES: usize = 4;
 /// The attribute slots.
 pub(crate) const ATTRIBUTES: usize = 16;
 /// The constant registers.

@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::describe;
 use super::usage::{Member, StageView, by_entry, groups};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::interface::Stage;
 use crate::ir::{Graph, Op, Sink};
-use crate::source::Origin;
+use crate::model::diagnostic::{Code, Diagnostic};
+use crate::model::interface::Stage;
+use crate::model::source::Origin;
 
 /// How many of the largest users a message lists.
 const USERS_SHOWN: usize = 5;

@@ -2,12 +2,12 @@
 
 use super::usage::{Member, StageView, Usage};
 use super::{budget, resources, uniforms, varyings};
-use crate::compiler::{Compiled, Compiler, Input};
-use crate::diagnostic::{Code, Diagnostic, Error};
-use crate::interface::Stage;
+use crate::driver::{Compiled, Compiler, Input};
 use crate::ir::Shader;
-use crate::options::Options;
-use crate::resource::Resource;
+use crate::model::diagnostic::{Code, Diagnostic, Error};
+use crate::model::interface::Stage;
+use crate::model::options::Options;
+use crate::model::resource::Resource;
 
 /// What the linker found.
 #[derive(Clone, Debug, Default)]

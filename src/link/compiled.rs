@@ -3,12 +3,12 @@
 use super::check::check_compiled;
 use super::join;
 use super::usage::{StageView, Usage};
-use crate::compiler::Compiled;
-use crate::diagnostic::{self, Code, Diagnostic, Error};
-use crate::interface::{Interfaces, Stage};
-use crate::options::Options;
-use crate::program::Program;
-use crate::resource::{Resource, ResourceKind};
+use crate::driver::Compiled;
+use crate::model::diagnostic::{self, Code, Diagnostic, Error};
+use crate::model::interface::{Interfaces, Stage};
+use crate::model::options::Options;
+use crate::model::program::Program;
+use crate::model::resource::{Resource, ResourceKind};
 
 impl Program {
     /// Links two stages that were compiled alone, given in either order with the names that diagnostics give them.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::interface::{Binding, Sampler, Scalar, Shape, TextureKind, Uniform, Variable};
+use crate::model::interface::{Binding, Sampler, Scalar, Shape, TextureKind, Uniform, Variable};
 
 /// A type as GLSL spells it.
 pub(crate) fn type_name(shape: &Shape) -> String {

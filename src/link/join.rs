@@ -6,10 +6,10 @@
 
 use smallvec::SmallVec;
 
-use crate::diagnostic::{Code, Diagnostic, Outcome};
-use crate::interface::Stage;
 use crate::isa::link::{self, Component, MAX_INSTRUCTIONS};
-use crate::program::{Cell, CellSource, FragmentProgram, Part, VertexProgram};
+use crate::model::diagnostic::{Code, Diagnostic, Outcome};
+use crate::model::interface::Stage;
+use crate::model::program::{Cell, CellSource, FragmentProgram, Part, VertexProgram};
 
 /// The rank of the position among the enabled exports.
 const POSITION: u8 = 0;
@@ -106,8 +106,8 @@ fn too_long(need: usize) -> Diagnostic {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::interface::VaryingPlace;
-    use crate::program::Export;
+    use crate::model::interface::VaryingPlace;
+    use crate::model::program::Export;
 
     /// Locations 0 and 1 in exports 7 and 9.
     fn link(cells: &[(CellSource, u8, u8, Part)]) -> Outcome<Vec<[u32; 2]>> {

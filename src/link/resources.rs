@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::describe::{sampler_type, type_name};
 use super::uniforms::identity;
 use super::usage::{Member, StageView, Usage, by_entry, groups};
-use crate::interface::{Binding, Sampler, Stage, Uniform, Variable};
-use crate::resource::{Resource, ResourceKind};
+use crate::model::interface::{Binding, Sampler, Stage, Uniform, Variable};
+use crate::model::resource::{Resource, ResourceKind};
 
 /// Every live resource once: the inputs and outputs of each stage, then the uniforms, then the samplers.
 pub(super) fn list(views: &[StageView]) -> Vec<Resource> {

@@ -1,11 +1,11 @@
 //! The interface checks, on shaders that glslang would not let through.
 
 use super::check::{Checked, check};
-use crate::diagnostic::{Code, Severity};
-use crate::interface::*;
 use crate::ir::{Graph, Op, Shader, Sink};
-use crate::resource::ResourceKind;
-use crate::source::Origin;
+use crate::model::diagnostic::{Code, Severity};
+use crate::model::interface::*;
+use crate::model::resource::ResourceKind;
+use crate::model::source::Origin;
 
 fn floats(components: u8, dimensions: &[u32]) -> Shape {
     Shape { scalar: Scalar::F32, components, columns: 1, dimensions: dimensions.into() }

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::describe::{self, sampler_type, type_name};
 use super::usage::{StageView, by_entry};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::interface::{Binding, Descriptor, Sampler, Uniform};
-use crate::source::Origin;
+use crate::model::diagnostic::{Code, Diagnostic};
+use crate::model::interface::{Binding, Descriptor, Sampler, Uniform};
+use crate::model::source::Origin;
 
 /// What two stages must agree in to mean one uniform.
 ///

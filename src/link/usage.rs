@@ -1,8 +1,8 @@
 //! Which parts of its interface a stage really uses. Only those are checked, counted and listed.
 
-use crate::interface::{Interface, Stage, VaryingPlace};
 use crate::ir::{Graph, Op, Output, Sink};
-use crate::program::{CellSource, FragmentProgram, LoadSource, VertexProgram};
+use crate::model::interface::{Interface, Stage, VaryingPlace};
+use crate::model::program::{CellSource, FragmentProgram, LoadSource, VertexProgram};
 
 /// Room for the live scalars of one kind in most shaders.
 const USUAL_MEMBERS: usize = 48;
@@ -112,7 +112,7 @@ fn uniforms(sources: impl Iterator<Item = LoadSource>) -> Vec<Member> {
     sources.filter_map(member).collect()
 }
 
-fn member_at(variables: &[crate::interface::Variable], place: VaryingPlace) -> Option<Member> {
+fn member_at(variables: &[crate::model::interface::Variable], place: VaryingPlace) -> Option<Member> {
     (0..)
         .zip(variables)
         .find_map(|(entry, variable)| Some((entry, variable.index_at(place.location, place.component)?)))

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::describe::{type_name, variable as name};
 use super::usage::{Member, StageView, by_entry};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::interface::{Stage, Variable};
+use crate::model::diagnostic::{Code, Diagnostic};
+use crate::model::interface::{Stage, Variable};
 
 /// A location as a number that sorts. Patch variables have locations of their own.
 fn key(variable: &Variable, location: u32) -> u64 {

@@ -29,9 +29,9 @@ pub(crate) use target::Target;
 pub use texture::{Filter, Image, Texture, Wrap};
 pub(crate) use vertex::Vertex;
 
-use crate::interface::{DriverValue, UniformScalar};
 use crate::isa::number::Part;
-use crate::program::{FragmentProgram, LoadSource, VertexProgram};
+use crate::model::interface::{DriverValue, UniformScalar};
+use crate::model::program::{FragmentProgram, LoadSource, VertexProgram};
 use fault::Place;
 
 /// What the application and the driver supply to a draw.

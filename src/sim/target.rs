@@ -2,8 +2,8 @@
 
 use super::fault::{Fault, Undefined};
 use super::fragment::Output;
-use crate::interface::DriverValue;
 use crate::isa::fragment::POSITION_OFFSET;
+use crate::model::interface::DriverValue;
 
 /// The depth of a pixel that nothing has drawn: beyond every 20-bit depth.
 const FAR: u32 = 1 << 20;

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use serde::Deserialize;
 
-use crate::interface::TextureKind;
+use crate::model::interface::TextureKind;
 
 /// A rectangle of RGBA8 pixels, row by row.
 #[derive(Clone, Debug, PartialEq, Eq)]

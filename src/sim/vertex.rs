@@ -10,7 +10,7 @@ use super::{Bindings, Machine, load_bits};
 use crate::isa::vertex::{
     ATTRIBUTES, Dest, EXPORTS, Instruction, Operand, STACK_DEPTH, ScalarOp, Source, TEMPORARIES, VectorOp,
 };
-use crate::program::VertexProgram;
+use crate::model::program::VertexProgram;
 
 /// The most instructions that one vertex may execute.
 const MAX_STEPS: usize = 1 << 22;

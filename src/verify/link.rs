@@ -2,7 +2,7 @@
 
 use crate::isa::link::{Component, Instruction};
 use crate::isa::vertex::EXPORTS;
-use crate::program::{Cell, CellSource, FragmentProgram, VertexProgram};
+use crate::model::program::{Cell, CellSource, FragmentProgram, VertexProgram};
 
 /// What one component of a link instruction delivers.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,27 +11,23 @@
 //! A failure is an internal error. No valid shader can cause one.
 
 mod link;
-mod numeric;
-#[cfg(test)]
-pub(crate) mod random;
+pub(crate) mod numeric;
 mod symbolic;
-#[cfg(test)]
-pub(crate) mod testdata;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
-use crate::diagnostic::{Diagnostic, Outcome};
-use crate::fragment::machine::Machine;
-use crate::interface::Interfaces;
+use crate::backend::fragment::machine::Machine;
 use crate::ir::{Graph, Shader};
-use crate::options::Options;
-use crate::program::{FragmentProgram, Program, VertexProgram};
+use crate::model::diagnostic::{Diagnostic, Outcome};
+use crate::model::interface::Interfaces;
+use crate::model::options::Options;
+use crate::model::program::{FragmentProgram, Program, VertexProgram};
 use crate::sim::Checked;
 
 /// The seeds of the made-up inputs: small ones, signed ones and large ones.
-const TRIALS: Range<u64> = 0..3;
+pub(crate) const TRIALS: Range<u64> = 0..3;
 
 /// Checks a vertex program against the graph that it was compiled from.
 pub(crate) fn vertex(

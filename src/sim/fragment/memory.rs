@@ -4,9 +4,9 @@ use std::array::from_fn;
 
 use super::word::{Content, Word};
 use super::{Pixel, Row};
-use crate::interface::TextureKind;
 use crate::isa::fragment::{Dw, Pair, Pseq, Tex};
 use crate::isa::number::{Part, byte_to_fx10, from_fx10, fx10_to_byte, to_fx10};
+use crate::model::interface::TextureKind;
 use crate::sim::Machine;
 use crate::sim::fault::{Cause, Undefined, Value};
 

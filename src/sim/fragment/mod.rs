@@ -17,7 +17,7 @@ use super::{Bindings, Machine, load_bits};
 use crate::isa::block::Block;
 use crate::isa::fragment::{Dw, MAX_ROWS, QUAD_UNIFORMS, ROW_REGISTERS, Register, Slot, UNIFORMS};
 use crate::isa::number::Part;
-use crate::program::{FragmentProgram, UniformLoad};
+use crate::model::program::{FragmentProgram, UniformLoad};
 use word::Word;
 
 /// The uniform registers.

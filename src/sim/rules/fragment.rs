@@ -1,11 +1,11 @@
 //! The rules of a fragment program as a whole: its passes, uniforms, loads, fetches and stores.
 
 use super::timing::{Round, writes};
-use crate::interface::Interfaces;
 use crate::isa::block::{Block, Exec};
 use crate::isa::fragment::{Dw, Pseq, Register, SAMPLERS, UNIFORMS};
 use crate::isa::number::Part;
-use crate::program::{FragmentProgram, LoadSource, UniformLoad};
+use crate::model::interface::Interfaces;
+use crate::model::program::{FragmentProgram, LoadSource, UniformLoad};
 use crate::sim::fault::{Fault, Place, require};
 
 pub(super) fn check(stage: &FragmentProgram, interfaces: &Interfaces) -> Result<Vec<Block>, Fault> {

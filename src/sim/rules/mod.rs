@@ -13,8 +13,8 @@ mod vertex;
 use super::fault::{Fault, Place};
 use crate::isa;
 use crate::isa::block::{Block, Layout};
-use crate::program::Program;
-use crate::source::Origin;
+use crate::model::program::Program;
+use crate::model::source::Origin;
 
 /// A program of one or both stages, decoded and found to keep every rule.
 pub(crate) struct Checked<'a> {

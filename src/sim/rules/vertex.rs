@@ -1,12 +1,12 @@
 //! The rules of vertex programs.
 
-use crate::interface::Interfaces;
 use crate::isa::Evidence;
 use crate::isa::vertex::{
     ATTRIBUTES, CONSTANTS, Dest, EXPORTS, Instruction, MAX_INSTRUCTIONS, Operand, ScalarOp, Source,
     TEMPORARIES, VectorOp,
 };
-use crate::program::VertexProgram;
+use crate::model::interface::Interfaces;
+use crate::model::program::VertexProgram;
 use crate::sim::fault::{Fault, Place, require};
 
 pub(super) fn check(stage: &VertexProgram, interfaces: &Interfaces) -> Result<Vec<Instruction>, Fault> {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::interface::{DriverValue, UniformScalar};
-use crate::program::Program;
+use crate::model::interface::{DriverValue, UniformScalar};
+use crate::model::program::Program;
 use crate::sim::{Bindings, Checked, Fault, Filter, Image, Machine, Target, Texture, Wrap};
 
 const SIZE: u32 = 8;

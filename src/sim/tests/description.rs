@@ -4,13 +4,13 @@ use serde_json::Value as Json;
 
 use super::corpus::from_hex;
 use super::{input, sampler};
-use crate::interface::{Binding, DriverValue, Interfaces, Stage, TextureKind, Uniform, UniformScalar};
 use crate::isa::number::Part;
 use crate::isa::to_words;
-use crate::program::{
+use crate::model::interface::{Binding, DriverValue, Interfaces, Stage, TextureKind, Uniform, UniformScalar};
+use crate::model::program::{
     Attribute, ConstantLoad, FragmentProgram, LoadSource, Pass, Program, UniformLoad, VertexProgram,
 };
-use crate::source::Origin;
+use crate::model::source::Origin;
 
 /// The register whose low half enables the exports.
 const ENABLE_REGISTER: u32 = 0x120;

@@ -3,7 +3,7 @@
 use super::*;
 use crate::isa::number::Part::{Fp20, Fx10High, Fx10Low};
 use crate::isa::{to_bytes, to_words};
-use crate::program::{LoadSource, UniformLoad};
+use crate::model::program::{LoadSource, UniformLoad};
 
 /// The y offset, -8192, the y scale and 0.5, as most of the dumps have them.
 const USUAL: &[(u8, Part, f32)] =

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::isa::fragment::{AluOp, SfuOp, Tex};
-use crate::program::{LoadSource, UniformLoad};
+use crate::model::program::{LoadSource, UniformLoad};
 use crate::sim::{Filter, Image, Texture, Wrap};
 
 const UNWRITTEN: Operand = Operand::new(Register::row(3), Part::Fp20);

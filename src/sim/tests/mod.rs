@@ -10,15 +10,15 @@ mod vendor;
 mod vertices;
 
 use super::{Bindings, Checked, Fault, Machine, Target};
-use crate::interface::{
-    Descriptor, DriverValue, Sampler, Scalar, Shape, TextureKind, UniformScalar, Variable,
-};
 use crate::isa::block::Block;
 use crate::isa::fragment::{Dw, Interpolator, Mfu, Operand, Packet, Pair, Pseq, Register, Slot, WriteMask};
 use crate::isa::number::Part;
 use crate::isa::{link, vertex};
-use crate::program::{Attribute, FragmentProgram, Pass, Program, VertexProgram};
-use crate::source::Origin;
+use crate::model::interface::{
+    Descriptor, DriverValue, Sampler, Scalar, Shape, TextureKind, UniformScalar, Variable,
+};
+use crate::model::program::{Attribute, FragmentProgram, Pass, Program, VertexProgram};
+use crate::model::source::Origin;
 
 const SIZE: u32 = 4;
 const CLEAR: [u8; 4] = [9, 9, 9, 9];

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::isa::vertex::{Dest, IDENTITY, Instruction, Operand, Predicate, ScalarOp, Source, VectorOp};
-use crate::program::{ConstantLoad, LoadSource};
+use crate::model::program::{ConstantLoad, LoadSource};
 
 const R0: Operand = Operand::new(Source::Temporary(0), IDENTITY);
 const TO_R0: Dest = Dest { temporary: Some(0), mask: 0xf };

@@ -2,10 +2,10 @@
 
 use super::bound::{Bound, Format};
 use super::trial::Trial;
-use crate::interface::DriverValue;
 use crate::ir::Op;
 use crate::isa::number::{byte_to_fx10, from_fx10};
-use crate::options::{BlendEquation, BlendFactor, Options};
+use crate::model::interface::DriverValue;
+use crate::model::options::{BlendEquation, BlendFactor, Options};
 use crate::sim::Bindings;
 
 const ALPHA: usize = 3;

@@ -16,8 +16,8 @@ use self::interpret::Outputs;
 pub(crate) use self::pixels::check as check_pixels;
 use self::trial::Trial;
 use crate::ir::{Graph, Sink};
-use crate::options::Options;
-use crate::program::VertexProgram;
+use crate::model::options::Options;
+use crate::model::program::VertexProgram;
 use crate::sim::{self, Checked, Fault, Vertex};
 
 /// How many pixels were drawn, and how many of those had to be nearly one certain colour.

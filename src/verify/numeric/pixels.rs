@@ -9,11 +9,11 @@ use super::bound::{Bound, Format};
 use super::interpret::{self, Outputs};
 use super::trial::{HEIGHT, Trial, WIDTH};
 use super::{Tally, blend, compare_exports, defined};
-use crate::interface::{Interfaces, Scalar, Variable};
 use crate::ir::{Op, Shader, Sink};
 use crate::isa::fragment::Dw;
 use crate::isa::number::{FX10_MAX, FX10_STEP, fx10_to_byte, to_fx10};
-use crate::options::Options;
+use crate::model::interface::{Interfaces, Scalar, Variable};
+use crate::model::options::Options;
 use crate::sim::{Checked, Machine, Vertex};
 
 /// The most that fx10 temporaries may add to a channel.

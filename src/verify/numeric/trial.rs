@@ -6,9 +6,9 @@ use std::array::from_fn;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::bound::Bound;
-use crate::interface::{DriverValue, Interfaces, Sampler, Scalar, UniformScalar};
 use crate::isa::number::{FX10_STEP, round_fx10};
-use crate::options::Options;
+use crate::model::interface::{DriverValue, Interfaces, Sampler, Scalar, UniformScalar};
+use crate::model::options::Options;
 use crate::sim::{Bindings, Target};
 
 pub(super) const WIDTH: u32 = 4;

@@ -7,13 +7,13 @@ use std::array::from_fn;
 
 use super::term::{Term, Word};
 use super::{Expected, Found, Store, Surface, color, cube, interpolated, loaded, neighbour, texel};
-use crate::interface::Interface;
 use crate::isa::block::{Block, Exec};
 use crate::isa::fragment::{
     AluOp, Dw, Interpolator, MAX_ROWS, Mfu, Operand, Packet, Pair, Pseq, QUAD_UNIFORMS, ROW_REGISTERS,
     RegisterKind, SfuOp, Slot, Test, Tex, UNIFORMS, WriteMask,
 };
-use crate::program::{CellSource, FragmentProgram, Part, UniformLoad};
+use crate::model::interface::Interface;
+use crate::model::program::{CellSource, FragmentProgram, Part, UniformLoad};
 
 type Row = [Word; ROW_REGISTERS];
 

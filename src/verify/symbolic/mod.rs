@@ -11,10 +11,10 @@ mod term;
 use rustc_hash::FxHashSet;
 
 use self::term::{Term, Word};
-use crate::fragment::machine::Machine;
-use crate::interface::Interface;
+use crate::backend::fragment::machine::Machine;
 use crate::isa::block::Block;
-use crate::program::{CellSource, FragmentProgram, LoadSource, Part};
+use crate::model::interface::Interface;
+use crate::model::program::{CellSource, FragmentProgram, LoadSource, Part};
 
 /// Where a store goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

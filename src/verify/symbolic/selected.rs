@@ -2,11 +2,11 @@
 
 use super::term::{Term, Word};
 use super::{Expected, Store, Surface, color, cube, interpolated, loaded, neighbour, texel};
-use crate::fragment::machine::{
+use crate::backend::fragment::machine::{
     self, Addressing, Alu, Combine, Feed, Fetch, Function, InstId, Interpolant, Kind, Machine, Operand,
     Source, Target, Test,
 };
-use crate::program::{CellSource, Part};
+use crate::model::program::{CellSource, Part};
 
 struct Evaluator<'a> {
     machine: &'a Machine,

@@ -8,7 +8,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{Add, Mul, Neg};
 
-use crate::program::Part;
+use crate::model::program::Part;
 
 const MODULUS_BITS: i32 = 61;
 const MODULUS: u64 = (1 << MODULUS_BITS) - 1;

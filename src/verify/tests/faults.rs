@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 
 use super::plant::{FAULTS, planted};
-use crate::fragment::machine::Machine;
+use crate::backend::fragment::machine::Machine;
 use crate::ir::Shader;
 use crate::isa::vertex::Instruction;
-use crate::program::Program;
+use crate::model::program::Program;
 use crate::sim::Checked;
-use crate::verify::{self, numeric, random, testdata};
+use crate::testing::{random, testdata};
+use crate::verify::{self, numeric};
 use crate::{Compiler, Input, Options};
 
 /// How often each kind of fault must be caught.

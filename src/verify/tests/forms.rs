@@ -4,8 +4,8 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::sim::Checked;
+use crate::testing::{random, testdata};
 use crate::verify::numeric::{Tally, check_pixels};
-use crate::verify::{random, testdata};
 use crate::{Compiler, Options};
 
 /// What a tool writes when given `arguments`, an input and `-o`.

@@ -1,0 +1,157 @@
+//! Sequential orders of a program that need few registers. The scheduler departs from one only where that is safe.
+
+use super::problem::{Problem, Unit};
+use crate::backend::fragment::machine::{Class, InstId, Reg};
+
+/// A way to put instructions in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Walk {
+    /// As in the source, which keeps the lanes of a vector together.
+    Source,
+    /// Each output's operands, depth first, with whatever frees as many registers as it takes.
+    Demand,
+    /// As `Demand`, but with everything that a new result makes ready.
+    Flood,
+    /// As selected, which keeps the operands of a fetch or a store next to it.
+    Selection,
+}
+
+/// Every instruction but the varyings, operands first.
+#[derive(Clone, Debug)]
+pub(crate) struct Order {
+    pub walk: Walk,
+    pub insts: Vec<InstId>,
+    /// For each instruction, its index in `insts`.
+    pub rank: Vec<u32>,
+    /// The most row registers that running them one by one needs.
+    pub peak: u32,
+}
+
+const UNPLACED: u32 = u32::MAX;
+
+struct Builder<'a> {
+    problem: &'a Problem,
+    order: Order,
+    /// For each instruction, how many of those before it are not placed.
+    waiting: Vec<u32>,
+    /// For each virtual register, how many of its readers are not placed.
+    unread: Vec<u32>,
+    born: Vec<bool>,
+    held: u32,
+    stack: Vec<InstId>,
+    /// Instructions that may be worth placing before they are demanded.
+    candidates: std::collections::VecDeque<InstId>,
+}
+
+impl Order {
+    pub fn new(problem: &Problem, walk: Walk) -> Order {
+        let (count, registers) = (problem.nodes.len(), problem.machine.registers.len());
+        let mut builder = Builder {
+            problem,
+            order: Order { walk, insts: Vec::with_capacity(count), rank: vec![UNPLACED; count], peak: 0 },
+            waiting: problem.nodes.iter().map(|node| node.after.len() as u32).collect(),
+            unread: (0..registers as Reg).map(|reg| problem.readers.of(reg).len() as u32).collect(),
+            born: vec![false; registers],
+            held: 0,
+            stack: Vec::with_capacity(16),
+            candidates: std::collections::VecDeque::with_capacity(16),
+        };
+        let is_root = |&id: &InstId| match (problem.node(id).unit, walk) {
+            (Unit::None, _) => false,
+            (_, Walk::Selection) => true,
+            // What waits for nothing is best done just before its first user.
+            (_, Walk::Source) if !problem.node(id).after.is_empty() => true,
+            _ => problem.users.of(id).is_empty(),
+        };
+        let mut roots: Vec<InstId> = (0..count as InstId).filter(is_root).collect();
+        if walk == Walk::Source {
+            roots.sort_by_key(|&id| problem.machine.inst(id).position);
+        }
+        roots.into_iter().for_each(|root| builder.demand(root));
+        builder.order
+    }
+}
+
+impl Builder<'_> {
+    fn is_placed(&self, id: InstId) -> bool {
+        self.order.rank[id as usize] != UNPLACED
+    }
+
+    /// Places `root` after all that it needs, the deepest operand first.
+    fn demand(&mut self, root: InstId) {
+        self.stack.push(root);
+        while let Some(&id) = self.stack.last() {
+            let unplaced = self.problem.node(id).after.iter().rev().filter(|&&input| !self.is_placed(input));
+            match unplaced.max_by_key(|&&input| self.problem.node(input).depth) {
+                Some(&input) => self.stack.push(input),
+                None => {
+                    self.stack.pop();
+                    self.place_with_followers(id);
+                }
+            }
+        }
+    }
+
+    fn place_with_followers(&mut self, id: InstId) {
+        if !self.is_placed(id) {
+            self.place(id);
+        }
+        while let Some(next) = self.candidates.pop_front() {
+            if !self.is_placed(next) && self.waiting[next as usize] == 0 && self.is_worth_placing(next) {
+                self.place(next);
+            }
+        }
+    }
+
+    /// The registers that an instruction brings to life.
+    fn births(&self, id: InstId) -> u32 {
+        let group = self
+            .problem
+            .node(id)
+            .group
+            .filter(|&reg| self.problem.holds_a_row(reg) && !self.born[reg as usize]);
+        group.map_or(0, |reg| self.problem.size(reg).into())
+    }
+
+    fn is_worth_placing(&self, id: InstId) -> bool {
+        let node = self.problem.node(id);
+        let dies = |&&reg: &&Reg| self.problem.holds_a_row(reg) && self.unread[reg as usize] == 1;
+        let is_boolean = node.group.is_some_and(|reg| self.problem.class(reg) == Class::Boolean);
+        let deaths = node.reads.iter().filter(dies).count() as u32;
+        match self.order.walk {
+            _ if self.problem.reads_quad(id) => true,
+            Walk::Selection => false,
+            Walk::Flood => self.births(id) <= deaths + 1 && !is_boolean || deaths > 0,
+            _ => self.births(id).max(is_boolean.into()) <= deaths,
+        }
+    }
+
+    fn place(&mut self, id: InstId) {
+        let (problem, node) = (self.problem, self.problem.node(id));
+        self.order.rank[id as usize] = self.order.insts.len() as u32;
+        self.order.insts.push(id);
+        let births = self.births(id);
+        node.group.into_iter().for_each(|reg| self.born[reg as usize] = true);
+        let varyings =
+            node.reads.iter().filter(|&&reg| matches!(problem.class(reg), Class::Varying(_))).count();
+        let before = self.held + varyings as u32 + if node.unit == Unit::Front { births } else { 0 };
+        self.held += births;
+        for &reg in &node.reads {
+            self.unread[reg as usize] -= 1;
+            match self.unread[reg as usize] {
+                0 if problem.holds_a_row(reg) => self.held -= 1,
+                1 if problem.holds_a_row(reg) => self.candidates.extend(problem.readers.of(reg)),
+                _ => {}
+            }
+        }
+        self.order.peak = self.order.peak.max(before).max(self.held);
+        for &user in problem.users.of(id) {
+            self.waiting[user as usize] -= 1;
+            if self.waiting[user as usize] == 0 && problem.reads_quad(user) {
+                self.candidates.push_front(user);
+            } else if self.waiting[user as usize] == 0 {
+                self.candidates.push_back(user);
+            }
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! What the scheduler knows of a selected program before it starts: dependences, readers and depths.
+
+use smallvec::SmallVec;
+
+use crate::backend::fragment::machine::{
+    Addressing, Alu, Class, Combine, Feed, InstId, Interpolant, Kind, Machine, Operand, Reg, Source, Store,
+    Target,
+};
+use crate::model::program::Part;
+
+/// The part of a round in which an instruction runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unit {
+    /// A varying, which is interpolated on demand and never scheduled.
+    None,
+    Front,
+    Alu,
+    Store,
+}
+
+/// One instruction, as the scheduler sees it.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub unit: Unit,
+    /// The instructions that must come before it, each once.
+    pub after: SmallVec<[InstId; 4]>,
+    /// The virtual registers that it reads, each once.
+    pub reads: SmallVec<[Reg; 4]>,
+    /// The first register of the group that it writes to.
+    pub group: Option<Reg>,
+    /// The slot before it in a chain, which may be in the same packet.
+    pub fuses: Option<InstId>,
+    /// The rounds that must follow its own.
+    pub rounds_after: u32,
+    /// The longest chain of instructions before it.
+    pub depth: u32,
+}
+
+impl Node {
+    /// Whether it is a load that waits for nothing, and so should not run before a slot wants it.
+    pub fn is_load(&self) -> bool {
+        self.unit == Unit::Front && self.after.is_empty()
+    }
+}
+
+/// Lists of instructions, stored end to end.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lists {
+    starts: Vec<u32>,
+    items: Vec<InstId>,
+}
+
+impl Lists {
+    /// For each of `count` keys, the nodes for which `keys` names it.
+    fn invert(count: usize, nodes: &[Node], keys: impl Fn(&Node) -> &[u32]) -> Lists {
+        let mut starts = vec![0; count + 1];
+        nodes.iter().flat_map(&keys).for_each(|&key| starts[key as usize] += 1);
+        (1..=count).for_each(|key| starts[key] += starts[key - 1]);
+        let mut items = vec![0; starts[count] as usize];
+        for (id, node) in nodes.iter().enumerate().rev() {
+            for &key in keys(node) {
+                starts[key as usize] -= 1;
+                items[starts[key as usize] as usize] = id as InstId;
+            }
+        }
+        Lists { starts, items }
+    }
+
+    pub fn of(&self, key: u32) -> &[InstId] {
+        &self.items[self.starts[key as usize] as usize..self.starts[key as usize + 1] as usize]
+    }
+}
+
+/// How much work is in a program, or left of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Work {
+    pub slots: u32,
+    /// MFU instructions other than interpolations.
+    pub functions: u32,
+    pub fetches: u32,
+    pub stores: u32,
+}
+
+impl Work {
+    /// The count that an instruction adds to, besides the MFU instruction that a fetch may need.
+    pub fn count_of(&mut self, kind: &Kind) -> Option<&mut u32> {
+        match kind {
+            Kind::Alu(_) => Some(&mut self.slots),
+            Kind::Function(..) => Some(&mut self.functions),
+            Kind::Fetch(_) => Some(&mut self.fetches),
+            Kind::Store(_) => Some(&mut self.stores),
+            Kind::Varying(_) | Kind::LoadColor => None,
+        }
+    }
+
+    /// The fewest rounds on `rows` rows that have room for it.
+    pub fn rounds(&self, rows: u32) -> u32 {
+        self.slots
+            .div_ceil(12)
+            .max(self.functions.div_ceil(3))
+            .max(self.fetches)
+            .max(self.stores)
+            .div_ceil(rows)
+    }
+
+    /// The fewest clocks that it takes.
+    pub fn clocks(&self) -> u32 {
+        self.slots.div_ceil(4).max(self.functions).max(self.fetches).max(self.stores)
+    }
+}
+
+/// A selected program with its dependences.
+#[derive(Clone, Debug)]
+pub(crate) struct Problem {
+    pub machine: Machine,
+    pub nodes: Vec<Node>,
+    /// For each instruction, those that must come after it.
+    pub users: Lists,
+    /// For each virtual register, the instructions that read it.
+    pub readers: Lists,
+    pub work: Work,
+    pub color_load: Option<InstId>,
+    /// What the TRAM must hold, each once and unclamped.
+    pub interpolants: Vec<Interpolant>,
+    /// The halves of uniform registers that a pass has.
+    pub uniform_room: u32,
+    /// The halves that the uniforms other than literals take.
+    pub loaded_halves: u32,
+}
+
+impl Problem {
+    /// `padding` is the halves of uniform registers that are taken but not read.
+    pub fn new(machine: Machine, padding: u32) -> Problem {
+        let mut nodes = nodes(&machine);
+        let users = Lists::invert(nodes.len(), &nodes, |node| &node.after);
+        let readers = Lists::invert(machine.registers.len(), &nodes, |node| &node.reads);
+        let mut work = Work::default();
+        for (id, inst) in machine.insts.iter().enumerate().rev() {
+            work.count_of(&inst.kind).into_iter().for_each(|count| *count += 1);
+            let after = |&user: &InstId| {
+                nodes[user as usize].rounds_after + rounds_between(&machine, id as InstId, user)
+            };
+            nodes[id].rounds_after = users.of(id as InstId).iter().map(after).max().unwrap_or(0);
+            nodes[id].fuses = inst
+                .alu()
+                .and_then(|alu| chain_link(&machine, alu))
+                .filter(|&link| users.of(link).len() == 1);
+        }
+        let shared_registers = if machine.writes(Target::Quad) { 4 } else { 0 };
+        Problem {
+            color_load: machine
+                .insts
+                .iter()
+                .position(|inst| inst.kind == Kind::LoadColor)
+                .map(|id| id as InstId),
+            interpolants: interpolants(&machine),
+            uniform_room: 2 * (crate::isa::fragment::UNIFORMS as u32 - shared_registers),
+            loaded_halves: padding
+                + machine.uniforms.iter().filter(|u| !u.is_literal()).map(|u| u.halves()).sum::<u32>(),
+            machine,
+            nodes,
+            users,
+            readers,
+            work,
+        }
+    }
+
+    pub fn node(&self, id: InstId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    /// 1 if `user` must be in a later round than `input`.
+    pub fn rounds_between(&self, input: InstId, user: InstId) -> u32 {
+        rounds_between(&self.machine, input, user)
+    }
+
+    pub fn class(&self, reg: Reg) -> Class {
+        self.machine.registers[reg as usize].class
+    }
+
+    /// The number of registers in the group that starts at `reg`.
+    pub fn size(&self, reg: Reg) -> u8 {
+        self.machine.registers[reg as usize].size
+    }
+
+    /// Whether a virtual register holds a row register from its first write to its last read.
+    pub fn holds_a_row(&self, reg: Reg) -> bool {
+        matches!(self.class(reg), Class::Plain | Class::Function | Class::Texel | Class::Color)
+    }
+
+    /// Whether a slot reads what the quad shares.
+    pub fn reads_quad(&self, id: InstId) -> bool {
+        self.node(id).reads.iter().any(|&reg| self.class(reg) == Class::Quad)
+    }
+}
+
+fn nodes(machine: &Machine) -> Vec<Node> {
+    let mut nodes: Vec<Node> = Vec::with_capacity(machine.insts.len());
+    let mut before_stores: SmallVec<[InstId; 4]> = SmallVec::new();
+    let mut color_stores: SmallVec<[InstId; 8]> = SmallVec::new();
+    for (id, inst) in machine.insts.iter().enumerate() {
+        let register = machine.registers.get(inst.reg as usize);
+        let own = register.map(|register| inst.reg..inst.reg + Reg::from(register.size)).unwrap_or_default();
+        let mut after = inst.inputs();
+        after.retain(|input| nodes[*input as usize].unit != Unit::None);
+        let (unit, mut reads): (Unit, SmallVec<[Reg; 4]>) = match &inst.kind {
+            Kind::Alu(alu) => {
+                (Unit::Alu, alu.operands().filter_map(|o| machine.register_of(o.source)).collect())
+            }
+            Kind::Varying(_) => (Unit::None, SmallVec::new()),
+            Kind::Function(..) => (Unit::Front, own.take(1).collect()),
+            Kind::Fetch(_) | Kind::LoadColor => (Unit::Front, own.collect()),
+            Kind::Store(_) => (Unit::Store, own.collect()),
+        };
+        match inst.kind {
+            Kind::LoadColor | Kind::Alu(Alu { target: Target::Kill, .. }) => before_stores.push(id as InstId),
+            Kind::Store(Store::Color { .. }) => color_stores.push(id as InstId),
+            // At most two colours wait for their stores at a time, so that they cannot take all the registers.
+            Kind::Alu(_) if register.is_some_and(|register| register.class == Class::Color) => {
+                after.extend(color_stores.iter().rev().nth(1).copied());
+            }
+            _ => {}
+        }
+        after.extend(before_stores.iter().copied().filter(|_| unit == Unit::Store));
+        for list in [&mut after, &mut reads] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        let depth = after.iter().map(|&input| nodes[input as usize].depth + 1).max().unwrap_or(0);
+        let group = register
+            .filter(|_| matches!(unit, Unit::Alu | Unit::Front))
+            .map(|r| inst.reg - Reg::from(r.offset));
+        nodes.push(Node { unit, after, reads, group, fuses: None, rounds_after: 0, depth });
+    }
+    nodes
+}
+
+fn rounds_between(machine: &Machine, input: InstId, user: InstId) -> u32 {
+    u32::from(match (&machine.inst(input).kind, &machine.inst(user).kind) {
+        (Kind::Function(..), Kind::Fetch(fetch)) => fetch.addressing != Addressing::Plain,
+        (_, Kind::Function(..) | Kind::Fetch(_)) | (Kind::Store(_), _) => true,
+        _ => false,
+    })
+}
+
+/// The slot whose sum `alu` merely adds a product to.
+fn chain_link(machine: &Machine, alu: &Alu) -> Option<InstId> {
+    let Source::Value { inst, part: Part::Fp20, .. } = alu.c.source else { return None };
+    let earlier = machine.inst(inst).alu()?;
+    let read_again = [alu.a, alu.b].iter().any(|operand| operand.source.writer() == Some(inst));
+    // The half pixel is known to join the sum that removes the position's offset.
+    let is_constant = |operand: Operand| operand.source.writer().is_none();
+    let ends_position = earlier.a.source == Source::PosY && is_constant(alu.a) && alu.b == Operand::ONE;
+    let adds = alu.combine == Combine::Add && alu.c.is_plain() && alu.d.is_none() && !alu.exact;
+    (adds && !read_again && earlier.is_bare_sum() && (!earlier.exact || ends_position)).then_some(inst)
+}
+
+fn interpolants(machine: &Machine) -> Vec<Interpolant> {
+    let mut all = Vec::new();
+    for inst in &machine.insts {
+        let fed = |feed: &Feed| if let Feed::Varying(varying) = *feed { Some(varying) } else { None };
+        match &inst.kind {
+            Kind::Varying(varying) => all.push(*varying),
+            Kind::Function(_, feed) => all.extend(fed(feed)),
+            Kind::Fetch(fetch) => all.extend(fetch.feeds.iter().flatten().filter_map(fed)),
+            Kind::Store(Store::Depth) => all.push(Interpolant::Depth),
+            _ => {}
+        }
+    }
+    all.iter_mut().for_each(|varying| *varying = varying.unclamped());
+    all.sort_unstable();
+    all.dedup();
+    all
+}

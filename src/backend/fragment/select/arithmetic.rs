@@ -1,0 +1,269 @@
+//! The selection of sums, products and their relatives, as rules on forms.
+
+use smallvec::smallvec;
+
+use super::Selector;
+use super::form::{Expr, Form, Term, Terms};
+use crate::backend::fragment::machine::{Combine, Feed, Function, Interpolant, Kind, Operand, Source};
+use crate::ir::Value;
+use crate::model::program::Part;
+
+impl Selector<'_> {
+    /// An expression from the value being selected.
+    pub(super) fn expr(&self, combine: Combine, terms: Terms) -> Expr {
+        Expr {
+            combine,
+            terms,
+            condition: Operand::ZERO,
+            test: None,
+            scale: 1.0,
+            sat: false,
+            exact: false,
+            boolean: false,
+            origin: self.origin,
+            position: self.position,
+        }
+    }
+
+    pub(super) fn sum(&self, terms: Terms) -> Form {
+        Form::Expr(self.expr(Combine::Add, terms))
+    }
+
+    /// The term `k * a * b`, with the signs and factors of two that are mere modifiers moved into `k`.
+    pub(super) fn term(&self, mut k: f32, mut a: Operand, mut b: Operand) -> Term {
+        for factor in [&mut a, &mut b] {
+            if std::mem::take(&mut factor.neg) {
+                k = -k;
+            }
+            if !factor.minus_one && std::mem::take(&mut factor.double) {
+                k *= 2.0;
+            }
+        }
+        if a.source == Source::One {
+            (a, b) = (b, Operand::ONE);
+        }
+        Term { k, a, b, origin: self.origin, position: self.position }
+    }
+
+    /// The terms that `form` adds to a sum.
+    pub(super) fn terms(&mut self, form: Form) -> Terms {
+        match form {
+            Form::Expr(expr) if expr.is_open_sum() => expr.terms,
+            form => smallvec![self.single_term(form)],
+        }
+    }
+
+    /// `form` as one term.
+    pub(super) fn single_term(&mut self, form: Form) -> Term {
+        match form {
+            Form::Const(k) => self.term(k, Operand::ONE, Operand::ONE),
+            Form::Expr(expr) if expr.is_open_sum() && expr.terms.len() == 1 => expr.terms[0],
+            form => self.factor(form),
+        }
+    }
+
+    /// `form` as a term with at most one factor.
+    pub(super) fn factor(&mut self, form: Form) -> Term {
+        match form {
+            Form::Const(k) => self.term(k, Operand::ONE, Operand::ONE),
+            Form::Expr(expr)
+                if expr.is_open_sum() && expr.terms.len() == 1 && expr.terms[0].factors() < 2 =>
+            {
+                expr.terms[0]
+            }
+            form => {
+                let operand = self.operand(form);
+                self.term(1.0, operand, Operand::ONE)
+            }
+        }
+    }
+
+    /// `form` as an expression that a test, scale or clamp can be added to, if `fits` it.
+    pub(super) fn extensible(&mut self, form: Form, fits: impl Fn(&Expr) -> bool) -> Expr {
+        match form {
+            Form::Expr(expr) if fits(&expr) => expr,
+            form => {
+                let term = self.factor(form);
+                self.expr(Combine::Add, smallvec![term])
+            }
+        }
+    }
+
+    pub(super) fn negate(&mut self, form: Form) -> Form {
+        match form {
+            Form::Const(k) => Form::Const(-k),
+            Form::Expr(mut expr) if expr.test.is_none() && !expr.sat => {
+                expr.negate_terms();
+                expr.boolean = false;
+                Form::Expr(expr)
+            }
+            form => Form::Operand(self.operand(form).negated()),
+        }
+    }
+
+    pub(super) fn absolute(&mut self, form: Form) -> Form {
+        Form::Operand(Operand { abs: true, neg: false, ..self.operand(form) })
+    }
+
+    pub(super) fn saturate(&mut self, form: Form) -> Form {
+        if let Some(Interpolant::Fp20 { source, .. }) = self.as_varying(&form) {
+            let inst = self.push(Kind::Varying(Interpolant::Fp20 { source, sat: true }));
+            return Form::Operand(Operand::result(inst, Part::Fp20));
+        }
+        Form::Expr(Expr { sat: true, ..self.extensible(form, |_| true) })
+    }
+
+    /// `a + b`. An exact sum keeps its order; a precise one does not even take in a product.
+    pub(super) fn add(&mut self, a: Form, b: Form, precise: bool, exact: bool) -> Form {
+        if exact {
+            let mut side = |form| if precise { self.rounded(form) } else { self.single_term(form) };
+            let terms = smallvec![side(a), side(b)];
+            return Form::Expr(Expr { exact, ..self.expr(Combine::Add, terms) });
+        }
+        let (mut terms, mut more) = (self.terms(a), self.terms(b));
+        if terms.len() < more.len() {
+            std::mem::swap(&mut terms, &mut more);
+        }
+        // A term is as late in the source as the addition that takes it in.
+        more.iter_mut().for_each(|term| term.position = self.position);
+        terms.append(&mut more);
+        self.sum(terms)
+    }
+
+    /// `form` as a term that involves no further arithmetic.
+    fn rounded(&mut self, form: Form) -> Term {
+        let operand = self.operand(form);
+        self.term(1.0, operand, Operand::ONE)
+    }
+
+    pub(super) fn multiply(&mut self, a: Form, b: Form, exact: bool) -> Form {
+        let (a, b) = (self.simplified(a), self.simplified(b));
+        let (a, b) = match (a, b) {
+            (Form::Const(k), other) | (other, Form::Const(k)) if !exact => return self.scaled(other, k),
+            (Form::Expr(sum), other) | (other, Form::Expr(sum)) if !exact && distributes(&sum) => {
+                // `a*c + b*c` is one slot, since operand D can borrow the register of B.
+                let common = self.operand(other);
+                return self.sum(sum.terms.iter().map(|term| self.term(term.k, term.a, common)).collect());
+            }
+            pair => pair,
+        };
+        let mut side = |form| match form {
+            Form::Expr(_) if exact => self.rounded(form),
+            form => self.factor(form),
+        };
+        let (a, b) = (side(a), side(b));
+        self.sum(smallvec![self.term(a.k * b.k, a.a, b.a)])
+    }
+
+    /// `form` as an operand, if that takes no slot.
+    fn simplified(&mut self, form: Form) -> Form {
+        match form {
+            Form::Expr(mut expr) if expr.is_open_sum() && expr.terms.len() == 2 => {
+                self.tidy(&mut expr.terms);
+                Form::Expr(expr)
+            }
+            form => form,
+        }
+    }
+
+    /// `k * form`.
+    fn scaled(&mut self, form: Form, k: f32) -> Form {
+        let absorbs = |term: &Term| Term { k: term.k * k, ..*term }.fits_a_slot();
+        match form {
+            Form::Expr(mut expr)
+                if expr.is_open_sum() && (expr.terms.len() == 1 || expr.terms.iter().all(absorbs)) =>
+            {
+                expr.terms.iter_mut().for_each(|term| term.k *= k);
+                Form::Expr(Expr { boolean: false, ..expr })
+            }
+            Form::Expr(mut expr)
+                if !expr.sat && is_scale(expr.scale * k.abs()) && (k > 0.0 || expr.test.is_none()) =>
+            {
+                if k < 0.0 {
+                    expr.negate_terms();
+                }
+                Form::Expr(Expr { scale: expr.scale * k.abs(), boolean: false, ..expr })
+            }
+            form => {
+                let term = self.factor(form);
+                self.sum(smallvec![Term { k: term.k * k, ..term }])
+            }
+        }
+    }
+
+    pub(super) fn dot(&mut self, args: &[Value], precise: bool, exact: bool) -> Form {
+        let mut total = None;
+        for pair in args.chunks_exact(2) {
+            let product = self.with_both(pair[0], pair[1], |this, a, b| this.multiply(a, b, exact));
+            total = Some(match total {
+                Some(total) => self.add(total, product, precise, exact),
+                None => product,
+            });
+        }
+        total.unwrap_or(Form::Const(0.0))
+    }
+
+    pub(super) fn mix(&mut self, a: Value, b: Value, t: Value) -> Form {
+        let (a, b, t) = (self.take(a), self.take(b), self.take(t));
+        if let Form::Const(t) = t {
+            let (a, b) = (self.scaled(a, 1.0 - t), self.scaled(b, t));
+            return self.add(a, b, false, false);
+        }
+        let t = self.operand(t);
+        if let Some(rest) = self.one_minus(t) {
+            let (a, b) = (self.operand(a), self.operand(b));
+            return self.sum(smallvec![self.term(1.0, a, rest), self.term(1.0, b, t)]);
+        }
+        let a = if matches!(a, Form::Const(_)) { a } else { Form::Operand(self.operand(a)) };
+        let negated = self.negate(a.clone());
+        let span = self.add(b, negated, false, false);
+        let step = self.multiply(span, Form::Operand(t), false);
+        self.add(step, a, false, false)
+    }
+
+    /// `1 - operand` as modifiers, where they can express it.
+    fn one_minus(&self, operand: Operand) -> Option<Operand> {
+        match operand {
+            Operand { double: false, minus_one, abs: false, neg, .. } if minus_one == neg => {
+                self.is_fx10(operand.source).then_some(Operand { minus_one: !neg, neg: !neg, ..operand })
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn extreme(&mut self, combine: Combine, a: Form, b: Form) -> Form {
+        let terms = smallvec![self.single_term(a), self.single_term(b)];
+        Form::Expr(self.expr(combine, terms))
+    }
+
+    /// `x - fract(x)`, which is exact only if it is rounded by itself.
+    pub(super) fn floor(&mut self, value: Value) -> Form {
+        let x = self.with(value, |this, form| Form::Operand(this.operand(form)));
+        let feed = self.feed(x.clone());
+        let fraction = self.push(Kind::Function(Function::Fract, feed));
+        let negated = self.negate(Form::Fresh(fraction));
+        self.add(x, negated, false, true)
+    }
+
+    /// One special function after another, in place.
+    pub(super) fn functions(&mut self, value: Value, functions: &[Function]) -> Form {
+        let form = self.take(value);
+        let mut feed = self.feed(form);
+        let mut last = 0;
+        for &function in functions {
+            last = self.push(Kind::Function(function, feed));
+            feed = Feed::Inst(last);
+        }
+        Form::Fresh(last)
+    }
+}
+
+/// Whether a slot can multiply its result by `k`.
+pub(super) fn is_scale(k: f32) -> bool {
+    [0.5, 1.0, 2.0, 4.0].contains(&k)
+}
+
+/// Whether `sum` times an operand fits one slot.
+fn distributes(sum: &Expr) -> bool {
+    sum.is_open_sum() && sum.terms.len() == 2 && sum.terms.iter().all(Term::fits_an_operand)
+}

@@ -1,0 +1,327 @@
+//! Turns forms into instructions.
+//!
+//! A sum becomes a chain of slots, each adding one product to the one before. The scheduler may later put
+//! neighbours of a chain in one packet.
+
+use super::arithmetic::is_scale;
+use super::form::{Expr, Form, Term, Terms};
+use super::{Selector, Style};
+use crate::backend::fragment::machine::{
+    Alu, Combine, Feed, Inst, InstId, Interpolant, Kind, Operand, Source, Target, Test, Uniform,
+};
+use crate::isa::number::{FP20_MIN_POSITIVE, round_fx10, to_fp20, to_fx10};
+use crate::model::program::{LoadSource, Part};
+
+/// What a trip through the front of the pipeline counts as, in packets, when terms are put in order.
+const ROUND: u32 = 16;
+
+/// Sums up to this length are searched for like terms, and put in the order in which their terms are ready.
+/// Longer ones keep the source's order, which tends to need the fewest registers.
+const SHORT_SUM: usize = 8;
+
+impl Selector<'_> {
+    /// Appends an instruction for the value being selected.
+    pub(super) fn push(&mut self, kind: Kind) -> InstId {
+        self.append(Inst { kind, reg: 0, origin: self.origin, position: self.position })
+    }
+
+    fn append(&mut self, inst: Inst) -> InstId {
+        let inputs = inst.inputs().iter().map(|&input| self.ready[input as usize]).max();
+        self.ready.push(match (inst.kind, inputs) {
+            (Kind::Alu(_), inputs) => inputs.unwrap_or(0) + 1,
+            (_, Some(inputs)) => (inputs / ROUND + 1) * ROUND,
+            (_, None) => 0,
+        });
+        self.machine.insts.push(inst);
+        self.machine.insts.len() as InstId - 1
+    }
+
+    pub(super) fn uniform(&mut self, uniform: Uniform) -> Operand {
+        let uniforms = &mut self.machine.uniforms;
+        let index = *self.uniform_index.entry(uniform).or_insert_with(|| {
+            uniforms.push(uniform);
+            uniforms.len() as u32 - 1
+        });
+        Operand::new(Source::Uniform(index))
+    }
+
+    /// A number as an operand. One too small for fp20 becomes the smallest there is, as it often guards a division.
+    pub(super) fn literal(&mut self, number: f32) -> Operand {
+        let size = number.abs();
+        let operand = match size {
+            0.0 => return Operand::ZERO,
+            1.0 | 2.0 => Operand { double: size == 2.0, ..Operand::ONE },
+            _ => {
+                let narrow = round_fx10(size) == size;
+                let bits = if narrow { to_fx10(size) } else { to_fp20(size.max(FP20_MIN_POSITIVE)) };
+                self.uniform(Uniform { source: LoadSource::Bits(bits), narrow })
+            }
+        };
+        Operand { neg: number < 0.0, ..operand }
+    }
+
+    /// Whether the modifier "minus one" works on a source.
+    pub(super) fn is_fx10(&self, source: Source) -> bool {
+        match source {
+            Source::Value { part, .. } => part != Part::Fp20,
+            Source::Uniform(index) => self.machine.uniforms[index as usize].narrow,
+            _ => source == Source::Face,
+        }
+    }
+
+    /// The varying that `form` is, with no modifier.
+    pub(super) fn as_varying(&self, form: &Form) -> Option<Interpolant> {
+        let Form::Operand(operand) = form else { return None };
+        match self.machine.inst(operand.source.writer()?).kind {
+            Kind::Varying(interpolant) if operand.is_plain() => Some(interpolant),
+            _ => None,
+        }
+    }
+
+    /// `form` as an operand, computed now if need be.
+    pub(super) fn operand(&mut self, form: Form) -> Operand {
+        match form {
+            Form::Const(number) => self.literal(number),
+            Form::Operand(operand) => operand,
+            Form::Fresh(inst) => Operand::result(inst, Part::Fp20),
+            Form::Complement(operand) => self.complement(operand),
+            Form::Taken | Form::Fetch(_) => {
+                unreachable!("a value is read after its last use, or a fetch as a number")
+            }
+            form => {
+                let mut expr = self.expression(form);
+                match self.as_modifiers(&mut expr) {
+                    Some(operand) => operand,
+                    None => {
+                        let target = if expr.boolean { Target::Boolean } else { Target::Row(Part::Fp20) };
+                        Operand::result(self.compute(expr, target), Part::Fp20)
+                    }
+                }
+            }
+        }
+    }
+
+    fn complement(&mut self, operand: Operand) -> Operand {
+        let writer = operand.source.writer().filter(|_| !self.is_fx10(operand.source));
+        if let Some(&known) = writer.and_then(|writer| self.complements.get(&writer)) {
+            return known;
+        }
+        let expr = self.expression(Form::Complement(operand));
+        let complement = Operand::result(self.compute(expr, Target::Boolean), Part::Fp20);
+        self.complements.extend(writer.map(|writer| (writer, complement)));
+        complement
+    }
+
+    /// `form` as the work of a slot, which for an operand is a copy.
+    pub(super) fn expression(&mut self, form: Form) -> Expr {
+        match form {
+            Form::Complement(operand) => self.tested(Form::Operand(operand), Test::Zero),
+            Form::Negative { operand, complement: true } => {
+                self.tested(Form::Operand(operand), Test::NotNegative)
+            }
+            Form::Negative { operand, .. } => self.tested(Form::Operand(operand.negated()), Test::Positive),
+            form => self.extensible(form, |_| true),
+        }
+    }
+
+    /// The operand that equals `expr`, if modifiers can do all its work.
+    fn as_modifiers(&mut self, expr: &mut Expr) -> Option<Operand> {
+        if expr.combine != Combine::Add || !expr.is_bare() {
+            return None;
+        }
+        self.tidy(&mut expr.terms);
+        match expr.terms[..] {
+            [term] if term.fits_an_operand() => Some(self.factors(term).0),
+            _ => None,
+        }
+    }
+
+    /// `expr` as an fx10.
+    pub(super) fn compute_narrow(&mut self, mut expr: Expr) -> Operand {
+        let free = self.as_modifiers(&mut expr);
+        free.unwrap_or_else(|| Operand::result(self.compute(expr, Target::Row(Part::Fx10Low)), Part::Fx10Low))
+    }
+
+    /// `form` in a register of its own, as fp20.
+    pub(super) fn feed(&mut self, form: Form) -> Feed {
+        match (self.as_varying(&form), form) {
+            (Some(varying @ Interpolant::Fp20 { .. }), _) if self.style != Style::Safe => {
+                Feed::Varying(varying)
+            }
+            (_, Form::Fresh(inst)) if self.style != Style::Safe => Feed::Inst(inst),
+            (_, form) => Feed::Inst(self.private(form, Part::Fp20)),
+        }
+    }
+
+    /// A slot that writes `form` for one user alone.
+    pub(super) fn private(&mut self, mut form: Form, part: Part) -> InstId {
+        if self.style == Style::Safe {
+            form = Form::Operand(self.operand(form));
+        }
+        let expr = self.expression(form);
+        self.compute(expr, Target::Row(part))
+    }
+
+    /// Merges like terms, and turns a constant into the modifier "minus one" where that removes a term.
+    pub(super) fn tidy(&self, terms: &mut Terms) {
+        if terms.len() <= SHORT_SUM {
+            for later in (1..terms.len()).rev() {
+                let term = terms[later];
+                let merges = |other: &&mut Term| {
+                    other.is_like(&term) && Term { k: other.k + term.k, ..term }.fits_a_slot()
+                };
+                if let Some(earlier) = terms[..later].iter_mut().find(merges) {
+                    earlier.k += term.k;
+                    terms.remove(later);
+                }
+            }
+        }
+        terms.retain(|term| term.k.abs() >= FP20_MIN_POSITIVE || (term.factors() == 0 && term.k != 0.0));
+        let Some(constant) = terms.iter().position(|term| term.factors() == 0) else {
+            return terms.extend(terms.is_empty().then(|| self.term(0.0, Operand::ONE, Operand::ONE)));
+        };
+        let k = -terms[constant].k;
+        let absorbs = |term: &&mut Term| {
+            term.factors() == 1
+                && term.a.is_plain()
+                && self.is_fx10(term.a.source)
+                && [k, 2.0 * k].contains(&term.k)
+        };
+        if let Some(term) = terms.iter_mut().find(absorbs) {
+            term.a = Operand { double: term.k != k, minus_one: true, ..term.a };
+            term.k = k;
+            terms.remove(constant);
+        }
+    }
+
+    /// Operands whose product is `term`. The second is one if the first suffices.
+    fn factors(&mut self, term: Term) -> (Operand, Operand) {
+        if term.factors() == 0 {
+            return (self.literal(term.k), Operand::ONE);
+        }
+        if let Some(pair) = term.without_literal() {
+            return pair;
+        }
+        let k = self.literal(term.k);
+        if term.factors() == 1 {
+            return (term.a, k);
+        }
+        let (early, late) =
+            if self.ready_at(term.a) <= self.ready_at(term.b) { (term.a, term.b) } else { (term.b, term.a) };
+        (self.product(&term, (early, k)), late)
+    }
+
+    fn product(&mut self, term: &Term, (a, b): (Operand, Operand)) -> Operand {
+        let kind = Kind::Alu(Alu::mad(a, b, Operand::ZERO));
+        Operand::result(
+            self.append(Inst { kind, reg: 0, origin: term.origin, position: term.position }),
+            Part::Fp20,
+        )
+    }
+
+    fn ready_at(&self, operand: Operand) -> u32 {
+        operand.source.writer().map_or(0, |inst| self.ready[inst as usize])
+    }
+
+    /// Emits `expr` and returns its last slot.
+    pub(super) fn compute(&mut self, mut expr: Expr, target: Target) -> InstId {
+        let last = match expr.combine {
+            Combine::Add => self.chain(&mut expr),
+            Combine::Select => self.choice(&expr),
+            _ => self.two_sided(&expr),
+        };
+        let alu = Alu {
+            combine: expr.combine,
+            test: expr.test,
+            scale: expr.scale,
+            sat: expr.sat,
+            target,
+            exact: expr.exact,
+            ..last
+        };
+        self.append(Inst { kind: Kind::Alu(alu), reg: 0, origin: expr.origin, position: expr.position })
+    }
+
+    /// Emits all but the last slot of a sum, and returns that.
+    fn chain(&mut self, expr: &mut Expr) -> Alu {
+        self.tidy(&mut expr.terms);
+        if let ([term], None) = (&mut expr.terms[..], expr.test)
+            && !term.fits_a_slot()
+            && is_scale(expr.scale * term.k.abs())
+        {
+            expr.scale *= term.k.abs();
+            term.k = term.k.signum();
+        }
+        let mut links: smallvec::SmallVec<[(Term, (Operand, Operand)); 4]> =
+            expr.terms.iter().map(|&term| (term, self.factors(term))).collect();
+        let ready = |(a, b): (Operand, Operand)| self.ready_at(a).max(self.ready_at(b));
+        if links.len() <= SHORT_SUM && self.style == Style::Fast {
+            links.sort_by_key(|link| ready(link.1));
+        } else {
+            // A lone operand that waits for nothing can still join the first slot.
+            let is_early_operand =
+                |(a, b): (Operand, Operand)| b == Operand::ONE && a.source.writer().is_none();
+            links.sort_by_key(|link| if is_early_operand(link.1) { 0 } else { link.0.position });
+        }
+        let reach = links.len().min(4);
+        let mut pairs = (1..reach).flat_map(|late| (0..late).map(move |early| (early, late)));
+        let paired =
+            pairs.find_map(|(early, late)| Some((early, late, either_way(links[early].1, links[late].1)?)));
+        let (mut slot, mut term) = match paired {
+            Some((early, late, slot)) => {
+                let term = links.remove(late).0;
+                let position = term.position.max(links.remove(early).0.position);
+                (slot, Term { position, ..term })
+            }
+            None => {
+                let (term, (a, b)) = links.remove(0);
+                (Alu::mad(a, b, Operand::ZERO), term)
+            }
+        };
+        for (next, (a, b)) in links {
+            let inst = Inst { kind: Kind::Alu(slot), reg: 0, origin: term.origin, position: term.position };
+            slot = Alu::mad(a, b, Operand::result(self.append(inst), Part::Fp20));
+            term = Term { position: next.position.max(term.position), ..next };
+        }
+        slot
+    }
+
+    fn two_sided(&mut self, expr: &Expr) -> Alu {
+        let (first, second) = (self.factors(expr.terms[0]), self.factors(expr.terms[1]));
+        either_way(first, second)
+            .unwrap_or_else(|| Alu::mad(first.0, first.1, self.product(&expr.terms[1], second)))
+    }
+
+    fn choice(&mut self, expr: &Expr) -> Alu {
+        let (then, otherwise) = (self.factors(expr.terms[0]), self.factors(expr.terms[1]));
+        let b = if then.1 == Operand::ONE { then.0 } else { self.product(&expr.terms[0], then) };
+        beside((expr.condition, b), otherwise)
+            .unwrap_or_else(|| Alu::mad(expr.condition, b, self.product(&expr.terms[1], otherwise)))
+    }
+}
+
+/// A slot with `a` and `b` as they are, and the product `second` in C and D.
+fn beside((a, b): (Operand, Operand), second: (Operand, Operand)) -> Option<Alu> {
+    if second.1 == Operand::ONE {
+        return Some(Alu::mad(a, b, second.0));
+    }
+    [second, (second.1, second.0)].into_iter().find_map(|(mut c, mut d)| {
+        if !d.source.shares_register(b.source) && !d.source.shares_register(c.source) {
+            return None;
+        }
+        c.neg ^= std::mem::take(&mut d.neg);
+        if d.double && !d.minus_one && !c.double && !c.minus_one {
+            (c.double, d.double) = (true, false);
+        }
+        (!d.double).then(|| Alu { d: Some(d), ..Alu::mad(a, b, c) })
+    })
+}
+
+/// A slot with the product `first` in A and B, and `second` in C and D.
+pub(super) fn two_products(first: (Operand, Operand), second: (Operand, Operand)) -> Option<Alu> {
+    beside(first, second).or_else(|| beside((first.1, first.0), second))
+}
+
+fn either_way(first: (Operand, Operand), second: (Operand, Operand)) -> Option<Alu> {
+    two_products(first, second).or_else(|| two_products(second, first))
+}

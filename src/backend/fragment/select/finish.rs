@@ -1,0 +1,208 @@
+//! The last step of selection, on whole instructions: removes copies and dead code, pairs products into dual
+//! slots, and gives out virtual registers.
+
+use super::Style;
+use super::emit::two_products;
+use crate::backend::fragment::machine::{
+    Alu, Class, Combine, Feed, Inst, InstId, Kind, Machine, Operand, Reg, Register, Source, Store, Target,
+};
+use crate::model::program::Part;
+
+/// How many instructions may lie between two reads of a cheap value before the second computes it again.
+const RECOMPUTE_DISTANCE: u32 = 24;
+
+const NO_REGISTER: Reg = Reg::MAX;
+
+pub(super) fn finish(mut machine: Machine, style: Style) -> Machine {
+    if style != Style::Safe {
+        replace_copies(&mut machine);
+        pair_channels(&mut machine);
+    }
+    compact(&mut machine, style);
+    mark_dependent_fetches(&mut machine);
+    assign_registers(&mut machine);
+    machine
+}
+
+/// The slot whose result `inst` merely copies.
+fn copied_slot(machine: &Machine, inst: &Inst) -> Option<(InstId, Alu)> {
+    let alu = inst.alu()?;
+    let is_copy = alu.is_bare_sum() && alu.a.is_plain() && (alu.b, alu.c) == (Operand::ONE, Operand::ZERO);
+    match alu.a.source {
+        Source::Value { inst: source, .. } if is_copy => Some((source, *machine.inst(source).alu()?)),
+        _ => None,
+    }
+}
+
+/// Whether a slot reads nothing that another instruction must compute first.
+fn is_cheap(machine: &Machine, alu: &Alu) -> bool {
+    let is_varying = |inst| matches!(machine.inst(inst).kind, Kind::Varying(_));
+    alu.operands().all(|operand| operand.source.writer().is_none_or(is_varying))
+}
+
+/// A copy takes a slot and waits a packet; repeating the slot that it copies does not wait.
+fn replace_copies(machine: &mut Machine) {
+    let mut other_users = vec![0u32; machine.insts.len()];
+    let mut feeds_function = vec![false; machine.insts.len()];
+    for inst in &machine.insts {
+        if copied_slot(machine, inst).is_none() {
+            inst.inputs().iter().for_each(|&input| other_users[input as usize] += 1);
+        }
+        if let Kind::Function(_, Feed::Inst(input)) = inst.kind {
+            feeds_function[input as usize] = true;
+        }
+    }
+    for (id, feeds_function) in feeds_function.into_iter().enumerate() {
+        let inst = machine.insts[id];
+        let (Some((source, alu)), Some(copy)) = (copied_slot(machine, &inst), inst.alu()) else { continue };
+        let from_alu =
+            |operand: Operand| operand.source.writer().is_some_and(|w| machine.inst(w).alu().is_some());
+        let ends_a_chain = alu.combine == Combine::Add && from_alu(alu.c);
+        let reads_quad = alu.operands().any(|operand| matches!(operand.source, Source::Quad { .. }));
+        let only_copied = other_users[source as usize] == 0;
+        if !reads_quad && (is_cheap(machine, &alu) || only_copied || (feeds_function && !ends_a_chain)) {
+            let original = *machine.inst(source);
+            let position = if is_cheap(machine, &alu) { inst.position } else { original.position };
+            machine.insts[id] =
+                Inst { kind: Kind::Alu(Alu { target: copy.target, ..alu }), position, ..original };
+        }
+    }
+}
+
+/// Two channels of a colour that are plain products take one dual slot.
+fn pair_channels(machine: &mut Machine) {
+    for id in 0..machine.insts.len() {
+        let Kind::Store(Store::Color { target, mut channels }) = machine.insts[id].kind else { continue };
+        for pair in channels.chunks_exact_mut(2) {
+            let product = |inst: InstId| {
+                let alu = Alu { sat: false, ..*machine.inst(inst).alu()? };
+                (alu.is_bare_sum() && alu.c == Operand::ZERO).then_some((alu.a, alu.b))
+            };
+            let Some(both) =
+                product(pair[0]).zip(product(pair[1])).and_then(|(low, high)| two_products(low, high))
+            else {
+                continue;
+            };
+            let (low, high) = (*machine.inst(pair[0]), *machine.inst(pair[1]));
+            let kind = Kind::Alu(Alu { combine: Combine::Dual, target: Target::Row(Part::Fx10Low), ..both });
+            machine.insts[pair[1] as usize] = Inst { kind, position: low.position.max(high.position), ..low };
+            pair[0] = pair[1];
+        }
+        machine.insts[id].kind = Kind::Store(Store::Color { target, channels });
+    }
+}
+
+/// Calls `rename` on every reference to another instruction.
+fn rename_inputs(inst: &mut Inst, mut rename: impl FnMut(InstId) -> InstId) {
+    let mut feed = |feed: &mut Feed| {
+        if let Feed::Inst(input) = feed {
+            *input = rename(*input);
+        }
+    };
+    match &mut inst.kind {
+        Kind::Function(_, input) => feed(input),
+        Kind::Fetch(fetch) => fetch.feeds.iter_mut().flatten().for_each(feed),
+        Kind::Store(Store::Color { channels, .. }) => {
+            channels.iter_mut().for_each(|input| *input = rename(*input))
+        }
+        Kind::Alu(alu) => {
+            for operand in [&mut alu.a, &mut alu.b, &mut alu.c].into_iter().chain(&mut alu.d) {
+                if let Source::Value { inst, .. } | Source::Quad { inst, .. } = &mut operand.source {
+                    *inst = rename(*inst);
+                }
+            }
+        }
+        Kind::Varying(_) | Kind::LoadColor | Kind::Store(_) => {}
+    }
+}
+
+/// Drops what no kill or store needs. In the lean style, it also repeats cheap slots for their distant users.
+fn compact(machine: &mut Machine, style: Style) {
+    let mut live = vec![false; machine.insts.len()];
+    for (id, inst) in machine.insts.iter().enumerate().rev() {
+        live[id] |= matches!(inst.kind, Kind::Store(_) | Kind::Alu(Alu { target: Target::Kill, .. }));
+        if live[id] {
+            inst.inputs().iter().for_each(|&input| live[input as usize] = true);
+        }
+    }
+    let mut insts: Vec<Inst> = Vec::with_capacity(machine.insts.len());
+    let mut renamed = vec![0; machine.insts.len()];
+    let mut last_read = vec![None; if style == Style::Lean { machine.insts.len() } else { 0 }];
+    for (id, mut inst) in machine.insts.iter().copied().enumerate().filter(|&(id, _)| live[id]) {
+        for input in inst.inputs().into_iter().filter(|_| style == Style::Lean) {
+            let now = insts.len() as u32;
+            let distant =
+                last_read[input as usize].replace(now).is_some_and(|last| now - last > RECOMPUTE_DISTANCE);
+            let cheap = machine
+                .inst(input)
+                .alu()
+                .is_some_and(|alu| alu.target != Target::Quad && is_cheap(machine, alu));
+            if distant && cheap {
+                insts.push(Inst { position: inst.position, ..insts[renamed[input as usize] as usize] });
+                renamed[input as usize] = now;
+            }
+        }
+        rename_inputs(&mut inst, |input| renamed[input as usize]);
+        renamed[id] = insts.len() as InstId;
+        insts.push(inst);
+    }
+    machine.insts = insts;
+}
+
+fn mark_dependent_fetches(machine: &mut Machine) {
+    let mut leads_to_fetch = vec![false; machine.insts.len()];
+    for (id, inst) in machine.insts.iter_mut().enumerate().rev() {
+        if let Kind::Fetch(fetch) = &mut inst.kind {
+            fetch.dependent = std::mem::replace(&mut leads_to_fetch[id], true);
+        }
+        if leads_to_fetch[id] {
+            inst.inputs().iter().for_each(|&input| leads_to_fetch[input as usize] = true);
+        }
+    }
+}
+
+/// Users come first, so that the private operand of each takes its place in the user's registers.
+fn assign_registers(machine: &mut Machine) {
+    let Machine { insts, registers, .. } = machine;
+    insts.iter_mut().for_each(|inst| inst.reg = NO_REGISTER);
+    for id in (0..insts.len()).rev() {
+        let inst = insts[id];
+        let mut reg = inst.reg;
+        if let (NO_REGISTER, Some((class, size))) = (reg, registers_of(&inst.kind)) {
+            reg = registers.len() as Reg;
+            registers.extend((0..size).map(|offset| Register { class, offset, size }));
+            insts[id].reg = reg;
+        }
+        let mut place = |offset: usize, feed: Feed| {
+            if let Feed::Inst(input) = feed {
+                insts[input as usize].reg = reg + offset as Reg;
+            }
+        };
+        match inst.kind {
+            Kind::Function(_, feed) => place(0, feed),
+            Kind::Fetch(fetch) => {
+                (0..4).for_each(|index| fetch.feeds[index].into_iter().for_each(|feed| place(index, feed)))
+            }
+            Kind::Store(Store::Color { channels, .. }) => {
+                (0..4).for_each(|index| place(index / 2, Feed::Inst(channels[index])))
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The class and number of the registers that an instruction works in.
+fn registers_of(kind: &Kind) -> Option<(Class, u8)> {
+    Some(match *kind {
+        Kind::Alu(Alu { target: Target::Row(_), .. }) => (Class::Plain, 1),
+        Kind::Alu(Alu { target: Target::Boolean, .. }) => (Class::Boolean, 1),
+        Kind::Alu(Alu { target: Target::Quad, .. }) => (Class::Quad, 1),
+        Kind::Varying(interpolant) => (Class::Varying(interpolant), 1),
+        Kind::Function(..) => (Class::Function, 1),
+        Kind::Fetch(fetch) if fetch.feeds[3].is_some() => (Class::Texel, 4),
+        Kind::Fetch(fetch) if fetch.feeds[2].is_some() => (Class::Texel, 3),
+        Kind::Fetch(_) | Kind::LoadColor => (Class::Texel, 2),
+        Kind::Store(Store::Color { .. }) => (Class::Color, 2),
+        Kind::Alu(_) | Kind::Store(_) => return None,
+    })
+}

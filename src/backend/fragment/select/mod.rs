@@ -1,0 +1,197 @@
+//! Selection: from the IR to machine operations, using all that a slot gives for free.
+//!
+//! Values are visited once, operands first. A value with one user is not computed on the spot: it stays a
+//! [`Form`] that its user can merge into a longer sum, a clamp or a test. So nothing recurses, and the work is
+//! linear in the graph.
+
+mod arithmetic;
+mod emit;
+mod finish;
+mod form;
+mod inputs;
+mod logic;
+mod outputs;
+
+use rustc_hash::FxHashMap;
+
+use self::form::{Expr, Form};
+use super::machine::{Combine, Function, Inst, InstId, Machine, Operand, Uniform};
+use crate::ir::{Graph, Op, Value};
+use crate::model::diagnostic::{Diagnostic, Outcome};
+use crate::model::options::Options;
+use crate::model::source::Origin;
+use crate::opt::formats::Facts;
+
+/// Trades made in selection that only a schedule can judge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    /// The fewest slots and the shortest chains.
+    Fast,
+    /// Computes again what depends only on uniforms and varyings, rather than hold it in a register.
+    Lean,
+    /// Copies the operands of each fetch and store just before it, so that any other value can be spilled.
+    Safe,
+}
+
+/// How the users of a value read it.
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    count: u32,
+    /// Those that multiply it by a constant.
+    scaled: u32,
+    /// Those that add it to something that is no product.
+    summed: u32,
+    /// It is part of the division that a projective fetch does by itself.
+    projected: bool,
+}
+
+struct Selector<'a> {
+    graph: &'a Graph,
+    facts: &'a Facts,
+    style: Style,
+    uses: Vec<Uses>,
+    forms: Vec<Form>,
+    machine: Machine,
+    /// For each instruction, an estimate of when its result can be read.
+    ready: Vec<u32>,
+    uniform_index: FxHashMap<Uniform, u32>,
+    /// The operand that holds the complement of the boolean that an instruction writes.
+    complements: FxHashMap<InstId, Operand>,
+    /// The differences of a value across the quad, from which both its derivatives follow.
+    diagonals: FxHashMap<Value, [Operand; 2]>,
+    /// An fx10 varying whose register has a half to spare.
+    spare_half: Option<InstId>,
+    load_color: Option<InstId>,
+    /// Of the value being selected.
+    origin: Origin,
+    position: u32,
+}
+
+/// The machine operations that compute the outputs of `graph`, which must be legal.
+pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Style) -> Outcome<Machine> {
+    let mut selector = Selector {
+        graph,
+        facts,
+        style,
+        uses: count_uses(graph),
+        forms: Vec::with_capacity(graph.len()),
+        machine: Machine { insts: Vec::<Inst>::with_capacity(graph.len() + 8), ..Machine::default() },
+        ready: Vec::with_capacity(graph.len() + 8),
+        uniform_index: FxHashMap::default(),
+        complements: FxHashMap::default(),
+        diagonals: FxHashMap::default(),
+        spare_half: None,
+        load_color: None,
+        origin: Origin::NONE,
+        position: 0,
+    };
+    selector.find_projections();
+    for value in graph.values() {
+        let form = if selector.uses[value.index()].count > 0 { selector.value(value)? } else { Form::Taken };
+        selector.forms.push(form);
+    }
+    selector.outputs(options);
+    Ok(finish::finish(selector.machine, style))
+}
+
+fn count_uses(graph: &Graph) -> Vec<Uses> {
+    let mut uses = vec![Uses::default(); graph.len()];
+    graph.outputs.iter().for_each(|output| uses[output.value.index()].count += 1);
+    for value in graph.values().rev() {
+        if uses[value.index()].count == 0 {
+            continue;
+        }
+        let args = graph.args(value);
+        for (index, arg) in args.iter().enumerate() {
+            let entry = &mut uses[arg.index()];
+            entry.count += 1;
+            match graph[value].op {
+                Op::Mul | Op::Dot if graph.as_const(args[index ^ 1]).is_some() => entry.scaled += 1,
+                Op::Add if !matches!(graph[args[index ^ 1]].op, Op::Mul | Op::Dot) => entry.summed += 1,
+                _ => {}
+            }
+        }
+    }
+    uses
+}
+
+impl Selector<'_> {
+    /// The form in which the users of `value` will find it.
+    fn value(&mut self, value: Value) -> Outcome<Form> {
+        let node = self.graph[value];
+        self.origin = node.origin.or(self.origin);
+        self.position = value.index() as u32;
+        let form = self.operation(value)?;
+        Ok(match form {
+            Form::Expr(expr) if self.facts.is_narrow(value) => Form::Operand(self.compute_narrow(expr)),
+            form if self.uses[value.index()].count == 1 => form,
+            Form::Expr(expr) if self.is_free_to_repeat(value, &expr) => Form::Expr(expr),
+            form @ (Form::Expr(_) | Form::Fresh(_)) => Form::Operand(self.operand(form)),
+            form => form,
+        })
+    }
+
+    /// Whether every user of `value` can take in `expr` without a further slot.
+    fn is_free_to_repeat(&self, value: Value, expr: &Expr) -> bool {
+        let uses = self.uses[value.index()];
+        let factors: usize = expr.terms.iter().map(|term| term.factors()).sum();
+        let is_product = expr.terms.len() == 1 && expr.terms[0].fits_a_slot();
+        expr.is_open_sum()
+            && ((factors <= 1 && uses.scaled == uses.count) || (is_product && uses.summed == uses.count))
+    }
+
+    fn operation(&mut self, value: Value) -> Outcome<Form> {
+        let graph = self.graph;
+        let exact = self.facts.is_exact(value);
+        Ok(match (graph[value].op, graph.args(value)) {
+            (op, []) => self.leaf(op, value)?,
+            (Op::Neg, &[a]) => self.with(a, Self::negate),
+            (Op::Abs, &[a]) => self.with(a, Self::absolute),
+            (Op::Sat, &[a]) => self.with(a, Self::saturate),
+            (Op::Floor, &[a]) => self.floor(a),
+            _ if self.uses[value.index()].projected => Form::Taken,
+            (Op::Fract, &[a]) => self.functions(a, &[Function::Fract]),
+            (Op::Rcp, &[a]) => self.functions(a, &[Function::Rcp]),
+            (Op::Rsq, &[a]) => self.functions(a, &[Function::Rsq]),
+            (Op::Sqrt, &[a]) => self.functions(a, &[Function::Sqrt]),
+            (Op::Log2, &[a]) => self.functions(a, &[Function::Log2]),
+            (Op::Exp2, &[a]) => self.functions(a, &[Function::PreExp2, Function::Exp2]),
+            (Op::Sin, &[a]) => self.functions(a, &[Function::PreSin, Function::Sin]),
+            (Op::Cos, &[a]) => self.functions(a, &[Function::PreCos, Function::Cos]),
+            (Op::Add, &[a, b]) => {
+                self.with_both(a, b, |this, a, b| this.add(a, b, graph[value].precise, exact))
+            }
+            (Op::Mul, &[a, b]) => self.with_both(a, b, |this, a, b| this.multiply(a, b, exact)),
+            (Op::Min, &[a, b]) => self.with_both(a, b, |this, a, b| this.extreme(Combine::Min, a, b)),
+            (Op::Max, &[a, b]) => self.with_both(a, b, |this, a, b| this.extreme(Combine::Max, a, b)),
+            (Op::Dot, args) => self.dot(args, graph[value].precise, exact),
+            (Op::Mix, &[a, b, t]) => self.mix(a, b, t),
+            (op @ (Op::Lt | Op::Le | Op::Eq | Op::Ne), &[a, b]) => self.compare(op, a, b),
+            (Op::Not, &[a]) => self.with(a, Self::not),
+            (op @ (Op::And | Op::Or), &[a, b]) => self.with_both(a, b, |this, a, b| this.connect(op, a, b)),
+            (Op::Select, &[condition, then, otherwise]) => self.select(condition, then, otherwise),
+            (Op::Sample { sampler, kind, bias }, args) => self.fetch(sampler, kind, bias, args)?,
+            (Op::Texel(channel), &[fetch]) => self.texel(fetch, channel),
+            (op @ (Op::Ddx | Op::Ddy), &[a]) => self.derivative(op, a),
+            (op, _) => return Err(Diagnostic::internal("select", format!("{op:?} is not legal")).into()),
+        })
+    }
+
+    /// The form of an operand. A sole user takes it away.
+    fn take(&mut self, value: Value) -> Form {
+        match &mut self.forms[value.index()] {
+            form if self.uses[value.index()].count == 1 => std::mem::replace(form, Form::Taken),
+            form => form.clone(),
+        }
+    }
+
+    fn with(&mut self, a: Value, rule: impl FnOnce(&mut Self, Form) -> Form) -> Form {
+        let a = self.take(a);
+        rule(self, a)
+    }
+
+    fn with_both(&mut self, a: Value, b: Value, rule: impl FnOnce(&mut Self, Form, Form) -> Form) -> Form {
+        let (a, b) = (self.take(a), self.take(b));
+        rule(self, a, b)
+    }
+}

@@ -1,0 +1,168 @@
+//! What selection needs to know of each IR value: its users, its loop, and the vector that it came from.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+
+use super::layout::Layout;
+use crate::ir::{Graph, Op, Sink, Value};
+use crate::model::interface::{Interfaces, UniformScalar};
+
+/// The scope of a value outside all loops.
+pub(super) const TOP: u32 = 0;
+
+/// The family of all literals.
+pub(super) const LITERALS: u32 = 0;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Facts {
+    pub live: bool,
+    /// The position needs it.
+    pub in_position: bool,
+    pub uses: u32,
+    /// The uses that may decide its arithmetic form: for what the position needs, only the position's.
+    pub form_uses: u32,
+    /// One of those uses is not as a term of a sum.
+    pub used_whole: bool,
+    /// One more than the index of the innermost loop that it varies in, or [`TOP`].
+    pub scope: u32,
+    /// A hash of its expression that ignores components, so the components of one vector share it.
+    pub family: u32,
+}
+
+/// The facts of a graph's values.
+pub(super) struct Analysis<'a> {
+    pub graph: &'a Graph,
+    pub interfaces: &'a Interfaces,
+    pub layout: &'a Layout,
+    /// The live `Repeat` and `After` values, in order.
+    pub repeats: Vec<Value>,
+    pub afters: Vec<Value>,
+    facts: Vec<Facts>,
+}
+
+impl std::ops::Index<Value> for Analysis<'_> {
+    type Output = Facts;
+
+    fn index(&self, value: Value) -> &Facts {
+        &self.facts[value.index()]
+    }
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(graph: &'a Graph, live: &[bool], interfaces: &'a Interfaces, layout: &'a Layout) -> Self {
+        let flags = live.iter().zip(graph.position_cone());
+        let facts =
+            flags.map(|(&live, in_position)| Facts { live, in_position, ..Facts::default() }).collect();
+        let mut analysis =
+            Analysis { graph, interfaces, layout, repeats: Vec::new(), afters: Vec::new(), facts };
+        analysis.count_uses();
+        analysis.find_scopes_and_families();
+        analysis
+    }
+
+    /// The live values, operands first.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> {
+        self.graph.values().filter(|&value| self[value].live)
+    }
+
+    /// The live variables of the loop that `repeat` closes, each with its next value.
+    pub fn variables(&self, repeat: Value) -> impl Iterator<Item = (Value, Value)> {
+        let pairs = self.graph.args(repeat)[2..].chunks_exact(2);
+        pairs.map(|pair| (pair[0], pair[1])).filter(|&(carried, _)| self[carried].live)
+    }
+
+    fn count_uses(&mut self) {
+        let graph = self.graph;
+        let count = |used: &mut Facts, by_position: bool, whole: bool| {
+            used.uses += 1;
+            if by_position || !used.in_position {
+                used.form_uses += 1;
+                used.used_whole |= whole;
+            }
+        };
+        for output in &graph.outputs {
+            count(&mut self.facts[output.value.index()], matches!(output.sink, Sink::Position(_)), true);
+        }
+        for value in graph.values().rev() {
+            let user = self[value];
+            if !user.live {
+                continue;
+            }
+            let (whole, args) = match graph[value].op {
+                Op::Add => (false, graph.args(value)),
+                Op::Neg => (user.used_whole, graph.args(value)),
+                Op::Repeat => (true, &graph.args(value)[..2]),
+                _ => (true, graph.args(value)),
+            };
+            args.iter().for_each(|arg| count(&mut self.facts[arg.index()], user.in_position, whole));
+            // A next value is used on behalf of its variable, which the position may not need.
+            for pair in graph.args(value)[args.len()..].chunks_exact(2) {
+                let variable = self[pair[0]];
+                if variable.live {
+                    pair.iter()
+                        .for_each(|arg| count(&mut self.facts[arg.index()], variable.in_position, true));
+                }
+            }
+        }
+    }
+
+    fn find_scopes_and_families(&mut self) {
+        let graph = self.graph;
+        let mut open: SmallVec<[u32; 4]> = SmallVec::new();
+        for value in graph.values() {
+            if !self[value].live {
+                continue;
+            }
+            let args = graph.args(value);
+            let scope = match graph[value].op {
+                Op::Loop => {
+                    open.push(value.index() as u32 + 1);
+                    value.index() as u32 + 1
+                }
+                Op::Repeat => {
+                    self.repeats.push(value);
+                    open.pop();
+                    open.last().copied().unwrap_or(TOP)
+                }
+                Op::After => {
+                    self.afters.push(value);
+                    self[args[0]].scope
+                }
+                // An inner loop opens later than those around it.
+                _ => args.iter().map(|&arg| self[arg].scope).max().unwrap_or(TOP),
+            };
+            let family = self.family(value);
+            let facts = &mut self.facts[value.index()];
+            (facts.scope, facts.family) = (scope, family);
+        }
+    }
+
+    fn family(&self, value: Value) -> u32 {
+        let mut hasher = FxHasher::default();
+        let args = self.graph.args(value);
+        match self.graph[value].op {
+            Op::Const(_) | Op::Undef => return LITERALS,
+            Op::Neg => return self[args[0]].family,
+            Op::Loop | Op::Repeat => value.index().hash(&mut hasher),
+            Op::Pick => (args[0].index(), self[args[1]].family).hash(&mut hasher),
+            Op::Uniform(scalar) => {
+                // Where the layout is free, a matrix can be read by rows as well as by columns.
+                let shape = &self.interfaces.uniform(scalar).shape;
+                let free = matches!(self.layout, Layout::Free);
+                let unit = if free { shape.element_size() } else { shape.components.into() };
+                Op::Uniform(UniformScalar { index: scalar.index / unit, ..scalar }).hash(&mut hasher);
+            }
+            Op::Input { variable, index } => {
+                let size = u32::from(self.interfaces.vertex.inputs[variable as usize].shape.components);
+                Op::Input { variable, index: index / size }.hash(&mut hasher);
+            }
+            op => {
+                std::mem::discriminant(&op).hash(&mut hasher);
+                args.iter().for_each(|&arg| hasher.write_u32(self[arg].family ^ 1));
+            }
+        }
+        hasher.finish() as u32
+    }
+}

@@ -1,0 +1,190 @@
+//! From lifted shaders to a [`Program`]: pipeline state, the link, and both back ends.
+
+use std::cell::OnceCell;
+
+use crate::backend::fragment::{self, Compiled};
+use crate::backend::vertex;
+use crate::driver::trace::Trace;
+use crate::ir::crossing::{self, Crossing, Placed};
+use crate::ir::{Context, Graph, Op, Shader};
+use crate::link::{join, place};
+use crate::model::diagnostic::{Code, Diagnostic, Outcome};
+use crate::model::interface::{Interfaces, Stage};
+use crate::model::options::{OptLevel, Options};
+use crate::model::program::{CellSource, FragmentProgram, Program, VertexProgram};
+use crate::model::source::SourceMap;
+use crate::opt::motion::Motion;
+use crate::opt::outputs;
+use crate::opt::simplify::simplify;
+use crate::verify;
+
+/// The most passes that an open driver has run.
+const TESTED_PASSES: usize = 7;
+
+/// Compiles one stage alone, or two together. The program's interfaces and sources are left to the caller.
+pub(crate) fn generate(
+    vertex: Option<&Shader>,
+    fragment: Option<&Shader>,
+    interfaces: &Interfaces,
+    sources: &SourceMap,
+    options: &Options,
+    trace: &mut Trace,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Program, Vec<Diagnostic>> {
+    let mut job = Job { context: Context { interfaces, sources, options }, trace };
+    let vertex =
+        vertex.map(|shader| (shader, job.trace.time("optimize", || outputs::vertex(shader, options))));
+    let fragment = fragment
+        .map(|shader| Ok((shader, job.trace.time("optimize", || outputs::fragment(shader, options))?)));
+    let fragment = fragment.transpose().map_err(alone)?;
+    for (shader, graph) in vertex.iter().chain(&fragment) {
+        job.trace.graph("optimize", shader.stage, graph, sources);
+    }
+    let mut program = Program::default();
+    match (vertex, fragment) {
+        (Some((vertex_shader, mut vertex)), Some((fragment_shader, fragment))) => {
+            let (placed, crossings) =
+                job.trace.time("link", || place::together(&vertex, &fragment, &job.context));
+            crossing::export(&mut vertex, &crossings);
+            refuse_opaque(&[(vertex_shader, &vertex), (fragment_shader, &placed.graph)])?;
+            let placed = job.legalized(placed);
+            program = job.linked(&vertex, &placed, &crossings).map_err(alone)?;
+            let shaders = [vertex_shader, fragment_shader];
+            job.verify(|| verify::linked(shaders, &program, interfaces, options)).map_err(alone)?;
+        }
+        (Some((shader, mut graph)), None) => {
+            let crossings = place::written(&graph, &interfaces.vertex);
+            crossing::export(&mut graph, &crossings);
+            refuse_opaque(&[(shader, &graph)])?;
+            program.vertex = Some(job.vertex(&graph).map_err(alone)?);
+        }
+        (None, Some((shader, graph))) => {
+            let placed = job.trace.time("link", || place::alone(&graph, &job.context));
+            refuse_opaque(&[(shader, &placed.graph)])?;
+            let placed = job.legalized(placed);
+            program.fragment = Some(job.fragment(&placed, |_| Vec::new()).map_err(alone)?.program);
+        }
+        (None, None) => {}
+    }
+    warnings.extend(program.fragment.iter().flat_map(untested));
+    Ok(program)
+}
+
+fn alone(diagnostic: Box<Diagnostic>) -> Vec<Diagnostic> {
+    vec![*diagnostic]
+}
+
+/// Reports each thing that an output needs and the hardware cannot do.
+fn refuse_opaque(stages: &[(&Shader, &Graph)]) -> Result<(), Vec<Diagnostic>> {
+    let mut refusals: Vec<Diagnostic> = Vec::new();
+    for (shader, graph) in stages.iter().filter(|(shader, _)| !shader.refusals.is_empty()) {
+        let live = graph.live();
+        let mut reported = vec![false; shader.refusals.len()];
+        for value in graph.values().filter(|value| live[value.index()]) {
+            if let Op::Opaque(index) = graph[value].op
+                && !std::mem::replace(&mut reported[index as usize], true)
+            {
+                refusals.push(shader.refusals[index as usize].clone().in_stage(shader.stage));
+            }
+        }
+    }
+    if refusals.is_empty() { Ok(()) } else { Err(refusals) }
+}
+
+/// Warnings for what rests on the vendor compiler's output alone.
+fn untested(program: &FragmentProgram) -> impl Iterator<Item = Diagnostic> {
+    let warning = |message: String, help| {
+        Diagnostic::warning(Code::Untested, message).help(help).in_stage(Stage::Fragment)
+    };
+    let spills = (program.spill_slots > 0).then(|| {
+        let message = format!(
+            "the program spills to {} slots in memory, which no open driver has run",
+            program.spill_slots
+        );
+        warning(message, "keep fewer values alive at once: there are 16 registers")
+    });
+    let passes = (program.passes.len() > TESTED_PASSES).then(|| {
+        let message = format!(
+            "the program has {} passes, and no open driver has run more than {TESTED_PASSES}",
+            program.passes.len()
+        );
+        warning(message, "shorten the shader, or read fewer uniforms")
+    });
+    let sprites =
+        program.cells.iter().any(|cell| matches!(cell.source, CellSource::PointCoord(_))).then(|| {
+            let message =
+                "the link codes for gl_PointCoord are unknown, so the program uses a guess".to_string();
+            warning(message, "check it on a device, or draw quads with texture coordinates instead of points")
+        });
+    [spills, passes, sprites].into_iter().flatten()
+}
+
+struct Job<'a> {
+    context: Context<'a>,
+    trace: &'a mut Trace,
+}
+
+impl Job<'_> {
+    fn verify(&mut self, check: impl FnOnce() -> Outcome<()>) -> Outcome<()> {
+        if self.context.options.verify { self.trace.time("verify", check) } else { Ok(()) }
+    }
+
+    fn legalized(&mut self, placed: Placed) -> Placed {
+        let leaves = self.context.leaves(&placed.varyings);
+        Placed { graph: self.trace.time("legalize", || simplify(&placed.graph, &leaves)), ..placed }
+    }
+
+    fn vertex(&mut self, graph: &Graph) -> Outcome<VertexProgram> {
+        let Context { interfaces, sources, options } = self.context;
+        self.trace.graph("link", Stage::Vertex, graph, sources);
+        let program = vertex::compile(graph, interfaces, options, self.trace)?;
+        self.verify(|| verify::vertex(graph, &program, interfaces, options))?;
+        Ok(program)
+    }
+
+    fn fragment<'p>(
+        &mut self,
+        placed: &'p Placed,
+        proposals: impl FnOnce(&mut Trace) -> Vec<&'p Placed>,
+    ) -> Outcome<Compiled> {
+        let compiled = fragment::compile(placed, proposals, &self.context, self.trace)?;
+        let interfaces = self.context.interfaces;
+        self.verify(|| verify::fragment(&compiled.machine, &compiled.program, interfaces))?;
+        Ok(compiled)
+    }
+
+    /// Compiles both stages, with whatever work is best moved. A proposal that the vertex stage has no room for
+    /// is withdrawn, so moving never causes a refusal.
+    fn linked(&mut self, vertex: &Graph, placed: &Placed, crossings: &[Crossing]) -> Outcome<Program> {
+        let (context, options) = (self.context, self.context.options);
+        let may_move = options.cross_stage && !options.whole_uniforms && options.level > OptLevel::O0;
+        let mut analysis: OnceCell<Option<Motion>> = OnceCell::new();
+        let mut thorough = options.level == OptLevel::O2;
+        loop {
+            let compiled = self.fragment(placed, |trace| {
+                let analyse =
+                    || trace.time("link", || may_move.then(|| Motion::new(placed, &context, thorough))?);
+                let proposals = analysis.get_or_init(analyse).iter().flat_map(|motion| &motion.proposals);
+                proposals.map(|proposal| &proposal.fragment).collect()
+            })?;
+            let (Some(index), Some(Some(motion))) = (compiled.proposal.checked_sub(1), analysis.get_mut())
+            else {
+                return join(self.vertex(vertex)?, compiled.program);
+            };
+            let graph =
+                self.trace.time("link", || motion.vertex_graph(&motion.proposals[index], vertex, crossings));
+            match self.vertex(&graph) {
+                Err(error) if error.code != Code::Internal => drop(motion.proposals.remove(index)),
+                result => return join(result?, compiled.program),
+            }
+            if !std::mem::replace(&mut thorough, true) {
+                analysis.take();
+            }
+        }
+    }
+}
+
+fn join(vertex: VertexProgram, fragment: FragmentProgram) -> Outcome<Program> {
+    let link = join::instructions(&vertex, &fragment)?;
+    Ok(Program { vertex: Some(vertex), fragment: Some(fragment), link, ..Program::default() })
+}

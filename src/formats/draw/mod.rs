@@ -1,0 +1,189 @@
+//! Draws with a linked program in the simulator.
+//!
+//! ```
+//! use ar20c::draw::Draw;
+//! use ar20c::{Compiler, Input, Options};
+//!
+//! let vertex = std::fs::read("testdata/shaders/planet.vert.spv")?;
+//! let fragment = std::fs::read("testdata/shaders/planet.frag.spv")?;
+//! let inputs = [Input::new("planet.vert.spv", &vertex), Input::new("planet.frag.spv", &fragment)];
+//! let program = Compiler::new().compile(&inputs, &Options::default())?.output;
+//!
+//! let picture = program.draw(&Draw::new(32, 16))?;
+//! assert_eq!(picture.pixels().len(), 32 * 16);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod file;
+mod inputs;
+mod mesh;
+mod png;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::isa::fragment::Dw;
+use crate::model::diagnostic::{Code, Diagnostic, Error, Outcome};
+use crate::model::interface::Stage;
+use crate::model::program::Program;
+use crate::sim::{Checked, Fault, Target};
+pub use crate::sim::{Filter, Image, Texture, Wrap};
+use inputs::Inputs;
+use mesh::Mesh;
+
+/// The most pixels along a side of a picture or texture. Beyond it, `posx` and `posy` are no longer exact.
+pub const MAX_SIZE: u32 = 8192;
+
+/// The corner of the picture, and of each 2D texture, at which coordinates start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Corner {
+    /// As in GL: y and t grow upwards.
+    #[default]
+    BottomLeft,
+    /// As in Vulkan: y and t grow downwards.
+    TopLeft,
+}
+
+/// The bytes of a uniform block or of the push constants, laid out as the module says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Buffer {
+    /// The set, the binding and the element in an array of blocks. The push constants have none.
+    pub descriptor: Option<[u32; 3]>,
+    /// Limits the buffer to the blocks of one stage, for modules that were numbered separately.
+    pub stage: Option<Stage>,
+    /// Little-endian scalars.
+    pub bytes: Vec<u8>,
+}
+
+impl Buffer {
+    /// The uniform block at a set and binding.
+    pub fn uniform(set: u32, binding: u32, bytes: Vec<u8>) -> Buffer {
+        Buffer { descriptor: Some([set, binding, 0]), stage: None, bytes }
+    }
+
+    /// The push constants.
+    pub fn push(bytes: Vec<u8>) -> Buffer {
+        Buffer { descriptor: None, stage: None, bytes }
+    }
+}
+
+/// A list of triangles with all that they are drawn with. Images have their top row first.
+///
+/// A key of a map is a name as reflection gives it. For a module without names it is `@LOCATION`, or for a
+/// texture `@SET.BINDING` or `@SET.BINDING.ELEMENT`. What the program does not read is ignored.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Draw {
+    /// The picture's width and height, each from 1 to [`MAX_SIZE`].
+    pub size: [u32; 2],
+    /// Where coordinates start.
+    pub origin: Corner,
+    /// The colour that the picture starts with, from 0 to 1.
+    pub clear: [f32; 4],
+    /// The scalars of each uniform, flat: matrices by column, with no padding. These come before `buffers`.
+    pub uniforms: BTreeMap<String, Vec<f32>>,
+    /// Uniform blocks and push constants as bytes.
+    pub buffers: Vec<Buffer>,
+    /// The texture of each sampler.
+    pub textures: BTreeMap<String, Texture>,
+    /// The flat scalars of each attribute at each vertex. A list of one serves every vertex.
+    ///
+    /// If no list is longer and `indices` is `None`, one triangle covers the picture: the first attribute
+    /// by location gets its corners, and the others that are not given get texture coordinates.
+    pub attributes: BTreeMap<String, Vec<Vec<f32>>>,
+    /// Three vertices for each triangle. Without it, the vertices are taken in order.
+    pub indices: Option<Vec<u32>>,
+    /// Whether a pixel is drawn only where it is nearer than what is there.
+    pub depth_test: bool,
+    /// The window depths of clip z -1 and 1.
+    pub depth_range: [f32; 2],
+    /// The constant colour of blending.
+    pub blend_color: [f32; 4],
+    /// `gl_InstanceIndex`.
+    pub instance: u32,
+    /// The colour output that the picture shows, from 0 to 7.
+    pub output: u8,
+}
+
+impl Draw {
+    /// One triangle that covers an opaque black picture.
+    pub fn new(width: u32, height: u32) -> Draw {
+        Draw {
+            size: [width, height],
+            origin: Corner::default(),
+            clear: [0.0, 0.0, 0.0, 1.0],
+            uniforms: BTreeMap::new(),
+            buffers: Vec::new(),
+            textures: BTreeMap::new(),
+            attributes: BTreeMap::new(),
+            indices: None,
+            depth_test: false,
+            depth_range: [0.0, 1.0],
+            blend_color: [0.0; 4],
+            instance: 0,
+            output: 0,
+        }
+    }
+
+    fn target(&self) -> Outcome<Target> {
+        let [width, height] = self.size;
+        if !self.size.iter().all(|side| (1..=MAX_SIZE).contains(side)) {
+            return Err(invalid(format!(
+                "the picture is {width} by {height} pixels; a side has 1 to {MAX_SIZE}"
+            ))
+            .into());
+        }
+        if usize::from(self.output) >= Dw::TARGETS {
+            return Err(
+                invalid(format!("there is no colour output {}; they go from 0 to 7", self.output)).into()
+            );
+        }
+        let mut target = Target::new(width, height, self.clear.map(|value| (value * 255.0).round() as u8));
+        (target.output, target.depth_range) = (self.output, self.depth_range);
+        if self.depth_test {
+            target.test_depth();
+        }
+        Ok(target)
+    }
+
+    /// The picture, from each pixel by its `gl_FragCoord`.
+    fn picture<E>(&self, pixel: impl Fn(u32, u32) -> Result<[u8; 4], E>) -> Result<Image, E> {
+        let [width, height] = self.size;
+        let pixels = (0..width * height).map(|index| pixel(index % width, index / width));
+        let image =
+            Image::new(width, height, pixels.collect::<Result<_, _>>()?).expect("the size was checked");
+        Ok(if self.origin == Corner::BottomLeft { image.upside_down() } else { image })
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Code::BadDraw, message)
+}
+
+impl Program {
+    /// Runs the program in the simulator. It is an error for the code to break a rule of the hardware, or for
+    /// an undefined value to reach a position or a pixel.
+    pub fn draw(&self, draw: &Draw) -> Result<Image, Error> {
+        if !self.is_linked() {
+            let help = "compile a vertex and a fragment module together, or use `ar20c link`";
+            return Err(invalid("only a program with both stages can draw").help(help).into());
+        }
+        let failed = |fault: Fault| Diagnostic::error(Code::Simulation, fault.to_string());
+        let checked = Checked::new(self).map_err(failed)?;
+        let mut target = draw.target()?;
+        let (inputs, mesh) = (Inputs::new(self, draw, &target)?, Mesh::new(self, draw)?);
+        let picture = mesh
+            .render(&checked, &inputs, &mut target)
+            .and_then(|()| draw.picture(|x, y| target.pixel(x, y)));
+        picture.map_err(|fault| {
+            let origin = checked.origin(fault.place);
+            failed(fault).at(origin).resolve(&self.sources, None).into()
+        })
+    }
+}

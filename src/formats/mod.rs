@@ -1,0 +1,12 @@
+//! What is read or written of a finished program.
+
+pub mod asm;
+pub mod bind;
+pub(crate) mod cgbin;
+pub(crate) mod container;
+pub(crate) mod disasm;
+pub mod draw;
+pub mod reflect;
+pub(crate) mod state;
+pub mod stats;
+mod table;

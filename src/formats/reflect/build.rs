@@ -1,0 +1,220 @@
+//! Resolves the indices in a [`Program`] to names and places.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Attribute, Constant, Descriptor, EntryPoint, Format, Fragment, Link, Load, Pass, Reflection, Sampler,
+    Source, Storage, UniformScalar, Vertex,
+};
+use crate::formats::state;
+use crate::ir::Shader;
+use crate::model::interface::{self, Binding, DriverValue, Layout, Scalar, Shape, Stage};
+use crate::model::program::{FragmentProgram, LoadSource, Part, Program, UniformLoad, VertexProgram};
+use crate::model::resource::{Resource, ResourceKind};
+
+const VERSION: u32 = 1;
+const SCALAR_BYTES: u32 = 4;
+
+impl Program {
+    /// What a driver needs in order to bind the program.
+    pub fn reflect(&self) -> Reflection {
+        let resolver = Resolver::new(self);
+        let stages = self.vertex.as_ref().zip(self.fragment.as_ref()).filter(|_| self.is_linked());
+        let state = stages.map(|(vertex, fragment)| state::registers(vertex, fragment, &self.link));
+        Reflection {
+            vertex: self.vertex.as_ref().map(|vertex| resolver.vertex(vertex)),
+            link: stages.map(|_| Link { code: self.link.as_flattened().to_vec() }),
+            fragment: self.fragment.as_ref().map(|fragment| resolver.fragment(fragment)),
+            state: state.into_iter().flatten().collect(),
+            ..Reflection::new("ar20-program", self.resources.clone())
+        }
+    }
+}
+
+impl Reflection {
+    fn new(format: &'static str, resources: Vec<Resource>) -> Self {
+        Reflection {
+            format,
+            version: VERSION,
+            entry: None,
+            vertex: None,
+            link: None,
+            fragment: None,
+            state: Vec::new(),
+            resources,
+            file: None,
+        }
+    }
+
+    pub(crate) fn of_shader(shader: &Shader, resources: Vec<Resource>) -> Self {
+        let entry = EntryPoint { stage: shader.stage, name: shader.entry.clone() };
+        Reflection { entry: Some(entry), ..Reflection::new("ar20-module", resources) }
+    }
+}
+
+pub(crate) struct Resolver<'a> {
+    program: &'a Program,
+    /// The location that the linker gave each uniform, by its stage and index.
+    locations: FxHashMap<(Stage, u32), u32>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        let mut locations = FxHashMap::default();
+        for resource in program.resources.iter().filter(|resource| resource.kind == ResourceKind::Uniform) {
+            locations.extend(resource.users.iter().filter_map(|&user| Some((user, resource.location?))));
+        }
+        Resolver { program, locations }
+    }
+
+    fn vertex(&self, vertex: &VertexProgram) -> Vertex {
+        let attributes = vertex.attributes.iter().map(|attribute| {
+            let input = &self.program.interfaces.vertex.inputs[attribute.variable as usize];
+            Attribute {
+                name: input.name.clone(),
+                column: attribute.column,
+                components: input.shape.components,
+                slot: attribute.slot,
+                location: (!input.vertex_index).then(|| input.location.saturating_add(attribute.column)),
+                builtin: input.vertex_index.then_some("VertexIndex"),
+            }
+        });
+        let constants = vertex.constants.iter().map(|load| Constant {
+            slot: load.slot,
+            component: load.component,
+            source: self.source(load.source),
+        });
+        Vertex {
+            code: vertex.code.as_flattened().to_vec(),
+            attributes: attributes.collect(),
+            constants: constants.collect(),
+            point_size_export: vertex.point_size_export,
+        }
+    }
+
+    fn fragment(&self, fragment: &FragmentProgram) -> Fragment {
+        let passes = fragment
+            .passes
+            .iter()
+            .map(|pass| Pass { code: pass.code.clone(), reloads: self.loads(&pass.reloads) });
+        let samplers = fragment.samplers.iter().zip(0..).map(|(&index, unit)| {
+            let sampler = &self.program.interfaces.fragment.samplers[index as usize];
+            Sampler {
+                name: sampler.name.clone(),
+                kind: sampler.kind.name(),
+                unit,
+                image: descriptor(sampler.image),
+                sampler: sampler.sampler.map(descriptor),
+            }
+        });
+        Fragment {
+            passes: passes.collect(),
+            uniforms: self.loads(&fragment.uniforms),
+            samplers: samplers.collect(),
+            spill_slots: fragment.spill_slots,
+            discards: fragment.discards,
+            reads_destination: fragment.reads_destination,
+        }
+    }
+
+    fn loads(&self, loads: &[UniformLoad]) -> Vec<Load> {
+        let load = |load: &UniformLoad| Load {
+            register: load.register,
+            format: match load.part {
+                Part::Fp20 => Format::Fp20,
+                Part::Fx10Low => Format::Fx10Low,
+                Part::Fx10High => Format::Fx10High,
+            },
+            source: self.source(load.source),
+        };
+        loads.iter().map(load).collect()
+    }
+
+    fn source(&self, source: LoadSource) -> Source {
+        let driver = |driver, index| Source::Driver { driver, index };
+        match source {
+            LoadSource::Uniform(scalar) => Source::Uniform(self.uniform(scalar)),
+            LoadSource::Bits(bits) => Source::Bits { bits },
+            LoadSource::Driver(DriverValue::BlendColor(channel)) => driver("blend_color", channel),
+            LoadSource::Driver(DriverValue::DepthRange(component)) => driver("depth_range", component),
+            LoadSource::Driver(DriverValue::WindowYScale) => driver("window_y_scale", 0),
+            LoadSource::Driver(DriverValue::WindowYOffset) => driver("window_y_offset", 0),
+            LoadSource::Driver(DriverValue::InstanceIndex) => driver("instance_index", 0),
+            LoadSource::Driver(DriverValue::BaseVertex) => driver("base_vertex", 0),
+            LoadSource::Driver(DriverValue::BaseInstance) => driver("base_instance", 0),
+            LoadSource::Driver(DriverValue::DrawIndex) => driver("draw_index", 0),
+        }
+    }
+
+    pub fn uniform(&self, scalar: interface::UniformScalar) -> UniformScalar {
+        let uniform = self.program.interfaces.uniform(scalar);
+        let offset = |layout| byte_offset(&uniform.shape, layout, scalar.index);
+        let storage = match &uniform.binding {
+            Binding::Block { descriptor: block, layout } => {
+                Storage::Uniform { descriptor: descriptor(*block), offset: offset(layout) }
+            }
+            Binding::Push { layout } => Storage::Push { offset: offset(layout) },
+            Binding::Loose { location } => Storage::Loose {
+                location: self.locations.get(&(scalar.stage, scalar.uniform)).copied().or(*location),
+            },
+            &Binding::TextureSize { image, location } => {
+                Storage::TextureSize { image: descriptor(image), location }
+            }
+        };
+        UniformScalar {
+            name: uniform.name.clone(),
+            index: scalar.index,
+            stage: scalar.stage,
+            scalar: match uniform.shape.scalar {
+                Scalar::F32 => "f32",
+                Scalar::I32 => "i32",
+                Scalar::U32 => "u32",
+                Scalar::Bool => "bool",
+            },
+            storage,
+        }
+    }
+}
+
+fn descriptor(interface::Descriptor { set, binding, element }: interface::Descriptor) -> Descriptor {
+    Descriptor { set, binding, element }
+}
+
+/// Where the scalar with this flat index lies in its block.
+fn byte_offset(shape: &Shape, layout: &Layout, index: u32) -> u32 {
+    let components = u32::from(shape.components);
+    let (row, column) = (index % components, index % shape.element_size() / components);
+    let (strided, packed) = if layout.row_major && shape.columns > 1 { (row, column) } else { (column, row) };
+    let mut offset = layout.offset.saturating_add(strided.saturating_mul(layout.matrix_stride));
+    let mut element = index / shape.element_size();
+    for (&length, &stride) in shape.dimensions.iter().zip(&layout.array_strides).rev() {
+        offset = offset.saturating_add((element % length).saturating_mul(stride));
+        element /= length;
+    }
+    offset.saturating_add(packed * SCALAR_BYTES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn offsets_follow_strides_and_matrix_order() {
+        // mat2x3 m[2][3], at byte 64.
+        let shape = Shape { scalar: Scalar::F32, components: 3, columns: 2, dimensions: [2, 3].into() };
+        let by_column =
+            Layout { offset: 64, array_strides: [144, 48].into(), matrix_stride: 16, row_major: false };
+        let by_row = Layout { row_major: true, ..by_column.clone() };
+        // m[1][2], column 1, row 2.
+        let last = 35;
+        assert_eq!(byte_offset(&shape, &by_column, last), 64 + 144 + 2 * 48 + 16 + 2 * 4);
+        assert_eq!(byte_offset(&shape, &by_row, last), 64 + 144 + 2 * 48 + 2 * 16 + 4);
+    }
+
+    #[test]
+    fn a_vector_in_a_row_major_block_is_packed() {
+        let shape = Shape { scalar: Scalar::F32, components: 4, columns: 1, dimensions: Default::default() };
+        let layout = Layout { offset: 16, row_major: true, ..Layout::default() };
+        assert_eq!(byte_offset(&shape, &layout, 3), 28);
+    }
+}

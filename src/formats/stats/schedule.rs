@@ -1,0 +1,163 @@
+//! A program's machine code as steps that take clocks, each with the operations that do work in it.
+
+use crate::formats::disasm::vertex::instruction as vertex_text;
+use crate::formats::disasm::{self, fragment as text};
+use crate::isa::block::{Block, Exec, Layout};
+use crate::isa::fragment::{Dw, Mfu, Pseq, Slot};
+use crate::isa::vertex::{Instruction, ScalarOp, VectorOp};
+use crate::model::diagnostic::{Code, Diagnostic, Outcome};
+use crate::model::program::{CodeLine, FragmentProgram, Program, VertexProgram};
+use crate::model::source::Origin;
+
+pub(super) const PACKET_SLOTS: usize = 4;
+const VERTEX_INSTRUCTION_BYTES: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unit {
+    Load,
+    Mfu,
+    Tex,
+    Alu,
+    Store,
+    Vector,
+    Scalar,
+}
+
+/// One word, instruction or slot that does work.
+pub(super) struct Operation {
+    pub unit: Unit,
+    /// Which of the step's packets or MFU instructions holds it.
+    pub issue: usize,
+    /// Its slot in the packet.
+    pub slot: usize,
+    pub text: String,
+    pub origins: Vec<Origin>,
+}
+
+/// An EXEC or a vertex instruction.
+#[derive(Default)]
+pub(super) struct Step {
+    pub pass: usize,
+    /// The round in its pass.
+    pub round: usize,
+    /// Its position in the pass, or in the vertex program.
+    pub index: usize,
+    /// Clocks, or 1 for a vertex instruction.
+    pub cost: u32,
+    /// For each packet, whether immediates take its last slot.
+    pub packets: Vec<bool>,
+    pub operations: Vec<Operation>,
+}
+
+#[derive(Default)]
+pub(super) struct Schedule {
+    pub vertex: Vec<Step>,
+    pub fragment: Vec<Step>,
+    pub blocks: Vec<Block>,
+}
+
+impl Schedule {
+    pub fn of(program: &Program) -> Outcome<Self> {
+        let mut schedule = Schedule {
+            vertex: program.vertex.as_ref().map(vertex_steps).unwrap_or_default(),
+            ..Schedule::default()
+        };
+        if let Some(fragment) = &program.fragment {
+            schedule.add_fragment(fragment)?;
+        }
+        Ok(schedule)
+    }
+
+    fn add_fragment(&mut self, fragment: &FragmentProgram) -> Outcome<()> {
+        let mut start = 0;
+        for (pass, code) in fragment.passes.iter().map(|pass| &pass.code).enumerate() {
+            let block = Block::decode(code).map_err(|error| {
+                Diagnostic::error(Code::BadContainer, format!("pass {pass} is damaged: {error}"))
+            })?;
+            let decoded =
+                DecodedPass { block: &block, layout: block.layout(), start, lines: &fragment.lines };
+            self.fragment.extend(
+                block.execs.iter().enumerate().map(|(index, exec)| Step {
+                    pass,
+                    round: index / usize::from(block.rows),
+                    index,
+                    cost: exec.clocks(),
+                    packets: block.packets[exec.alu.range()]
+                        .iter()
+                        .map(|packet| packet.immediates.is_some())
+                        .collect(),
+                    operations: decoded.operations(index, exec),
+                }),
+            );
+            start += 4 * code.len() as u32;
+            self.blocks.push(block);
+        }
+        Ok(())
+    }
+}
+
+/// The known origins of the instruction at `offset`, the main one first.
+fn origins_at(lines: &[CodeLine], offset: u32) -> Vec<Origin> {
+    disasm::origins(lines, offset).filter(|origin| origin.is_known()).collect()
+}
+
+fn vertex_steps(vertex: &VertexProgram) -> Vec<Step> {
+    let step = |(index, &words): (usize, &[u32; 4])| {
+        let instruction = Instruction::decode(words);
+        let mut origins = origins_at(&vertex.lines, index as u32 * VERTEX_INSTRUCTION_BYTES);
+        let mut operations = Vec::new();
+        let mut add =
+            |unit, text, origins| operations.push(Operation { unit, issue: 0, slot: 0, text, origins });
+        let has_vector = instruction.vector != VectorOp::Nop;
+        if instruction.scalar != ScalarOp::Nop {
+            // The scalar operation's origin is the first.
+            let own = if has_vector && origins.len() > 1 { vec![origins.remove(0)] } else { origins.clone() };
+            add(Unit::Scalar, vertex_text(&Instruction { vector: VectorOp::Nop, ..instruction }), own);
+        }
+        if has_vector {
+            add(Unit::Vector, vertex_text(&Instruction { scalar: ScalarOp::Nop, ..instruction }), origins);
+        }
+        Step { index, cost: 1, operations, ..Step::default() }
+    };
+    vertex.code.iter().enumerate().map(step).collect()
+}
+
+struct DecodedPass<'a> {
+    block: &'a Block,
+    layout: Layout,
+    /// The byte offset of the block in the fragment code.
+    start: u32,
+    lines: &'a [CodeLine],
+}
+
+impl DecodedPass<'_> {
+    fn operations(&self, index: usize, exec: &Exec) -> Vec<Operation> {
+        let row = index % usize::from(self.block.rows);
+        let mut operations = Vec::new();
+        let mut add = |unit, (issue, slot), offset: u32, text| {
+            let origins = origins_at(self.lines, self.start + offset);
+            operations.push(Operation { unit, issue, slot, text, origins });
+        };
+        if exec.pseq != Pseq::None {
+            add(Unit::Load, (0, 0), self.layout.pseq(index), text::pseq(exec.pseq, row));
+        }
+        for (issue, number) in exec.mfu.range().enumerate().filter(|&(_, at)| self.block.mfu[at] != Mfu::IDLE)
+        {
+            add(Unit::Mfu, (issue, 0), self.layout.mfu(number), text::mfu(&self.block.mfu[number], row));
+        }
+        if let Some(tex) = exec.tex {
+            add(Unit::Tex, (0, 0), self.layout.tex(index), text::tex(tex, row));
+        }
+        for (issue, number) in exec.alu.range().enumerate() {
+            let packet = &self.block.packets[number];
+            let slots = packet.operations().iter().enumerate();
+            for (slot, _) in slots.filter(|&(_, operation)| *operation != Slot::IDLE) {
+                add(Unit::Alu, (issue, slot), self.layout.slot(number, slot), text::slot(packet, slot));
+            }
+        }
+        if exec.dw != Dw::None {
+            add(Unit::Store, (0, 0), self.layout.dw(index), text::dw(exec.dw, row));
+        }
+        operations
+    }
+}

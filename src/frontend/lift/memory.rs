@@ -1,0 +1,244 @@
+//! Pointers, loads and stores.
+//!
+//! Writable variables are runs of cells that each path carries. A load at a run-time index is one `Pick` for
+//! each scalar, on one index for all subscripts; a store there is a select in every cell that it may reach.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::types::{Kind, TypeId};
+use super::{Data, Item, Lifter, limits, refusal};
+use crate::frontend::read::{Id, Instruction, invalid};
+use crate::ir::{Op, Value};
+use crate::model::diagnostic::Outcome;
+
+/// What a pointer points into.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Root {
+    /// The cells of the path, with the source variable's label if debug information gives one.
+    Cells(Option<u32>),
+    /// A read-only variable, as an index into the externals.
+    External(u32),
+    /// The variable with this id, which AR20 cannot hold.
+    Refused(Id),
+    /// An address that was computed.
+    Address,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pointer {
+    pub root: Root,
+    pub ty: TypeId,
+    /// In scalars, with every run-time subscript at 0.
+    pub offset: u32,
+    /// The last run-time subscript, as an index into the lifter's subscripts.
+    subscript: Option<u32>,
+    /// A constant subscript was out of range, and the last element stands in.
+    overruns: bool,
+}
+
+impl Pointer {
+    pub fn new(root: Root, ty: TypeId, offset: u32) -> Self {
+        Pointer { root, ty, offset, subscript: None, overruns: false }
+    }
+}
+
+/// A run-time index into `count` elements that are `stride` scalars apart.
+#[derive(Clone, Copy)]
+pub(super) struct Subscript {
+    index: Value,
+    count: u32,
+    stride: u32,
+    outer: Option<u32>,
+}
+
+impl Lifter<'_> {
+    pub(super) fn pointer(&mut self, id: Id) -> Outcome<Pointer> {
+        if let Item::Pointer(pointer) = self.item(id) {
+            return Ok(pointer);
+        }
+        let ty = self.data(id)?.ty;
+        match self.types[ty].kind {
+            Kind::Pointer | Kind::Other => Ok(Pointer::new(Root::Address, ty, 0)),
+            _ => Err(invalid(format!("%{id} is used as a pointer, but is none"))),
+        }
+    }
+
+    /// The type that the pointer `id` is declared to point to.
+    pub(super) fn pointee(&self, id: Id) -> Outcome<TypeId> {
+        let pointer_type =
+            self.module.definition(id).and_then(|pointer| self.module.definition(pointer.word(1)));
+        self.type_of(pointer_type.map_or(0, |pointer_type| pointer_type.word(3)))
+    }
+
+    pub(super) fn declare_local(&mut self, instruction: Instruction<'_>) -> Outcome<()> {
+        if !self.frame.is_straight() {
+            return Err(invalid("a variable is declared outside the first block of its function"));
+        }
+        let pointer = self.allocate(instruction)?;
+        self.frame.top = self.path.cells.len();
+        self.set(instruction.word(2), Item::Pointer(pointer));
+        Ok(())
+    }
+
+    /// Gives a writable variable its cells.
+    pub(super) fn allocate(&mut self, variable: Instruction<'_>) -> Outcome<Pointer> {
+        let (id, start) = (variable.word(2), self.path.cells.len());
+        let ty = self.pointee(id)?;
+        let Ok(size) = self.size_of(ty) else { return Ok(Pointer::new(Root::Refused(id), ty, 0)) };
+        if start + size > limits::CELLS {
+            return Err(limits::exceeded(limits::CELLS, "scalars in variables"));
+        }
+        self.budget.copy(size)?;
+        if variable.len() > 4 {
+            let initial = self.data(variable.word(4))?;
+            let initial = self.retyped(initial, ty)?;
+            self.path.cells.extend_from_slice(&self.scalars[initial.range()]);
+        } else {
+            let undefined = self.undefined();
+            self.path.cells.resize(start + size, undefined);
+        }
+        Ok(Pointer::new(Root::Cells(None), ty, start as u32))
+    }
+
+    pub(super) fn access_chain(&mut self, instruction: Instruction<'_>) -> Outcome<()> {
+        let mut pointer = self.pointer(instruction.word(3))?;
+        if matches!(pointer.root, Root::Cells(_) | Root::External(_)) {
+            self.budget.copy(instruction.len())?;
+            for id in instruction.words_from(4) {
+                pointer = self.subscripted(pointer, id)?;
+            }
+        }
+        self.set(instruction.word(2), Item::Pointer(pointer));
+        Ok(())
+    }
+
+    fn subscripted(&mut self, mut pointer: Pointer, id: Id) -> Outcome<Pointer> {
+        let index = match (self.integer(id)?, self.types.elements(pointer.ty)) {
+            // Out of range is undefined, and happens in trips of a loop that are never taken.
+            (Some(index), Some((_, count))) => {
+                pointer.overruns |= index >= count;
+                index.min(count - 1)
+            }
+            (Some(index), None) => index,
+            (None, Some((ty, count))) => {
+                self.budget.step(1)?;
+                let (index, stride) = (self.scalar(id)?, self.types[ty].size);
+                self.subscripts.push(Subscript { index, count, stride, outer: pointer.subscript });
+                return Ok(Pointer { ty, subscript: Some(self.subscripts.len() as u32 - 1), ..pointer });
+            }
+            (None, None) => return Err(invalid("a struct is indexed by a value that is no constant")),
+        };
+        let (ty, offset) = self.types.part(pointer.ty, index)?;
+        Ok(Pointer { ty, offset: pointer.offset.saturating_add(offset), ..pointer })
+    }
+
+    /// One index for all run-time subscripts, and the offset that each of its values stands for.
+    fn places(&mut self, pointer: Pointer) -> Outcome<(Value, Vec<u32>)> {
+        let links = std::iter::successors(pointer.subscript, |&link| self.subscripts[link as usize].outer);
+        let subscripts: SmallVec<[Subscript; 4]> = links.map(|link| self.subscripts[link as usize]).collect();
+        let (mut index, mut offsets) = (self.math.number(0.0), vec![pointer.offset]);
+        for subscript in subscripts.iter().rev() {
+            let reach =
+                (offsets.len() as u64 * u64::from(subscript.count)) * u64::from(self.types[pointer.ty].size);
+            if reach > u64::from(limits::VALUE_SCALARS) {
+                return Err(limits::exceeded(
+                    limits::VALUE_SCALARS as usize,
+                    "scalars behind a run-time index",
+                ));
+            }
+            self.budget.copy(reach as usize)?;
+            index = index * subscript.count as f32 + self.math.expr(subscript.index);
+            let elements =
+                |&outer: &u32| (0..subscript.count).map(move |element| outer + element * subscript.stride);
+            offsets = offsets.iter().flat_map(elements).collect();
+        }
+        Ok((index.value(), offsets))
+    }
+
+    /// Loads a value of type `ty`.
+    pub(super) fn load(&mut self, pointer: Pointer, ty: TypeId) -> Outcome<Data> {
+        if pointer.overruns {
+            self.nest.note_overrun();
+        }
+        if let Some(refusal) = self.refusal_of(pointer.root, false) {
+            return self.opaque_data(ty, refusal, &[]);
+        }
+        let (start, size) = (self.scalars.len(), self.size_of(pointer.ty)? as u32);
+        if pointer.subscript.is_none() || size == 0 {
+            for offset in 0..size {
+                let value = self.read(pointer.root, pointer.offset + offset)?;
+                self.scalars.push(value);
+            }
+            return self.finish_data(ty, start);
+        }
+        let (index, offsets) = self.places(pointer)?;
+        let mut choices = Vec::with_capacity(offsets.len() * size as usize);
+        for place in offsets.iter().flat_map(|&offset| offset..offset + size) {
+            choices.push(self.read(pointer.root, place)?);
+        }
+        for scalar in 0..size as usize {
+            let mut args: SmallVec<[Value; 16]> = smallvec![index];
+            args.extend(choices[scalar..].iter().step_by(size as usize).copied());
+            self.scalars.push(self.math.emit(Op::Pick, &args));
+        }
+        self.finish_data(ty, start)
+    }
+
+    fn read(&mut self, root: Root, offset: u32) -> Outcome<Value> {
+        match root {
+            Root::External(external) => self.read_external(external as usize, offset),
+            _ => self.path.cells.get(offset as usize).copied().ok_or_else(dangling),
+        }
+    }
+
+    pub(super) fn store(&mut self, pointer: Pointer, data: Data) -> Outcome<()> {
+        if pointer.overruns {
+            self.nest.note_overrun();
+        }
+        if let Some(refusal) = self.refusal_of(pointer.root, true) {
+            let values: SmallVec<[Value; 4]> = self.scalars[data.range()].iter().take(4).copied().collect();
+            self.refuse_effect(refusal, &values);
+            return Ok(());
+        }
+        let Root::Cells(label) = pointer.root else { return Err(invalid("a read-only variable is written")) };
+        let data = self.retyped(data, pointer.ty)?;
+        self.budget.copy(data.len as usize)?;
+        if let Some(label) = label {
+            self.debug.label(self.math, &self.scalars[data.range()], label);
+        }
+        if pointer.subscript.is_none() || data.len == 0 {
+            return self.write(pointer.offset, data, None);
+        }
+        let (index, offsets) = self.places(pointer)?;
+        for (number, offset) in offsets.into_iter().enumerate() {
+            let is_here = self.math.expr(index).compare(Op::Eq, number as f32);
+            self.write(offset, data, Some(is_here.value()))?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, offset: u32, data: Data, condition: Option<Value>) -> Outcome<()> {
+        let range = offset as usize..(offset + data.len) as usize;
+        let cells = self.path.cells.get_mut(range.clone()).ok_or_else(dangling)?;
+        for (cell, &value) in cells.iter_mut().zip(&self.scalars[data.range()]) {
+            *cell =
+                condition.map_or(value, |condition| self.math.emit(Op::Select, &[condition, value, *cell]));
+        }
+        if let Some(origins) = self.variables.written_at.get_mut(range) {
+            origins.fill(self.math.origin.get());
+        }
+        Ok(())
+    }
+
+    fn refusal_of(&self, root: Root, writes: bool) -> Option<u32> {
+        match root {
+            Root::Cells(_) | Root::External(_) => None,
+            Root::Refused(variable) => Some(self.math.refusal(self.variable_refusal(variable, writes))),
+            Root::Address => Some(self.math.refusal(&refusal::POINTER_VALUE)),
+        }
+    }
+}
+
+fn dangling() -> Box<crate::model::diagnostic::Diagnostic> {
+    invalid("a pointer is used after its function has returned")
+}

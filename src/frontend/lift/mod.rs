@@ -1,0 +1,308 @@
+//! Lifts one entry point to the IR by partial evaluation.
+//!
+//! The lifter runs the shader on symbolic values: it inlines calls, keeps variables as values, follows both sides
+//! of a branch that it cannot decide, and unrolls loops. What AR20 cannot do becomes [`Op::Opaque`], so a module
+//! is refused only for what reaches an output. It takes any parsed module, uses no recursion on the input, and
+//! ends because every step is charged to the budgets in [`limits`].
+
+mod bounds;
+mod builtin;
+mod cfg;
+mod composite;
+mod compute;
+mod constant;
+mod debug;
+mod entry;
+mod expr;
+mod extended;
+mod flow;
+mod glsl;
+mod guard;
+mod image;
+mod integer;
+mod leaf;
+mod limits;
+mod loops;
+mod math;
+mod matrix;
+mod memory;
+mod operator;
+mod outputs;
+mod refusal;
+#[cfg(test)]
+mod tests;
+mod texture;
+mod types;
+mod variable;
+
+use std::rc::Rc;
+
+pub(crate) use constant::has_constant;
+pub(crate) use entry::{is_named, pick_entries};
+
+use crate::frontend::read::{EntryPoint, Id, Module, invalid};
+use crate::ir::{Op, Shader, Value};
+use crate::model::diagnostic::{Diagnostic, Outcome};
+use crate::model::interface::{Interface, Stage};
+use crate::model::options::Options;
+use crate::model::source::{Origin, SourceMap};
+use math::Math;
+use memory::Pointer;
+use types::{TypeId, Types};
+
+/// Room for the writable scalars of most shaders.
+const USUAL_CELLS: usize = 64;
+
+/// How eagerly loops unroll outside the fragment stage, where they must.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Unroll {
+    /// Every loop with a constant bound that might fit a vertex program.
+    #[default]
+    Eager,
+    /// Only loops that unroll to a few instructions.
+    Small,
+    /// No loop that repeats.
+    Never,
+}
+
+impl Unroll {
+    /// The next setting to try when the program does not fit.
+    pub fn less(self) -> Option<Unroll> {
+        match self {
+            Unroll::Eager => Some(Unroll::Small),
+            Unroll::Small => Some(Unroll::Never),
+            Unroll::Never => None,
+        }
+    }
+}
+
+/// Lifts an entry point of `module`. The graph holds dead values too.
+pub(crate) fn lift(
+    module: &Module<'_>,
+    entry: &EntryPoint,
+    options: &Options,
+    unroll: Unroll,
+    sources: &mut SourceMap,
+) -> Result<Shader, Vec<Diagnostic>> {
+    let mut plan = loops::Plan::new(unroll);
+    let mut budget = limits::Budget::default();
+    // An attempt that learns something about a loop is thrown away. All attempts share the budget.
+    loop {
+        let math = Math::new(entry.stage, module.slot_count());
+        let mut lifter = Lifter::new(module, entry, &math, sources, &mut plan, &mut budget);
+        let outcome = lifter.run(options);
+        let (interface, warnings, unrolled_loops) =
+            (lifter.interface, lifter.warnings, lifter.unrolled_loops);
+        if plan.take_change() && !budget.is_spent() {
+            continue;
+        }
+        if let Err(error) = outcome {
+            let origin = error.origin.or(math.origin.get());
+            return Err(vec![error.at(origin).in_stage(entry.stage)]);
+        }
+        let (graph, refusals) = math.finish();
+        let (stage, entry) = (entry.stage, entry.name.clone());
+        return Ok(Shader { stage, entry, graph, interface, refusals, warnings, unrolled_loops });
+    }
+}
+
+/// What an id stands for.
+#[derive(Clone, Copy, Debug, Default)]
+enum Item {
+    /// Not evaluated yet.
+    #[default]
+    Unset,
+    Type(TypeId),
+    Data(Data),
+    Pointer(Pointer),
+}
+
+/// A value of any type, as a run of [`Lifter::scalars`]: matrices by column, without padding.
+#[derive(Clone, Copy, Debug)]
+struct Data {
+    ty: TypeId,
+    start: u32,
+    len: u32,
+}
+
+impl Data {
+    fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+/// The state of one attempt.
+struct Lifter<'a> {
+    module: &'a Module<'a>,
+    entry: &'a EntryPoint,
+    stage: Stage,
+    /// `gl_FragCoord` lacks the half pixel.
+    has_whole_centres: bool,
+    math: &'a Math,
+    plan: &'a mut loops::Plan,
+    budget: &'a mut limits::Budget,
+    debug: debug::Tracker<'a>,
+    types: Types,
+    /// By slot. There is no recursion, so one table serves every call.
+    items: Vec<Item>,
+    scalars: Vec<Value>,
+    subscripts: Vec<memory::Subscript>,
+    variables: variable::Variables,
+    /// By function, once it has been called.
+    cfgs: Vec<Option<Rc<cfg::Cfg>>>,
+    /// The function that is running, and its callers.
+    frame: flow::Frame,
+    callers: Vec<flow::Frame>,
+    guards: guard::Guards,
+    /// The path that is running.
+    path: guard::Path,
+    /// How many branches were decided by a constant, and how many paths have been set aside.
+    decided_branches: u32,
+    parked_paths: u32,
+    nest: loops::Nest,
+    /// When the fragment is discarded, and the last statement that does it.
+    discarded: Option<(Value, Origin)>,
+    interface: Interface,
+    warnings: Vec<Diagnostic>,
+    unrolled_loops: bool,
+}
+
+impl<'a> Lifter<'a> {
+    fn new(
+        module: &'a Module<'a>,
+        entry: &'a EntryPoint,
+        math: &'a Math,
+        sources: &'a mut SourceMap,
+        plan: &'a mut loops::Plan,
+        budget: &'a mut limits::Budget,
+    ) -> Self {
+        Lifter {
+            module,
+            entry,
+            stage: entry.stage,
+            has_whole_centres: module
+                .execution_modes(entry)
+                .any(|(mode, _)| mode == spirv::ExecutionMode::PixelCenterInteger),
+            math,
+            plan,
+            budget,
+            debug: debug::Tracker::new(module, sources),
+            types: Types::with_capacity(module.globals.len()),
+            items: vec![Item::Unset; module.slot_count()],
+            scalars: Vec::with_capacity(2 * module.slot_count()),
+            subscripts: Vec::new(),
+            variables: variable::Variables::with_capacity(module.globals.len() / 2),
+            cfgs: vec![None; module.functions.len()],
+            frame: flow::Frame::default(),
+            callers: Vec::new(),
+            guards: guard::Guards::new(),
+            path: guard::Path { cells: Vec::with_capacity(USUAL_CELLS), ..guard::Path::default() },
+            decided_branches: 0,
+            parked_paths: 0,
+            nest: loops::Nest::default(),
+            discarded: None,
+            interface: Interface::default(),
+            warnings: Vec::new(),
+            unrolled_loops: false,
+        }
+    }
+
+    fn run(&mut self, options: &Options) -> Outcome<()> {
+        self.budget.pass_over(self.items.len())?;
+        self.warnings.extend(entry::check_modes(self.module, self.entry));
+        for global in &self.module.globals {
+            let instruction = self.module.at(global.offset);
+            match instruction.op() {
+                spirv::Op::Variable => self.declare_global(instruction, global.line)?,
+                op if op.is_type() => self.declare_type(instruction)?,
+                _ => self.specialize(instruction, options)?,
+            }
+        }
+        self.list_interface()?;
+        let finished = self.run_entry_point()?;
+        self.write_outputs(finished)
+    }
+
+    #[inline]
+    fn item(&self, id: Id) -> Item {
+        self.module.slot(id).map_or(Item::Unset, |slot| self.items[slot])
+    }
+
+    fn set(&mut self, id: Id, item: Item) {
+        if let Some(slot) = self.module.slot(id) {
+            self.items[slot] = item;
+        }
+    }
+
+    fn type_of(&self, id: Id) -> Outcome<TypeId> {
+        match self.item(id) {
+            Item::Type(ty) => Ok(ty),
+            _ => Err(invalid(format!("%{id} is used as a type, but no type of that id precedes the use"))),
+        }
+    }
+
+    /// The value of an id.
+    fn data(&mut self, id: Id) -> Outcome<Data> {
+        match self.item(id) {
+            Item::Data(data) => Ok(data),
+            Item::Unset => self.constant(id),
+            Item::Pointer(_) => {
+                let ty = self.type_of(self.module.definition(id).map_or(0, |pointer| pointer.word(1)))?;
+                self.opaque_data(ty, self.math.refusal(&refusal::POINTER_VALUE), &[])
+            }
+            Item::Type(_) => Err(invalid(format!("the type %{id} is used as a value"))),
+        }
+    }
+
+    /// The value of an id that must be one scalar.
+    fn scalar(&mut self, id: Id) -> Outcome<Value> {
+        let data = self.data(id)?;
+        match self.scalars[data.range()] {
+            [value] => Ok(value),
+            _ => Err(invalid(format!("%{id} is used as a scalar, but is none"))),
+        }
+    }
+
+    /// Takes the scalars from `start` to the end as a value of type `ty`.
+    fn finish_data(&mut self, ty: TypeId, start: usize) -> Outcome<Data> {
+        let len = self.scalars.len() - start;
+        if len != self.types[ty].size as usize {
+            return Err(invalid("the operands of an instruction do not match its type"));
+        }
+        self.budget.copy(len)?;
+        self.math.check_size()?;
+        Ok(Data { ty, start: start as u32, len: len as u32 })
+    }
+
+    fn new_data(&mut self, ty: TypeId, values: &[Value]) -> Outcome<Data> {
+        let start = self.scalars.len();
+        self.scalars.extend_from_slice(values);
+        self.finish_data(ty, start)
+    }
+
+    /// A value of type `ty` with the same thing in every scalar.
+    fn filled(&mut self, ty: TypeId, value: Value) -> Outcome<Data> {
+        let start = self.scalars.len();
+        self.scalars.resize(start + self.size_of(ty)?, value);
+        self.finish_data(ty, start)
+    }
+
+    /// A value of type `ty` that cannot be compiled.
+    fn opaque_data(&mut self, ty: TypeId, refusal: u32, args: &[Value]) -> Outcome<Data> {
+        let start = self.scalars.len();
+        for _ in 0..self.size_of(ty)? {
+            self.scalars.push(self.math.opaque(refusal, args));
+        }
+        self.finish_data(ty, start)
+    }
+
+    /// The number of scalars in a value of this type, which must be within the limit.
+    fn size_of(&self, ty: TypeId) -> Outcome<usize> {
+        let size = self.types[ty].size;
+        if size > limits::VALUE_SCALARS { Err(limits::value_too_large().into()) } else { Ok(size as usize) }
+    }
+
+    fn undefined(&self) -> Value {
+        self.math.emit(Op::Undef, &[])
+    }
+}

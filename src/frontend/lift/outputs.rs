@@ -1,0 +1,128 @@
+//! What leaves the shader: its outputs, the discard, and side effects that must be refused.
+
+use smallvec::SmallVec;
+use spirv::StorageClass;
+
+use super::leaf::{Leaf, Role};
+use super::variable::External;
+use super::{Lifter, builtin, refusal};
+use crate::ir::{Graph, Op, Output, Sink, Value};
+use crate::model::diagnostic::Outcome;
+use crate::model::interface::Stage;
+
+impl Lifter<'_> {
+    /// Records a side effect that AR20 cannot have.
+    pub(super) fn refuse_effect(&mut self, refusal: u32, args: &[Value]) {
+        // Nothing may leave a real loop except through its end.
+        let value = self.math.opaque(refusal, if self.nest.kept == 0 { args } else { &[] });
+        self.math.graph.borrow_mut().output(Sink::Effect, value, self.math.origin.get());
+    }
+
+    /// Discards the fragments that take the running path.
+    pub(super) fn discard(&mut self) -> Outcome<()> {
+        if self.stage != Stage::Fragment {
+            self.refuse_effect(self.math.refusal(&refusal::DISCARD), &[]);
+        } else if let Some(refusal) = self.nest.refusal {
+            self.refuse_effect(refusal, &[]);
+        } else {
+            self.budget.copy(self.guards.depth(self.path.guard))?;
+            let here = self.guards.predicate(self.math, self.path.guard, None);
+            let all = self.discarded.map_or(here, |(earlier, _)| self.math.emit(Op::Or, &[earlier, here]));
+            self.discarded = Some((all, self.math.origin.get()));
+        }
+        Ok(())
+    }
+
+    /// Sends the outputs to their sinks. `finished` is false if no path reaches the end.
+    pub(super) fn write_outputs(&mut self, finished: bool) -> Outcome<()> {
+        let mut invariant = Vec::new();
+        for external in 0..self.variables.externals.len() {
+            let External { id, class, ty, .. } = self.variables.externals[external];
+            // Another entry point's output may have an initializer.
+            let is_ours = || self.module.entry_points.len() == 1 || self.entry.interface.contains(&id);
+            if !finished || class != StorageClass::Output || !is_ours() {
+                continue;
+            }
+            for offset in 0..self.types[ty].size {
+                if let Some((leaf, output)) = self.output(external, offset)? {
+                    invariant.extend(leaf.invariant.then_some(output.value));
+                    self.math.graph.borrow_mut().outputs.push(output);
+                }
+            }
+        }
+        for external in 0..self.variables.externals.len() {
+            for index in 0..self.variables.externals[external].leaves.len() {
+                let variable = &self.variables.externals[external];
+                self.note_use(variable.leaves[index].role, variable.origin);
+            }
+        }
+        let mut graph = self.math.graph.borrow_mut();
+        if let Some((value, origin)) = self.discarded {
+            graph.output(Sink::Discard, value, origin);
+        }
+        if !invariant.is_empty() {
+            graph.make_precise(invariant);
+        }
+        if self.debug.has_lines() {
+            locate_leaves(&mut graph);
+        }
+        Ok(())
+    }
+
+    /// Where one scalar of an output variable goes, if it was written.
+    fn output(&mut self, external: usize, offset: u32) -> Outcome<Option<(Leaf, Output)>> {
+        let External { ty, vertices, first_cell, .. } = self.variables.externals[external];
+        let cells = (0..vertices.unwrap_or(1))
+            .map(|vertex| (first_cell + vertex * self.types[ty].size + offset) as usize);
+        let written: SmallVec<[usize; 1]> =
+            cells.filter(|&cell| self.math.op(self.path.cells[cell]) != Op::Undef).collect();
+        let Some(&cell) = written.first() else { return Ok(None) };
+        let (math, origin) = (self.math, self.variables.written_at[cell]);
+
+        let leaf = self.leaf(external, offset)?;
+        self.note_use(leaf.role, origin);
+        math.origin.set(origin);
+        let values: SmallVec<[Value; 1]> = written.iter().map(|&cell| self.path.cells[cell]).collect();
+        let value = if vertices.is_some() { math.refuse(&refusal::PER_VERTEX, &values) } else { values[0] };
+        let index = offset - leaf.start;
+        let (sink, value) = match (leaf.role, leaf.refusal) {
+            (_, Some(refusal)) => (Sink::Effect, math.refuse(refusal, &[value])),
+            (Role::Output(variable), _) => (Sink::Output { variable, index }, value),
+            (Role::BuiltIn(number), _) => match builtin::sink(number, index, self.stage) {
+                Some(sink) => (sink, value),
+                // naga gives every member of gl_PerVertex a null initializer, and a distance of 0 clips nothing.
+                None if builtin::is_distance(number) && math.as_const(value).is_some_and(|it| it >= 0.0) => {
+                    return Ok(None);
+                }
+                None => (Sink::Effect, math.refuse(builtin::refusal(number, self.stage), &[value])),
+            },
+            _ => return Ok(None),
+        };
+        Ok(Some((leaf, Output { sink, value, origin })))
+    }
+}
+
+/// Gives each input and uniform the origin of its first live use; the line that first loaded it may be dead.
+fn locate_leaves(graph: &mut Graph) {
+    let is_unplaced = |graph: &Graph, value: Value| {
+        let node = &graph[value];
+        !node.origin.is_known()
+            && graph.args(value).is_empty()
+            && !matches!(node.op, Op::Const(_) | Op::Undef)
+    };
+    let live = graph.live();
+    for user in graph.values().filter(|user| live[user.index()]) {
+        for index in 0..graph.args(user).len() {
+            let arg = graph.args(user)[index];
+            if is_unplaced(graph, arg) {
+                graph.set_origin(arg, graph[user].origin);
+            }
+        }
+    }
+    for index in 0..graph.outputs.len() {
+        let Output { value, origin, .. } = graph.outputs[index];
+        if is_unplaced(graph, value) {
+            graph.set_origin(value, origin);
+        }
+    }
+}

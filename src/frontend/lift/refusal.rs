@@ -1,0 +1,78 @@
+//! What AR20 cannot do: each cause with its way round.
+
+use spirv::Op;
+
+use crate::model::diagnostic::{Code, Diagnostic};
+
+/// A cause of refusal that needs no details.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Refusal {
+    cause: &'static str,
+    remedy: &'static str,
+}
+
+impl From<&Refusal> for Diagnostic {
+    fn from(refusal: &Refusal) -> Diagnostic {
+        unsupported(refusal.cause, refusal.remedy)
+    }
+}
+
+pub(super) fn unsupported(cause: impl Into<String>, remedy: &str) -> Diagnostic {
+    Diagnostic::error(Code::Unsupported, cause).help(remedy)
+}
+
+macro_rules! refusals {
+    ($($name:ident: $cause:literal, $remedy:literal;)*) => {
+        $(pub(super) const $name: Refusal = Refusal { cause: $cause, remedy: $remedy };)*
+    };
+}
+
+refusals! {
+    POINTER_VALUE: "AR20 has no addressable memory for buffer references or variable pointers",
+        "pass the data in a uniform block, and index it";
+    WIDE_TYPE: "AR20 has no 64-bit numbers and no 8-bit or 16-bit integers", "use float, int and uint";
+    NARROW_UNIFORM: "uniforms are 32 bits wide, and this one is not", "declare it as float, int or uint";
+    WIDE_INTEGER: "this integer constant has more bits than AR20's floats hold, and it has no integer unit",
+        "use smaller numbers; write a hash in floats, or read it from a texture";
+    BITWISE: "AR20 has no integer unit for a bitwise operation on two run-time values of unknown size",
+        "make one operand a constant, or mask it to 8 bits first";
+    BIT_PATTERN: "AR20 cannot reach the bits of a number", "pass the unpacked values as floats";
+    VERTEX_TEXTURE: "AR20 can sample a texture only in the fragment stage",
+        "sample in the fragment shader, or pass the data as an attribute or uniform";
+    EXPLICIT_LOD: "AR20 cannot sample a texture at an explicit level of detail or with explicit gradients",
+        "use texture(), with a bias if need be";
+    TEXEL_FETCH: "AR20 cannot fetch or gather unfiltered texels",
+        "use texture() at the centre of each texel, with nearest filtering";
+    SHADOW: "AR20 has no depth comparison for shadow samplers", "sample a sampler2D, and compare in the shader";
+    TEXTURE_QUERY: "AR20 cannot query a texture's levels, samples or level of detail", "pass the value as a uniform";
+    TEXTURE_KIND: "AR20 samples only 2D textures, 2D arrays and cube maps, without multisampling",
+        "lay the slices side by side in a 2D texture";
+    INTEGER_TEXTURE: "AR20 has no integer textures", "use a normalized format, and scale the result";
+    SAMPLER_CHOICE: "the sampler is chosen at run time from too many, and AR20 must fetch from each",
+        "choose among at most 16 samplers, or use a texture atlas";
+    STORAGE_IMAGE: "AR20 has no storage images, and no input attachments of integers or several samples",
+        "render colours to a texture, and sample it in a later draw";
+    DERIVATIVE: "derivatives exist only in the fragment stage", "compute it in the fragment shader";
+    DISCARD: "only a fragment shader can discard", "discard in the fragment shader";
+    NO_PERSPECTIVE: "AR20 interpolates with perspective only, so an input cannot be noperspective",
+        "multiply it by gl_Position.w in the vertex shader, and by gl_FragCoord.w here";
+    PER_VERTEX: "AR20 runs no stage that sees the vertices of a primitive", "compute it in the vertex shader";
+    SECOND_SOURCE: "dual-source blending is not supported", "blend in two draws";
+    INTEGER_TARGET: "AR20 has no integer render targets", "write a float from 0 to 1";
+}
+
+/// Why an instruction that the lifter does not know cannot be compiled.
+pub(super) fn of_instruction(op: Op) -> Diagnostic {
+    let name = format!("{op:?}");
+    let families = [
+        ("Atomic", "atomic operations", "compute the value on the CPU"),
+        ("Barrier", "barriers", "split the work into draws"),
+        ("Group", "subgroup operations", "use dFdx and dFdy to reach neighbouring pixels"),
+        ("Ray", "ray tracing", "use a cube map or a shadow map"),
+        ("Emit", "geometry stage", "build the geometry on the CPU"),
+    ];
+    match families.into_iter().find(|family| name.contains(family.0)) {
+        Some((_, what, remedy)) => unsupported(format!("AR20 has no {what} (Op{name})"), remedy),
+        None => unsupported(format!("AR20 has no equivalent of Op{name}"), "keep to the features of GLSL ES"),
+    }
+}

@@ -1,0 +1,9 @@
+//! What every layer speaks of: programs, interfaces, source places, diagnostics and options.
+
+pub(crate) mod diagnostic;
+pub(crate) mod interface;
+pub(crate) mod option_text;
+pub(crate) mod options;
+pub(crate) mod program;
+pub(crate) mod resource;
+pub(crate) mod source;

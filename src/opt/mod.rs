@@ -1,0 +1,11 @@
+//! The passes from graph to graph, and every rewrite that can change a value.
+
+mod blend;
+pub(crate) mod formats;
+pub(crate) mod literals;
+pub(crate) mod mobility;
+pub(crate) mod motion;
+pub(crate) mod outputs;
+pub(crate) mod reassociate;
+pub(crate) mod regroup;
+pub(crate) mod simplify;

@@ -1,0 +1,244 @@
+//! Proposes work to move from the fragment to the vertex stage. The fragment back end prices each proposal.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::mobility::{Mobility, mobilities};
+use super::regroup::regroup;
+use crate::ir::crossing::{self, Crossing, Placed};
+use crate::ir::range::{Range, ranges};
+use crate::ir::{Context, Graph, Op, Value, VaryingFacts};
+use crate::model::interface::VaryingPlace;
+
+/// The most scalars that may cross once work has moved. The TRAM has 64 cells, and copies need some.
+const MOST_CROSSINGS: usize = 48;
+
+/// The most constants and uniforms that cross for the sake of fetches.
+const MOST_COORDINATES: usize = 8;
+
+/// What a special function saves, in ALU slots.
+const FUNCTION_WORTH: u32 = 4;
+
+/// Which values a proposal moves: the least work, in slots, that an affine and a flat one must save.
+/// The first nearly always wins, so the others are for `-O2`, and for where the vertex stage has no room for it.
+const POLICIES: [(u32, u32); 4] = [(1, 1), (1, 4), (1, u32::MAX), (u32::MAX, 1)];
+
+/// A program with some of its fragment work moved.
+pub(crate) struct Proposal {
+    pub fragment: Placed,
+    /// Each value of the regrouped graph that crosses, with its place.
+    moved: Vec<(Value, VaryingPlace)>,
+}
+
+/// The analysis behind a set of proposals.
+pub(crate) struct Motion<'a> {
+    /// The fragment graph, regrouped so that what can move is together.
+    graph: Cow<'a, Graph>,
+    pub proposals: Vec<Proposal>,
+}
+
+/// For each movable value, about how many slots computing it takes.
+fn worths(graph: &Graph, mobility: &[Mobility]) -> Vec<u32> {
+    let mut worths = vec![0u32; graph.len()];
+    for value in graph.values().filter(|value| mobility[value.index()] != Mobility::Fixed) {
+        let args = graph.args(value);
+        let own = match graph[value].op {
+            _ if args.is_empty() => 0,
+            Op::Neg | Op::Abs | Op::Not => 0,
+            Op::Mul if args.iter().any(|&arg| graph.as_const(arg).is_some_and(|k| k.abs() == 2.0)) => {
+                u32::from(mobility[value.index()] == Mobility::Affine)
+            }
+            Op::Rcp | Op::Rsq | Op::Sqrt | Op::Log2 | Op::Fract | Op::Floor => FUNCTION_WORTH,
+            Op::Exp2 | Op::Sin | Op::Cos => 2 * FUNCTION_WORTH,
+            Op::Dot | Op::Pick => args.len() as u32 / 2,
+            _ => 1,
+        };
+        worths[value.index()] =
+            args.iter().fold(own, |sum, arg| sum.saturating_add(worths[arg.index()])).min(1000);
+    }
+    worths
+}
+
+/// Whether `value` is a sign, a magnitude or `1 - x` of a colour, which its readers get for free.
+fn is_modifier(graph: &Graph, ranges: &[Range], value: Value) -> bool {
+    matches!(graph[value].op, Op::Neg | Op::Abs | Op::Not)
+        || graph.subtracted_from_one(value).is_some_and(|x| ranges[x.index()].is_within(0.0, 1.0))
+}
+
+/// The constants and uniforms that are coordinates of a fetch which needs nothing else from the ALU. As flat
+/// varyings they spare it a round.
+fn fixed_coordinates(graph: &Graph, mobility: &[Mobility], live: &[bool]) -> Vec<Value> {
+    let fetches =
+        graph.values().filter(|&value| live[value.index()] && is_early_fetch(graph, mobility, value));
+    let is_fixed = |arg: &&Value| matches!(graph[**arg].op, Op::Const(_) | Op::Uniform(_));
+    let mut all: Vec<Value> = fetches.flat_map(|fetch| graph.args(fetch)).filter(is_fixed).copied().collect();
+    all.sort_unstable();
+    all.dedup();
+    all.truncate(MOST_COORDINATES);
+    all
+}
+
+fn is_early_fetch(graph: &Graph, mobility: &[Mobility], value: Value) -> bool {
+    matches!(graph[value].op, Op::Sample { .. })
+        && graph.args(value).iter().all(|arg| mobility[arg.index()] != Mobility::Fixed)
+}
+
+/// The values that a policy moves: the last movable ones on each path to an output, with the most worth.
+fn frontier(
+    graph: &Graph,
+    mobility: &[Mobility],
+    ranges: &[Range],
+    worths: &[u32],
+    (affine, flat): (u32, u32),
+    room: usize,
+) -> Vec<Value> {
+    let mut stays = vec![false; graph.len()];
+    graph.outputs.iter().for_each(|output| stays[output.value.index()] = true);
+    let mut moved = Vec::new();
+    let mut varyings = 0;
+    for value in graph.values().rev() {
+        if !stays[value.index()] {
+            continue;
+        }
+        let least = if mobility[value.index()] == Mobility::Affine { affine } else { flat };
+        if worths[value.index()] >= least && !is_modifier(graph, ranges, value) {
+            moved.push(value);
+        } else {
+            varyings += usize::from(matches!(graph[value].op, Op::Varying { .. }));
+            graph.args(value).iter().for_each(|arg| stays[arg.index()] = true);
+        }
+    }
+    if varyings + moved.len() + MOST_COORDINATES <= MOST_CROSSINGS {
+        moved.extend(fixed_coordinates(graph, mobility, &stays));
+    }
+    if varyings + moved.len() > MOST_CROSSINGS {
+        moved.sort_by_key(|value| (std::cmp::Reverse(worths[value.index()]), value.index()));
+        moved.truncate(room);
+    }
+    moved.sort_by_key(|value| (mobility[value.index()] != Mobility::Affine, value.index()));
+    moved
+}
+
+impl<'a> Motion<'a> {
+    /// The ways to move work out of `placed`; there may be none. Unless `thorough`, there is one at most.
+    pub fn new(placed: &'a Placed, context: &Context, thorough: bool) -> Option<Self> {
+        let leaves = context.leaves(&placed.varyings);
+        let regrouped = regroup(&placed.graph, &leaves, true);
+        let graph = regrouped.as_ref().unwrap_or(&placed.graph);
+        let mobility = mobilities(graph, &leaves);
+        let worths = worths(graph, &mobility);
+        graph.values().find(|&value| worths[value.index()] > 0 || is_early_fetch(graph, &mobility, value))?;
+        let ranges = ranges(graph, |op| leaves.range(op));
+        let room = MOST_CROSSINGS.saturating_sub(placed.varyings.len());
+        let mut frontiers: SmallVec<[Vec<Value>; 4]> = SmallVec::new();
+        for &policy in if thorough { &POLICIES[..] } else { &POLICIES[..1] } {
+            let moved = frontier(graph, &mobility, &ranges, &worths, policy, room);
+            if !moved.is_empty() && !frontiers.contains(&moved) {
+                frontiers.push(moved);
+            }
+        }
+        let proposals = frontiers
+            .iter()
+            .map(|moved| propose(graph, &placed.varyings, moved, &mobility, &ranges))
+            .collect();
+        frontiers.first()?;
+        Some(Motion { graph: regrouped.map_or(Cow::Borrowed(&placed.graph), Cow::Owned), proposals })
+    }
+
+    /// `vertex` with the work of a proposal added, and exporting what that proposal reads.
+    pub fn vertex_graph(&self, proposal: &Proposal, vertex: &Graph, crossings: &[Crossing]) -> Graph {
+        let mut vertex = vertex.clone();
+        let needed = self.graph.reached_from(proposal.moved.iter().map(|&(value, _)| value));
+        let mut map = vec![Value::default(); self.graph.len()];
+        for value in self.graph.values().filter(|value| needed[value.index()]) {
+            let node = &self.graph[value];
+            let mut args: SmallVec<[Value; 8]> =
+                self.graph.args(value).iter().map(|arg| map[arg.index()]).collect();
+            // A fragment's selects clamp an index, and the colour should not depend on whether they moved.
+            if node.op == Op::Pick {
+                let above = vertex.with_const(Op::Max, args[0], 0.0, node.origin);
+                args[0] = vertex.with_const(Op::Min, above, (args.len() - 2) as f32, node.origin);
+            }
+            map[value.index()] = match node.op {
+                Op::Varying { place, .. } => {
+                    crossings[crossings.partition_point(|crossing| crossing.place < place)].value
+                }
+                op => vertex.add(op, &args, node.origin),
+            };
+        }
+        let exported = |&(value, place): &(Value, VaryingPlace)| Crossing {
+            place,
+            value: map[value.index()],
+            origin: self.graph[value].origin,
+        };
+        crossing::export(&mut vertex, &proposal.moved.iter().map(exported).collect::<Vec<_>>());
+        vertex
+    }
+}
+
+/// `graph` with a varying in place of each of `moved`. The varyings that it still reads count as moved too.
+fn propose(
+    graph: &Graph,
+    varyings: &[VaryingFacts],
+    moved: &[Value],
+    mobility: &[Mobility],
+    ranges: &[Range],
+) -> Proposal {
+    let mut places: Vec<Option<VaryingPlace>> = vec![None; graph.len()];
+    moved.iter().for_each(|value| places[value.index()] = Some(VaryingPlace { location: 0, component: 0 }));
+    let stays = graph.reached_until(graph.outputs.iter().map(|output| output.value), |value| {
+        places[value.index()].is_some()
+    });
+    let place_of =
+        |value: Value| if let Op::Varying { place, .. } = graph[value].op { Some(place) } else { None };
+    let mut kept: Vec<(VaryingPlace, Value)> =
+        graph.values().filter(|v| stays[v.index()]).filter_map(|v| Some((place_of(v)?, v))).collect();
+    kept.sort_unstable();
+    // Locations are numbered anew. What shared one still does, unless there would be too many.
+    let locations = kept.chunk_by(|a, b| a.0.location == b.0.location).count() + moved.len().div_ceil(4);
+    let group = |place: VaryingPlace| {
+        if locations < crossing::MANY_LOCATIONS { u64::from(place.location) } else { 0 }
+    };
+    let all = kept
+        .iter()
+        .map(|&(place, value)| (group(place), value))
+        .chain(moved.iter().map(|&value| (u64::MAX, value)));
+    let (mut crossings, mut facts) = (Vec::new(), Vec::new());
+    let (mut next, mut last_group) = (0u32, None);
+    for (group, value) in all.filter(|(_, value)| stays[value.index()]) {
+        if last_group.replace(group) != Some(group) {
+            next = next.next_multiple_of(4);
+        }
+        let place = VaryingPlace { location: next / 4, component: (next % 4) as u8 };
+        let lowp =
+            place_of(value).is_some_and(|old| varyings.iter().any(|facts| facts.place == old && facts.lowp));
+        let range = ranges[value.index()];
+        facts.push(VaryingFacts {
+            place,
+            lowp,
+            uniform: mobility[value.index()] == Mobility::Uniform,
+            range: Range { whole: range.whole && mobility[value.index()] != Mobility::Affine, ..range },
+        });
+        crossings.push((value, place));
+        places[value.index()] = Some(place);
+        next += 1;
+    }
+    let varying = |new: &mut Graph, old: Value, origin| {
+        let flat = mobility[old.index()] != Mobility::Affine;
+        Some(new.add(Op::Varying { place: places[old.index()]?, flat }, &[], origin))
+    };
+    let graph = graph.rebuild_where(&stays, |new, old, args, _| match graph[old].op {
+        // The ALU still reads a constant or a uniform that crosses for a fetch.
+        Op::Const(_) | Op::Uniform(_) => None,
+        op if is_early_fetch(graph, mobility, old) => {
+            let origin = graph[old].origin;
+            let args = graph.args(old).iter().zip(args);
+            let args: SmallVec<[Value; 4]> =
+                args.map(|(&old, &arg)| varying(new, old, origin).unwrap_or(arg)).collect();
+            Some(new.add(op, &args, origin))
+        }
+        _ => varying(new, old, graph[old].origin),
+    });
+    Proposal { fragment: Placed { graph, varyings: facts }, moved: crossings }
+}

@@ -1,0 +1,192 @@
+//! Splits a graph into trees: regions of sums and products whose inner values nothing else reads.
+
+use crate::ir::range::{Range, ranges};
+use crate::ir::{Graph, Leaves, Op, Value};
+use crate::opt::formats::is_exact;
+use crate::opt::mobility::{Mobility, mobilities};
+
+/// Longer accumulations are cut into several trees, which keeps their order and so few values alive.
+const MOST_VALUES: u8 = 24;
+
+/// A set of trees, or of other readers. Far apart ones may share a bit, which only blurs a price.
+pub(super) type Readers = u64;
+
+/// The part that a value plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Dead,
+    /// It is not arithmetic that may be regrouped.
+    Other,
+    /// The result of a tree. One that is not `nested` is a plain sum of products, and stays so.
+    Root {
+        nested: bool,
+    },
+    Inner,
+    /// A vector's lane times a reciprocal, read by several trees and by nothing else. Each may take the two apart.
+    Scaled,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    role: Role,
+    readers: Readers,
+    uses: u32,
+    /// The root of the one tree that reads it, until a second reader comes.
+    owner: Option<u32>,
+    /// For a root, the size of its tree.
+    size: u8,
+    has_other_readers: bool,
+    is_sensitive: bool,
+}
+
+/// The trees of a graph.
+pub(super) struct Trees<'a> {
+    pub graph: &'a Graph,
+    entries: Vec<Entry>,
+    ranges: Vec<Range>,
+    pub mobility: Vec<Mobility>,
+}
+
+fn is_arithmetic(op: Op) -> bool {
+    matches!(op, Op::Neg | Op::Add | Op::Mul | Op::Dot | Op::Mix)
+}
+
+/// Whether `value` multiplies the result of more arithmetic, or is a mix that no single slot can do.
+fn nests(graph: &Graph, value: Value, is_inside: impl Fn(Value) -> bool) -> bool {
+    let is_compound = |&arg: &Value| {
+        let unsigned = graph.operand_of(Op::Neg, arg).unwrap_or(arg);
+        is_arithmetic(graph[unsigned].op) && is_inside(unsigned)
+    };
+    match graph[value].op {
+        Op::Mul | Op::Dot => graph.args(value).iter().any(is_compound),
+        Op::Mix => !matches!(graph[graph.args(value)[2]].op, Op::Texel(_) | Op::Destination(_)),
+        _ => false,
+    }
+}
+
+impl<'a> Trees<'a> {
+    /// The trees of `graph`, unless none is nested.
+    pub fn new(graph: &'a Graph, leaves: &Leaves) -> Option<Trees<'a>> {
+        graph.values().find(|&value| nests(graph, value, |_| true))?;
+        let unread = Entry {
+            role: Role::Dead,
+            readers: 0,
+            uses: 0,
+            owner: None,
+            size: 0,
+            has_other_readers: false,
+            is_sensitive: false,
+        };
+        let ranges = ranges(graph, |op| leaves.range(op));
+        let mut trees = Trees { graph, entries: vec![unread; graph.len()], ranges, mobility: Vec::new() };
+        let mut reader: Readers = 1;
+        for output in &graph.outputs {
+            trees.read(output.value, reader, None);
+            reader = reader.rotate_left(1);
+        }
+        // For each root, its own bit.
+        let mut bits = vec![0; graph.len()];
+        for value in graph.values().rev() {
+            let (role, root) = trees.role_of(value);
+            trees.entries[value.index()].role = role;
+            let readers = match role {
+                Role::Dead => continue,
+                Role::Scaled => trees.readers(value),
+                Role::Inner => bits[root],
+                _ if graph.args(value).is_empty() => continue,
+                _ => {
+                    reader = reader.rotate_left(1);
+                    bits[root] = reader;
+                    reader
+                }
+            };
+            trees.entries[root].size += 1;
+            let owner = matches!(role, Role::Inner | Role::Root { .. }).then_some(root as u32);
+            // Next to a step or a pole, or where a sign matters, a sum must cancel as the source has it.
+            let is_sensitive = {
+                use Op::*;
+                matches!(
+                    graph[value].op,
+                    Floor | Fract | Rcp | Rsq | Sqrt | Log2 | Lt | Le | Eq | Ne | Ddx | Ddy
+                )
+            };
+            for &arg in graph.args(value) {
+                trees.read(arg, readers, owner);
+                trees.entries[arg.index()].is_sensitive |= is_sensitive;
+            }
+        }
+        trees.mark_nested().then(|| Trees { mobility: mobilities(graph, leaves), ..trees })
+    }
+
+    fn read(&mut self, value: Value, readers: Readers, owner: Option<u32>) {
+        let entry = &mut self.entries[value.index()];
+        entry.owner = owner.filter(|_| entry.uses == 0 || entry.owner == owner);
+        entry.readers |= readers;
+        entry.uses += 1;
+        entry.has_other_readers |= owner.is_none();
+    }
+
+    /// The role of a value whose readers are all known, and the index of its root.
+    fn role_of(&self, value: Value) -> (Role, usize) {
+        let (graph, entry) = (self.graph, &self.entries[value.index()]);
+        let (op, args) = (graph[value].op, graph.args(value));
+        let is_reciprocal = |arg: &Value| matches!(graph[*arg].op, Op::Rsq | Op::Rcp);
+        let role = match entry.owner {
+            _ if entry.uses == 0 => Role::Dead,
+            _ if !is_arithmetic(op) || is_exact(graph, value, self.ranges[value.index()]) => Role::Other,
+            _ if op == Op::Mix && self.is_narrow_mix(value) => Role::Other,
+            Some(root) if self.entries[root as usize].size < MOST_VALUES => {
+                return (Role::Inner, root as usize);
+            }
+            _ if op == Op::Mul && !entry.has_other_readers && args.iter().any(is_reciprocal) => Role::Scaled,
+            _ => Role::Root { nested: false },
+        };
+        (role, value.index())
+    }
+
+    fn mark_nested(&mut self) -> bool {
+        let mut any = false;
+        for value in self.graph.values() {
+            let root = match self.role(value) {
+                Role::Root { .. } => value.index(),
+                Role::Inner => self.entries[value.index()].owner.map_or(value.index(), |root| root as usize),
+                _ => continue,
+            };
+            if nests(self.graph, value, |arg| matches!(self.role(arg), Role::Inner | Role::Scaled)) {
+                (self.entries[root].role, any) = (Role::Root { nested: true }, true);
+            }
+        }
+        any
+    }
+
+    /// Whether the weight of a mix is an fx10 or will likely become one, so that the mix takes one slot.
+    fn is_narrow_mix(&self, mix: Value) -> bool {
+        let args = self.graph.args(mix);
+        self.is_fx10(args[2]) || args.iter().all(|arg| self.ranges[arg.index()].is_within(0.0, 1.0))
+    }
+
+    pub fn is_fx10(&self, value: Value) -> bool {
+        matches!(self.graph[value].op, Op::Texel(_) | Op::Destination(_))
+    }
+
+    pub fn role(&self, value: Value) -> Role {
+        self.entries[value.index()].role
+    }
+
+    pub fn readers(&self, value: Value) -> Readers {
+        self.entries[value.index()].readers
+    }
+
+    pub fn uses(&self, value: Value) -> u32 {
+        self.entries[value.index()].uses
+    }
+
+    /// Whether the sums in the tree of `root` must not be multiplied out.
+    pub fn is_sensitive(&self, root: Value) -> bool {
+        self.entries[root.index()].is_sensitive
+    }
+
+    pub fn live(&self) -> Vec<bool> {
+        self.entries.iter().map(|entry| entry.role != Role::Dead).collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! Rewrites a fragment graph into cheaper equals, by rules that know the ranges of values.
+//!
+//! Afterwards each `Discard` is a condition that one slot can test.
+
+mod selects;
+mod vectors;
+
+use crate::ir::range::{Range, range_of};
+use crate::ir::{Graph, Leaves, Op, Output, Sink, Value};
+use crate::model::source::Origin;
+
+/// A legal graph that computes the same as `graph`.
+pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
+    let mut ranges: Vec<Range> = Vec::with_capacity(graph.len());
+    let uses = graph.use_counts();
+    let live: Vec<bool> = uses.iter().map(|&count| count > 0).collect();
+    let mut legal = graph.rebuild_where(&live, |new, old, args, _| {
+        while ranges.len() < new.len() {
+            ranges.push(range_of(new, Graph::value_at(ranges.len()), &ranges, |op| leaves.range(op)));
+        }
+        let mut rewriter = Rewriter { graph: new, ranges: &ranges, origin: graph[old].origin };
+        match graph[old].op {
+            _ if graph[old].precise => None,
+            Op::Select => {
+                let is_private = |side: usize| uses[graph.args(old)[side].index()] == 1;
+                rewriter.select(args[0], [args[1], args[2]], [is_private(1), is_private(2)])
+            }
+            op => rewriter.cheaper(op, args),
+        }
+    });
+    split_discards(&mut legal);
+    legal
+}
+
+/// A kill for each side of an `||` spares the slot that would join them.
+fn split_discards(graph: &mut Graph) {
+    const MOST_KILLS: usize = 8;
+    let mut index = 0;
+    let mut kills = 1;
+    while let Some(&output) = graph.outputs.get(index).filter(|_| kills < MOST_KILLS) {
+        match graph.operands_of(Op::Or, output.value).filter(|_| output.sink == Sink::Discard) {
+            Some((a, b)) => {
+                graph.outputs[index].value = a;
+                graph.outputs.push(Output { value: b, ..output });
+                kills += 1;
+            }
+            None => index += 1,
+        }
+    }
+}
+
+struct Rewriter<'a> {
+    graph: &'a mut Graph,
+    ranges: &'a [Range],
+    origin: Origin,
+}
+
+impl Rewriter<'_> {
+    fn range(&self, value: Value) -> Range {
+        self.ranges[value.index()]
+    }
+
+    fn cheaper(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        let origin = self.origin;
+        match (op, args) {
+            (Op::Sat, &[a]) if self.range(a).is_within(0.0, 1.0) => Some(a),
+            (Op::Abs, &[a]) if self.range(a).low >= 0.0 => Some(a),
+            (Op::Floor, &[a]) if self.range(a).whole => Some(a),
+            (Op::Rcp, &[a]) => {
+                let roots = [(Op::Sqrt, Op::Rsq), (Op::Rsq, Op::Sqrt)];
+                let (x, op) =
+                    roots.into_iter().find_map(|(inner, op)| Some((self.graph.operand_of(inner, a)?, op)))?;
+                Some(self.graph.unary(op, x, origin))
+            }
+            (Op::Min | Op::Max, &[a, b]) => self.extreme(op, a, b).or_else(|| self.extreme(op, b, a)),
+            (Op::Add, &[a, b]) => self.remainder(a, b).or_else(|| self.remainder(b, a)),
+            (Op::Lt | Op::Le, &[a, b]) => self.decided(op, self.range(a), self.range(b)),
+            (Op::Mul, &[a, b]) => self.unit_texel(a, b).or_else(|| self.unit_texel(b, a)),
+            _ => None,
+        }
+    }
+
+    fn decided(&mut self, op: Op, a: Range, b: Range) -> Option<Value> {
+        // Bounds are computed in f32, so only whole ones or zero can be trusted to the last bit in fp20.
+        let is_firm = |bound: f32| bound == 0.0 || (a.whole && b.whole);
+        let always = op.evaluate(&[a.high, b.low]) == Some(1.0) && is_firm(a.high) && is_firm(b.low);
+        let never = op.evaluate(&[a.low, b.high]) == Some(0.0) && is_firm(a.low) && is_firm(b.high);
+        (always || never).then(|| self.graph.boolean(always))
+    }
+
+    /// A bound that cannot bind is dropped, and one side of the free clamp serves where the other cannot bind.
+    fn extreme(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let (range, other) = (self.range(a), self.range(b));
+        if (op == Op::Min && range.high <= other.low) || (op == Op::Max && range.low >= other.high) {
+            return Some(a);
+        }
+        let clamps = match (op, self.graph.as_const(b)?) {
+            (Op::Min, 1.0) => range.low >= 0.0,
+            (Op::Max, 0.0) => range.high <= 1.0 || self.is_cosine(a),
+            _ => false,
+        };
+        clamps.then(|| self.graph.unary(Op::Sat, a, self.origin))
+    }
+
+    /// `x - floor(x)`, and `x - y * floor(x / y)` for a power of two, as a fraction.
+    fn remainder(&mut self, x: Value, subtracted: Value) -> Option<Value> {
+        let (graph, origin) = (&mut *self.graph, self.origin);
+        let whole = graph.operand_of(Op::Neg, subtracted)?;
+        if graph.operand_of(Op::Floor, whole) == Some(x) {
+            return Some(graph.unary(Op::Fract, x, origin));
+        }
+        let scaled = |graph: &Graph, value: Value| {
+            let (a, b) = graph.operands_of(Op::Mul, value)?;
+            graph.as_const(b).map(|k| (a, k)).or(graph.as_const(a).map(|k| (b, k)))
+        };
+        let (floor, divisor) = scaled(graph, whole)?;
+        let quotient = graph.operand_of(Op::Floor, floor)?;
+        let is_power_of_two = divisor.to_bits().trailing_zeros() >= f32::MANTISSA_DIGITS - 1;
+        (is_power_of_two && scaled(graph, quotient)? == (x, 1.0 / divisor)).then_some(())?;
+        let fraction = graph.unary(Op::Fract, quotient, origin);
+        Some(graph.with_const(Op::Mul, fraction, divisor, origin))
+    }
+}

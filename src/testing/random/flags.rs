@@ -1,0 +1,92 @@
+//! The options of a random program, as a list from which shrinking can drop any.
+
+use std::fmt;
+
+use super::dice::Dice;
+use super::tree::{Role, Type, Variable, name};
+use crate::model::option_text::{EQUATIONS, FACTORS, parse_color_mask};
+use crate::model::options::{OptLevel, Options};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Flag {
+    Level(OptLevel),
+    NoCrossStage,
+    ClipZ,
+    Blend(String),
+    ColorMask(String),
+    NoDepth,
+    NoStencil,
+    NoCoverage,
+    Lowp(String),
+    WholeUniforms,
+    /// Compile each stage alone, then link them.
+    Apart,
+}
+
+pub(super) fn generate(dice: &mut Dice, variables: &[Variable]) -> Vec<Flag> {
+    let mut rule = || [dice.pick(&EQUATIONS).0, dice.pick(&FACTORS).0, dice.pick(&FACTORS).0].join(",");
+    let (color, alpha) = (rule(), rule());
+    let blends = [&format!("{color},{alpha}"), &color, "FUNC_ADD,SRC_ALPHA,ONE_MINUS_SRC_ALPHA"];
+    let chances = [
+        (3, Flag::Level(dice.pick(&[OptLevel::O0, OptLevel::O0, OptLevel::O2]))),
+        (4, Flag::Blend(dice.pick(&blends).into())),
+        (10, Flag::ColorMask(format!("{:04b}", dice.below(16)))),
+        (6, Flag::NoCrossStage),
+        (10, Flag::ClipZ),
+        (6, Flag::NoDepth),
+        (6, Flag::NoStencil),
+        (6, Flag::NoCoverage),
+        (12, Flag::WholeUniforms),
+        (12, Flag::Apart),
+    ];
+    let mut flags: Vec<Flag> =
+        chances.into_iter().filter(|&(odds, _)| dice.one_in(odds)).map(|(_, flag)| flag).collect();
+    if dice.one_in(8) {
+        for (index, variable) in variables.iter().enumerate() {
+            let is_input = matches!(variable.role, Role::Uniform | Role::Attribute | Role::Varying { .. });
+            if is_input && matches!(variable.ty, Type::Float(_)) && dice.one_in(2) {
+                flags.push(Flag::Lowp(name(index)));
+            }
+        }
+    }
+    flags
+}
+
+pub(super) fn options(flags: &[Flag]) -> Options {
+    let mut options = Options { verify: true, ..Options::default() };
+    for flag in flags {
+        match flag {
+            Flag::Level(level) => options.level = *level,
+            Flag::NoCrossStage => options.cross_stage = false,
+            Flag::ClipZ => options.clip_z_zero_to_one = true,
+            Flag::Blend(text) => options.blend = Some(text.parse().unwrap()),
+            Flag::ColorMask(text) => options.color_mask = parse_color_mask(text).unwrap(),
+            Flag::NoDepth => options.depth_mask = false,
+            Flag::NoStencil => options.stencil_mask = false,
+            Flag::NoCoverage => options.coverage_mask = false,
+            Flag::Lowp(name) => options.lowp.push(name.clone()),
+            Flag::WholeUniforms => options.whole_uniforms = true,
+            Flag::Apart => {}
+        }
+    }
+    options
+}
+
+/// As `ar20c compile` takes it. What has no flag there is a comment.
+impl fmt::Display for Flag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Flag::Level(level) => write!(f, "-{level:?}"),
+            Flag::NoCrossStage => write!(f, "--no-cross-stage"),
+            Flag::ClipZ => write!(f, "--clip-z zero-to-one"),
+            Flag::Blend(text) => write!(f, "--blend {text}"),
+            Flag::ColorMask(text) => write!(f, "--color-mask {text}"),
+            Flag::NoDepth => write!(f, "--depth-mask false"),
+            Flag::NoStencil => write!(f, "--stencil-mask false"),
+            Flag::NoCoverage => write!(f, "--coverage-mask false"),
+            Flag::Lowp(name) => write!(f, "--lowp {name}"),
+            Flag::WholeUniforms => write!(f, "`# with Options::whole_uniforms`"),
+            Flag::Apart => write!(f, "`# each stage alone, then linked`"),
+        }
+    }
+}

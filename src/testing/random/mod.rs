@@ -1,0 +1,154 @@
+//! Random valid programs, compiled with `--verify` and then drawn on further inputs against their IR.
+//!
+//! A seed gives the same program on every machine. One that fails is shrunk and written to `target/random/`.
+
+mod dice;
+mod emit;
+mod expression;
+mod flags;
+mod generate;
+mod shrink;
+mod tree;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+pub(crate) use self::dice::Dice;
+use self::flags::Flag;
+use self::tree::Case;
+use crate::sim::Checked;
+use crate::verify::TRIALS;
+use crate::verify::numeric::{Tally, check_pixels};
+use crate::{Code, Compiler, Error, Input, Options, Program};
+
+/// The seeds of the inputs that follow those of `--verify`.
+const MORE_TRIALS: Range<u64> = TRIALS.end..TRIALS.end + 3;
+
+/// The refusals that a valid program may get, for being too large.
+const LIMITS: [Code; 4] = [Code::Budget, Code::VertexLimit, Code::FragmentLimit, Code::InputLimit];
+
+/// The most failures of one kind that a run shrinks.
+const MOST_SHRUNK: usize = 3;
+
+/// The vertex and the fragment module of a random program.
+pub(crate) fn modules(seed: u64) -> [Vec<u8>; 2] {
+    emit::modules(&generate::case(seed))
+}
+
+/// The seeds of a long run: `AR20C_PROGRAMS` from `AR20C_FIRST_SEED` on, as far as those are set.
+pub(crate) fn seeds(default: Range<u64>) -> Range<u64> {
+    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect(name));
+    let first = number("AR20C_FIRST_SEED", default.start);
+    first..first + number("AR20C_PROGRAMS", default.end - default.start)
+}
+
+pub(crate) fn is_too_large(error: &Error) -> bool {
+    error.diagnostics().iter().any(|it| LIMITS.contains(&it.code))
+}
+
+pub(crate) fn inputs([vertex, fragment]: &[Vec<u8>; 2]) -> [Input<'_>; 2] {
+    [Input::new("vert.spv", vertex), Input::new("frag.spv", fragment)]
+}
+
+fn compile(inputs: [Input; 2], flags: &[Flag], options: &Options) -> Result<Program, Error> {
+    if !flags.contains(&Flag::Apart) {
+        return Ok(Compiler::new().compile(&inputs, options)?.output);
+    }
+    let [vertex, fragment] = inputs.map(|input| Compiler::new().compile(&[input], options));
+    Ok(Program::link([("vert", vertex?.output), ("frag", fragment?.output)], options)?.output)
+}
+
+/// The program and what was judged of it, or nothing if it is too large for the hardware.
+fn check(case: &Case) -> Result<Option<(Program, Tally)>, String> {
+    let (modules, options) = (emit::modules(case), flags::options(&case.flags));
+    let program = match compile(inputs(&modules), &case.flags, &options) {
+        Err(error) if is_too_large(&error) => return Ok(None),
+        outcome => outcome.map_err(|error| error.to_string())?,
+    };
+    let lifted = Compiler::new().session(&inputs(&modules), &options, |session| session.lift_all());
+    let shaders = lifted.map_err(|error| error.to_string())?.output;
+    let code = Checked::new(&program).map_err(|fault| fault.to_string())?;
+    let tally = check_pixels([&shaders[0], &shaders[1]], &code, &options, MORE_TRIALS)?;
+    Ok(Some((program, tally)))
+}
+
+/// What stays of a failure while its program shrinks: the words of its message, without those that hold numbers.
+fn kind(failure: &str) -> String {
+    let errors = failure.lines().filter(|line| !line.contains("warning[") && !line.starts_with(' '));
+    let words = errors.take(1).flat_map(|line| line.split(' '));
+    words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect::<Vec<_>>().join(" ")
+}
+
+/// Shrinks a failure, writes its modules, and says how to see it again.
+fn report(seed: u64, failure: &str) -> String {
+    let fails_alike = |case: &Case| check(case).is_err_and(|other| kind(&other) == kind(failure));
+    let case = shrink::shrink(generate::case(seed), fails_alike);
+    let folder = Path::new("target/random").join(seed.to_string());
+    std::fs::create_dir_all(&folder).unwrap();
+    let mut command = String::from("ar20c compile --verify -o a.ar20");
+    for (name, module) in ["vert.spv", "frag.spv"].into_iter().zip(emit::modules(&case)) {
+        std::fs::write(folder.join(name), module).unwrap();
+        command += &format!(" {}", folder.join(name).display());
+    }
+    case.flags.iter().for_each(|flag| command += &format!(" {flag}"));
+    format!("seed {seed}: {}\n  {command}", check(&case).err().unwrap_or_default().trim_end())
+}
+
+/// What a run has covered.
+#[derive(Debug, Default)]
+struct Summary {
+    compiled: u64,
+    too_large: u64,
+    with_spills: u64,
+    with_several_passes: u64,
+    with_reloads: u64,
+    with_discard: u64,
+    tally: Tally,
+}
+
+/// Panics at the end if a program failed.
+fn run(seeds: Range<u64>) -> Summary {
+    let (mut summary, mut failures) = (Summary::default(), BTreeMap::<String, Vec<u64>>::new());
+    for seed in seeds {
+        match check(&generate::case(seed)) {
+            Ok(None) => summary.too_large += 1,
+            Ok(Some((program, tally))) => {
+                let fragment = program.fragment.unwrap();
+                summary.compiled += 1;
+                summary.with_spills += u64::from(fragment.spill_slots > 0);
+                summary.with_several_passes += u64::from(fragment.passes.len() > 1);
+                summary.with_reloads += u64::from(fragment.passes.iter().any(|it| !it.reloads.is_empty()));
+                summary.with_discard += u64::from(fragment.discards);
+                summary.tally += tally;
+            }
+            Err(failure) => {
+                let alike = failures.entry(kind(&failure)).or_default();
+                alike.push(seed);
+                if alike.len() <= MOST_SHRUNK {
+                    println!("{}\n", report(seed, &failure));
+                }
+            }
+        }
+    }
+    println!("{summary:#?}");
+    for (kind, seeds) in &failures {
+        println!("{} failed, from {:?}: {kind}", seeds.len(), &seeds[..seeds.len().min(10)]);
+    }
+    assert!(failures.is_empty(), "random programs failed");
+    summary
+}
+
+#[test]
+fn random_programs_draw_what_their_ir_computes() {
+    let summary = run(0..200);
+    assert!(summary.too_large < 10 && summary.tally.judged * 2 > summary.tally.pixels, "{summary:?}");
+    assert!(summary.with_spills > 0 && summary.with_several_passes > 0 && summary.with_discard > 0);
+    assert!(summary.with_reloads > 0);
+}
+
+#[test]
+#[ignore = "needs time; tools/random-programs runs it with more programs"]
+fn many_random_programs() {
+    run(seeds(200..700));
+}
