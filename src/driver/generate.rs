@@ -80,7 +80,7 @@ fn refuse_opaque(stages: &[(&Shader, &Graph)]) -> Result<(), Vec<Diagnostic>> {
     for (shader, graph) in stages.iter().filter(|(shader, _)| !shader.refusals.is_empty()) {
         let live = graph.live();
         let mut reported = vec![false; shader.refusals.len()];
-        for value in graph.values().filter(|value| live[value.index()]) {
+        for value in graph.values().filter(|&value| live[value]) {
             if let Op::Opaque(index) = graph[value].op
                 && !std::mem::replace(&mut reported[index as usize], true)
             {

@@ -293,7 +293,7 @@ pub(crate) fn live_refusals(shader: &Shader) -> Vec<Diagnostic> {
     }
     let live = shader.graph.live();
     let mut needed = vec![false; shader.refusals.len()];
-    for value in shader.graph.values().filter(|value| live[value.index()]) {
+    for value in shader.graph.values().filter(|&value| live[value]) {
         if let Op::Opaque(refusal) = shader.graph[value].op {
             needed[refusal as usize] = true;
         }

@@ -36,7 +36,7 @@ pub(crate) fn export(graph: &mut Graph, crossings: &[Crossing]) {
 pub(crate) fn packed(mut placed: Placed, mut crossings: Vec<Crossing>) -> (Placed, Vec<Crossing>) {
     let (graph, live) = (&placed.graph, placed.graph.live());
     let mut read: Vec<(bool, VaryingPlace)> = Vec::new();
-    for value in graph.values().filter(|value| live[value.index()]) {
+    for value in graph.values().filter(|&value| live[value]) {
         if let Op::Varying { place, flat } = graph[value].op {
             read.push((flat, place));
         }

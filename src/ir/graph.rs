@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
-use slotmap::{Key, SlotMap, new_key_type};
+use slotmap::{Key, SecondaryMap, SlotMap, new_key_type};
 use smallvec::SmallVec;
 
 use super::{Op, Sink};
@@ -14,8 +14,11 @@ new_key_type! {
     pub(crate) struct Value;
 }
 
+/// What an analysis knows of each value.
+pub(crate) type Table<T> = SecondaryMap<Value, T>;
+
 impl Value {
-    /// The value's position in its graph, from 0: an index for dense side tables.
+    /// The value's position in its graph, from 0, which is its number in text. Values compare in that order.
     pub fn index(self) -> usize {
         // Nothing is ever removed, so the slotmap hands out its slots in order, from 1.
         (self.data().as_ffi() as u32).wrapping_sub(1) as usize
@@ -48,6 +51,8 @@ pub(crate) struct Output {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Graph {
     nodes: SlotMap<Value, Node>,
+    /// The keys of `nodes`, which a slotmap cannot walk backwards.
+    order: Vec<Value>,
     args: Vec<Value>,
     /// Values by the hash of their operation and operands. A collision only costs a duplicate.
     known: FxHashMap<u64, Value>,
@@ -69,6 +74,7 @@ impl Graph {
     pub fn with_capacity(values: usize) -> Self {
         Graph {
             nodes: SlotMap::with_capacity_and_key(values),
+            order: Vec::with_capacity(values),
             args: Vec::with_capacity(2 * values),
             known: FxHashMap::with_capacity_and_hasher(values, Default::default()),
             ..Graph::default()
@@ -81,13 +87,28 @@ impl Graph {
     }
 
     /// Every value, operands first.
-    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
-        (0..self.len()).map(Graph::value_at)
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
+        self.order.iter().copied()
     }
 
-    /// The value whose [`Value::index`] is `index`.
-    pub fn value_at(index: usize) -> Value {
-        slotmap::KeyData::from_ffi(1 << 32 | (index as u64 + 1)).into()
+    /// The values from the one whose [`Value::index`] is `start`.
+    pub fn values_from(&self, start: usize) -> &[Value] {
+        &self.order[start..]
+    }
+
+    /// A table with `entry` for every value.
+    pub fn table<T: Clone>(&self, entry: T) -> Table<T> {
+        self.tabulate(|_, _| entry.clone())
+    }
+
+    /// A table filled in one sweep. `entry` gets a value and the entries of those before it.
+    pub fn tabulate<T>(&self, mut entry: impl FnMut(Value, &Table<T>) -> T) -> Table<T> {
+        let mut table = Table::with_capacity(self.len());
+        for value in self.values() {
+            let entry = entry(value, &table);
+            table.insert(value, entry);
+        }
+        table
     }
 
     /// The operands of a value.
@@ -117,9 +138,8 @@ impl Graph {
         if matches!(op, Op::Loop | Op::Carried | Op::Repeat) {
             return self.push(op, args, origin);
         }
-        let new = Graph::value_at(self.len());
-        let old = *self.known.entry(hash(op, args)).or_insert(new);
-        if old != new {
+        let hash = hash(op, args);
+        if let Some(&old) = self.known.get(&hash) {
             let old_args = self.args(old);
             let exchanged = || op.is_commutative() && old_args.iter().rev().eq(args);
             if self[old].op == op && (old_args == args || exchanged()) {
@@ -129,7 +149,9 @@ impl Graph {
                 return old;
             }
         }
-        self.push(op, args, origin)
+        let new = self.push(op, args, origin);
+        self.known.insert(hash, new);
+        new
     }
 
     fn push(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
@@ -142,7 +164,10 @@ impl Graph {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         // A call to `memcpy` would cost more than these few copies.
         args.iter().for_each(|&arg| self.args.push(arg));
-        self.nodes.insert(Node { op, origin, precise: self.precise, boolean, first_arg, arg_count })
+        let node = Node { op, origin, precise: self.precise, boolean, first_arg, arg_count };
+        let value = self.nodes.insert(node);
+        self.order.push(value);
+        value
     }
 
     /// Gives a value another origin, as when a store to a named variable labels it.
@@ -154,7 +179,7 @@ impl Graph {
     pub fn make_precise(&mut self, roots: impl IntoIterator<Item = Value>) {
         let reached = self.reached_from(roots);
         for (value, node) in &mut self.nodes {
-            node.precise |= reached[value.index()];
+            node.precise |= reached[value];
         }
     }
 
@@ -164,30 +189,30 @@ impl Graph {
     }
 
     /// For each value, whether an output needs it.
-    pub fn live(&self) -> Vec<bool> {
+    pub fn live(&self) -> Table<bool> {
         self.reached_from(self.outputs.iter().map(|output| output.value))
     }
 
     /// For each value, whether the position needs it.
-    pub fn position_cone(&self) -> Vec<bool> {
+    pub fn position_cone(&self) -> Table<bool> {
         let positions = self.outputs.iter().filter(|output| matches!(output.sink, Sink::Position(_)));
         self.reached_from(positions.map(|output| output.value))
     }
 
     /// For each value of a graph without loops, how often the outputs and the live values read it.
-    pub fn use_counts(&self) -> Vec<u32> {
-        let mut counts = vec![0; self.len()];
-        self.outputs.iter().for_each(|output| counts[output.value.index()] += 1);
+    pub fn use_counts(&self) -> Table<u32> {
+        let mut counts = self.table(0);
+        self.outputs.iter().for_each(|output| counts[output.value] += 1);
         for value in self.values().rev() {
-            if counts[value.index()] > 0 {
-                self.args(value).iter().for_each(|arg| counts[arg.index()] += 1);
+            if counts[value] > 0 {
+                self.args(value).iter().for_each(|&arg| counts[arg] += 1);
             }
         }
         counts
     }
 
     /// For each value, whether one of `roots` needs it. A loop variable that only feeds itself is not needed.
-    pub fn reached_from(&self, roots: impl IntoIterator<Item = Value>) -> Vec<bool> {
+    pub fn reached_from(&self, roots: impl IntoIterator<Item = Value>) -> Table<bool> {
         self.reached_until(roots, |_| false)
     }
 
@@ -196,28 +221,28 @@ impl Graph {
         &self,
         roots: impl IntoIterator<Item = Value>,
         is_cut: impl Fn(Value) -> bool,
-    ) -> Vec<bool> {
-        let mut reached = vec![false; self.len()];
+    ) -> Table<bool> {
+        let mut reached = self.table(false);
         for root in roots {
-            reached[root.index()] = true;
+            reached[root] = true;
         }
         let mut repeats: SmallVec<[Value; 4]> = SmallVec::new();
         loop {
             for value in self.values().rev() {
-                if reached[value.index()] && !is_cut(value) {
+                if reached[value] && !is_cut(value) {
                     let mut args = self.args(value);
                     if self[value].op == Op::Repeat {
                         args = &args[..2];
                         repeats.push(value);
                     }
-                    args.iter().for_each(|arg| reached[arg.index()] = true);
+                    args.iter().for_each(|&arg| reached[arg] = true);
                 }
             }
             // Each further sweep reaches at least one more next value, so this ends.
             let mut grew = false;
             for pair in repeats.drain(..).flat_map(|repeat| self.args(repeat)[2..].chunks_exact(2)) {
-                if reached[pair[0].index()] && !reached[pair[1].index()] {
-                    reached[pair[1].index()] = true;
+                if reached[pair[0]] && !reached[pair[1]] {
+                    reached[pair[1]] = true;
                     grew = true;
                 }
             }
@@ -238,27 +263,27 @@ impl Graph {
     /// one, and must replace any value with an operand that is not marked.
     pub fn rebuild_where(
         &self,
-        live: &[bool],
-        mut replace: impl FnMut(&mut Graph, Value, &[Value], &[Value]) -> Option<Value>,
+        live: &Table<bool>,
+        mut replace: impl FnMut(&mut Graph, Value, &[Value], &Table<Value>) -> Option<Value>,
     ) -> Graph {
-        let mut new = Graph::with_capacity(live.iter().filter(|&&live| live).count() + 8);
-        let mut map = vec![Value::null(); self.len()];
+        let mut new = Graph::with_capacity(live.values().filter(|&&live| live).count() + 8);
+        let mut map = self.table(Value::null());
         let mut args: SmallVec<[Value; 16]> = SmallVec::new();
-        for value in self.values().filter(|value| live[value.index()]) {
+        for value in self.values().filter(|&value| live[value]) {
             let node = &self[value];
             args.clear();
             if node.op == Op::Repeat {
-                let pairs = self.args(value).chunks_exact(2).filter(|pair| live[pair[0].index()]);
-                args.extend(pairs.flatten().map(|arg| map[arg.index()]));
+                let pairs = self.args(value).chunks_exact(2).filter(|pair| live[pair[0]]);
+                args.extend(pairs.flatten().map(|&arg| map[arg]));
             } else {
-                args.extend(self.args(value).iter().map(|arg| map[arg.index()]));
+                args.extend(self.args(value).iter().map(|&arg| map[arg]));
             }
             new.precise = node.precise;
-            map[value.index()] =
+            map[value] =
                 replace(&mut new, value, &args, &map).unwrap_or_else(|| new.add(node.op, &args, node.origin));
         }
         new.precise = false;
-        new.outputs.extend(self.outputs.iter().map(|old| Output { value: map[old.value.index()], ..*old }));
+        new.outputs.extend(self.outputs.iter().map(|old| Output { value: map[old.value], ..*old }));
         new
     }
 }

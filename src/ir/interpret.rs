@@ -33,7 +33,7 @@ pub(crate) fn run_vertex(
     let mut repeating = vec![false; graph.len()];
     let (mut position, mut iterations) = (0, 0);
     while position < graph.len() {
-        let value = Graph::value_at(position);
+        let value = graph.values_from(position)[0];
         let args = graph.args(value);
         match graph[value].op {
             Op::Loop => repeating[position] = false,

@@ -20,7 +20,7 @@ pub(crate) mod range;
 pub(crate) mod tests;
 mod verify;
 
-pub(crate) use graph::{Graph, Output, Value};
+pub(crate) use graph::{Graph, Output, Table, Value};
 pub(crate) use leaves::{Context, Leaves, VaryingFacts};
 pub(crate) use op::{Op, Sink};
 #[cfg(any(test, feature = "fuzzing"))]

@@ -20,12 +20,12 @@ const MAX_CALLS: usize = 4;
 pub(crate) fn print(graph: &Graph, sources: &SourceMap) -> String {
     let live = graph.live();
     let mut text = String::new();
-    for value in graph.values().filter(|value| live[value.index()]) {
+    for value in graph.values().filter(|&value| live[value]) {
         let (node, args) = (&graph[value], graph.args(value));
         let _ =
             write!(text, "%{} = {}{}", value.index(), if node.precise { "precise " } else { "" }, node.op);
         // A loop may list variables that nothing needs.
-        let is_needed = |index: usize| node.op != Op::Repeat || live[args[index & !1].index()];
+        let is_needed = |index: usize| node.op != Op::Repeat || live[args[index & !1]];
         for index in (0..args.len()).filter(|&index| is_needed(index)) {
             let _ = write!(text, " %{}", args[index].index());
         }

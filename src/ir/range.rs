@@ -1,6 +1,6 @@
 //! Interval analysis: bounds that hold for all inputs, and which values are whole numbers.
 
-use super::{Graph, Op, Value};
+use super::{Graph, Op, Table, Value};
 
 /// What is known of a value whatever the inputs are. The bounds may be infinite.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,11 +79,11 @@ impl Range {
 pub(crate) fn range_of(
     graph: &Graph,
     value: Value,
-    earlier: &[Range],
+    earlier: &Table<Range>,
     leaf: impl FnOnce(Op) -> Range,
 ) -> Range {
     let (node, args) = (&graph[value], graph.args(value));
-    let arg = |index: usize| earlier[args[index].index()];
+    let arg = |index: usize| earlier[args[index]];
     let product = |a: usize| {
         if args[a] == args[a + 1] {
             arg(a).absolute().times(arg(a).absolute())
@@ -120,11 +120,7 @@ pub(crate) fn range_of(
     }
 }
 
-/// The range of every value, by [`Value::index`].
-pub(crate) fn ranges(graph: &Graph, leaf: impl Fn(Op) -> Range) -> Vec<Range> {
-    let mut ranges = Vec::with_capacity(graph.len());
-    for value in graph.values() {
-        ranges.push(range_of(graph, value, &ranges, &leaf));
-    }
-    ranges
+/// The range of every value.
+pub(crate) fn ranges(graph: &Graph, leaf: impl Fn(Op) -> Range) -> Table<Range> {
+    graph.tabulate(|value, ranges| range_of(graph, value, ranges, &leaf))
 }

@@ -12,7 +12,7 @@
 //! - A `Carried` lies in its loop, starts from a value outside it, and gets one next value.
 //! - A value that depends on a loop's variables leaves the loop only through an `After` of that loop.
 
-use super::{Graph, Op, Sink, Value};
+use super::{Graph, Op, Sink, Table, Value};
 use crate::model::interface::DriverValue;
 
 /// Fails with the first rule that `graph` breaks.
@@ -20,9 +20,9 @@ pub(crate) fn verify(graph: &Graph) -> Result<(), String> {
     let at = |value: Value| move |rule| format!("%{} ({}): {rule}", value.index(), graph[value].op);
     graph.values().try_for_each(|value| check_value(graph, value).map_err(at(value)))?;
     check_outputs(graph)?;
-    let mut loops = Loops { graph, live: graph.live(), open: Vec::new(), scopes: vec![None; graph.len()] };
+    let mut loops = Loops { graph, live: graph.live(), open: Vec::new(), scopes: graph.table(None) };
     graph.values().try_for_each(|value| loops.visit(value).map_err(at(value)))?;
-    let escapes = graph.outputs.iter().any(|output| loops.scopes[output.value.index()].is_some());
+    let escapes = graph.outputs.iter().any(|output| loops.scopes[output.value].is_some());
     Ok(require(loops.open.is_empty() && !escapes, "an output depends on a loop without an `after`")?)
 }
 
@@ -53,7 +53,7 @@ fn is_number(op: Op) -> bool {
 
 fn check_value(graph: &Graph, value: Value) -> Result<(), &'static str> {
     let (op, args) = (graph[value].op, graph.args(value));
-    require(args.iter().all(|arg| arg.index() < value.index()), "an operand does not precede it")?;
+    require(args.iter().all(|arg| *arg < value), "an operand does not precede it")?;
     require(takes(op, args.len()), "it has the wrong number of operands")?;
     let in_range = match op {
         Op::Const(bits) => f32::from_bits(bits).is_finite(),
@@ -111,10 +111,10 @@ struct Open {
 
 struct Loops<'a> {
     graph: &'a Graph,
-    live: Vec<bool>,
+    live: Table<bool>,
     open: Vec<Open>,
     /// For each value, the start of the innermost loop that it depends on.
-    scopes: Vec<Option<usize>>,
+    scopes: Table<Option<usize>>,
 }
 
 impl Loops<'_> {
@@ -125,19 +125,19 @@ impl Loops<'_> {
 
     fn visit(&mut self, value: Value) -> Result<(), &'static str> {
         let (index, args) = (value.index(), self.graph.args(value));
-        self.scopes[index] = match self.graph[value].op {
-            _ if !self.live[index] => None,
+        self.scopes[value] = match self.graph[value].op {
+            _ if !self.live[value] => None,
             Op::Loop => {
                 self.open.push(Open { start: index, outer: None, variables: 0 });
                 Some(index)
             }
             Op::Carried => {
-                require(self.scopes[args[1].index()] < Some(args[0].index()), "it starts from its own loop")?;
+                require(self.scopes[args[1]] < Some(args[0].index()), "it starts from its own loop")?;
                 self.find(args[0].index())?.variables += 1;
                 self.join(args)?
             }
             Op::Repeat => self.close(args)?,
-            Op::After if self.scopes[args[1].index()] == Some(self.graph.args(args[0])[0].index()) => {
+            Op::After if self.scopes[args[1]] == Some(self.graph.args(args[0])[0].index()) => {
                 self.join(&args[..1])?
             }
             _ => self.join(args)?,
@@ -147,11 +147,11 @@ impl Loops<'_> {
 
     /// The scope of a value with these operands.
     fn join(&mut self, args: &[Value]) -> Result<Option<usize>, &'static str> {
-        let Some(inner) = args.iter().filter_map(|arg| self.scopes[arg.index()]).max() else {
+        let Some(inner) = args.iter().filter_map(|&arg| self.scopes[arg]).max() else {
             return Ok(None);
         };
         for arg in args {
-            let Some(start) = self.scopes[arg.index()] else { continue };
+            let Some(start) = self.scopes[*arg] else { continue };
             self.find(start)?;
             let open = self.find(inner)?;
             open.outer = open.outer.max(Some(start).filter(|&start| start < inner));
@@ -161,7 +161,7 @@ impl Loops<'_> {
 
     /// The scope of the loop as a whole.
     fn close(&mut self, args: &[Value]) -> Result<Option<usize>, &'static str> {
-        let needed: Vec<&[Value]> = args.chunks_exact(2).filter(|pair| self.live[pair[0].index()]).collect();
+        let needed: Vec<&[Value]> = args.chunks_exact(2).filter(|pair| self.live[pair[0]]).collect();
         self.join(&needed.concat())?;
         let open = self.open.pop().filter(|open| open.start == args[0].index());
         let open = open.ok_or("it does not close the innermost loop")?;

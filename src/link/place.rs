@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::crossing::{Crossing, Placed, packed};
 use crate::ir::range::{Range, ranges};
-use crate::ir::{Context, Graph, Op, Output, Sink, Value, VaryingFacts};
+use crate::ir::{Context, Graph, Op, Output, Sink, Table, Value, VaryingFacts};
 use crate::model::interface::{Interface, Scalar, VaryingPlace};
 
 /// With more uniforms than this, a fragment shader has no registers for copies of the vertex shader's.
@@ -71,10 +71,10 @@ pub(crate) fn together(vertex: &Graph, fragment: &Graph, context: &Context) -> (
             op @ Op::Uniform(_) if takes_uniforms => return Some(new.add(op, &[], origin)),
             _ => {}
         }
-        let uniform = context.options.cross_stage && is_uniform[crossing.value.index()];
+        let uniform = context.options.cross_stage && is_uniform[crossing.value];
         let flat = input.flat || input.shape.scalar != Scalar::F32 || uniform;
         Some(*known.entry((crossing.value, flat)).or_insert_with(|| {
-            let range = ranges[crossing.value.index()];
+            let range = ranges[crossing.value];
             let range = Range { whole: input.shape.scalar != Scalar::F32 || (flat && range.whole), ..range };
             read.push((
                 crossing,
@@ -89,13 +89,9 @@ pub(crate) fn together(vertex: &Graph, fragment: &Graph, context: &Context) -> (
 }
 
 /// For each value of a vertex graph, whether it is the same for all vertices of a draw.
-fn uniform_values(graph: &Graph) -> Vec<bool> {
-    let mut uniform = Vec::with_capacity(graph.len());
-    for value in graph.values() {
-        uniform.push(match (graph[value].op, graph.args(value)) {
-            (op, []) => matches!(op, Op::Const(_) | Op::Undef | Op::Uniform(_)),
-            (_, args) => args.iter().all(|arg| uniform[arg.index()]),
-        });
-    }
-    uniform
+fn uniform_values(graph: &Graph) -> Table<bool> {
+    graph.tabulate(|value, uniform| match (graph[value].op, graph.args(value)) {
+        (op, []) => matches!(op, Op::Const(_) | Op::Undef | Op::Uniform(_)),
+        (_, args) => args.iter().all(|&arg| uniform[arg]),
+    })
 }

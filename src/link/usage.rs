@@ -49,7 +49,7 @@ impl Usage {
         let list = || Vec::with_capacity(USUAL_MEMBERS);
         let mut usage = Usage { inputs: list(), outputs: list(), uniforms: list(), samplers: Vec::new() };
         usage.outputs.extend(kept.filter_map(member));
-        for value in graph.values().filter(|value| live[value.index()]) {
+        for value in graph.values().filter(|&value| live[value]) {
             match graph[value].op {
                 Op::Input { variable, index } => usage.inputs.push((variable, index)),
                 Op::Uniform(scalar) => usage.uniforms.push((scalar.uniform, scalar.index)),

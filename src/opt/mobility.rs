@@ -4,7 +4,7 @@
 //! affine in the smooth varyings can be interpolated itself: clamps, products of two varyings, and flat times
 //! smooth are not affine.
 
-use crate::ir::{Graph, Leaves, Op};
+use crate::ir::{Graph, Leaves, Op, Table};
 
 /// How freely a value can move to the vertex stage, from the most free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,31 +34,34 @@ impl Mobility {
 }
 
 /// The mobility of every value of a placed fragment graph.
-pub(crate) fn mobilities(graph: &Graph, leaves: &Leaves) -> Vec<Mobility> {
-    let mut all: Vec<Mobility> = Vec::with_capacity(graph.len());
+pub(crate) fn mobilities(graph: &Graph, leaves: &Leaves) -> Table<Mobility> {
+    let mut all: Table<Mobility> = Table::with_capacity(graph.len());
     for value in graph.values() {
         let (node, args) = (&graph[value], graph.args(value));
-        let of = |index: usize| all[args[index].index()];
+        let of = |index: usize| all[args[index]];
         let sum_from = |first: usize| (first..args.len()).map(of).fold(Mobility::Uniform, Mobility::plus);
         let not_affine = |mobility| if mobility == Mobility::Affine { Mobility::Fixed } else { mobility };
-        all.push(match node.op {
-            Op::Const(_) | Op::Undef | Op::Uniform(_) | Op::Driver(_) => Mobility::Uniform,
-            Op::Varying { place, .. } if leaves.varying(place).is_some_and(|facts| facts.uniform) => {
-                Mobility::Uniform
-            }
-            Op::Varying { flat: true, .. } => Mobility::Flat,
-            Op::Varying { .. } => Mobility::Affine,
-            Op::Sample { .. } | Op::Ddx | Op::Ddy => Mobility::Fixed,
-            _ if args.is_empty() || node.precise => Mobility::Fixed,
-            Op::Neg | Op::Add => sum_from(0),
-            Op::Mul | Op::Dot => (0..args.len())
-                .step_by(2)
-                .map(|pair| of(pair).times(of(pair + 1)))
-                .fold(Mobility::Uniform, Mobility::plus),
-            Op::Mix => of(0).plus(of(1)).times(of(2)),
-            Op::Select | Op::Pick => not_affine(of(0)).times(sum_from(1)),
-            _ => not_affine(sum_from(0)),
-        });
+        all.insert(
+            value,
+            match node.op {
+                Op::Const(_) | Op::Undef | Op::Uniform(_) | Op::Driver(_) => Mobility::Uniform,
+                Op::Varying { place, .. } if leaves.varying(place).is_some_and(|facts| facts.uniform) => {
+                    Mobility::Uniform
+                }
+                Op::Varying { flat: true, .. } => Mobility::Flat,
+                Op::Varying { .. } => Mobility::Affine,
+                Op::Sample { .. } | Op::Ddx | Op::Ddy => Mobility::Fixed,
+                _ if args.is_empty() || node.precise => Mobility::Fixed,
+                Op::Neg | Op::Add => sum_from(0),
+                Op::Mul | Op::Dot => (0..args.len())
+                    .step_by(2)
+                    .map(|pair| of(pair).times(of(pair + 1)))
+                    .fold(Mobility::Uniform, Mobility::plus),
+                Op::Mix => of(0).plus(of(1)).times(of(2)),
+                Op::Select | Op::Pick => not_affine(of(0)).times(sum_from(1)),
+                _ => not_affine(sum_from(0)),
+            },
+        );
     }
     all
 }

@@ -8,7 +8,7 @@ use super::mobility::{Mobility, mobilities};
 use super::regroup::regroup;
 use crate::ir::crossing::{self, Crossing, Placed};
 use crate::ir::range::{Range, ranges};
-use crate::ir::{Context, Graph, Op, Value, VaryingFacts};
+use crate::ir::{Context, Graph, Op, Table, Value, VaryingFacts};
 use crate::model::interface::VaryingPlace;
 
 /// The most scalars that may cross once work has moved. The TRAM has 64 cells, and copies need some.
@@ -39,38 +39,36 @@ pub(crate) struct Motion<'a> {
 }
 
 /// For each movable value, about how many slots computing it takes.
-fn worths(graph: &Graph, mobility: &[Mobility]) -> Vec<u32> {
-    let mut worths = vec![0u32; graph.len()];
-    for value in graph.values().filter(|value| mobility[value.index()] != Mobility::Fixed) {
+fn worths(graph: &Graph, mobility: &Table<Mobility>) -> Table<u32> {
+    let mut worths = graph.table(0u32);
+    for value in graph.values().filter(|&value| mobility[value] != Mobility::Fixed) {
         let args = graph.args(value);
         let own = match graph[value].op {
             _ if args.is_empty() => 0,
             Op::Neg | Op::Abs | Op::Not => 0,
             Op::Mul if args.iter().any(|&arg| graph.as_const(arg).is_some_and(|k| k.abs() == 2.0)) => {
-                u32::from(mobility[value.index()] == Mobility::Affine)
+                u32::from(mobility[value] == Mobility::Affine)
             }
             Op::Rcp | Op::Rsq | Op::Sqrt | Op::Log2 | Op::Fract | Op::Floor => FUNCTION_WORTH,
             Op::Exp2 | Op::Sin | Op::Cos => 2 * FUNCTION_WORTH,
             Op::Dot | Op::Pick => args.len() as u32 / 2,
             _ => 1,
         };
-        worths[value.index()] =
-            args.iter().fold(own, |sum, arg| sum.saturating_add(worths[arg.index()])).min(1000);
+        worths[value] = args.iter().fold(own, |sum, &arg| sum.saturating_add(worths[arg])).min(1000);
     }
     worths
 }
 
 /// Whether `value` is a sign, a magnitude or `1 - x` of a colour, which its readers get for free.
-fn is_modifier(graph: &Graph, ranges: &[Range], value: Value) -> bool {
+fn is_modifier(graph: &Graph, ranges: &Table<Range>, value: Value) -> bool {
     matches!(graph[value].op, Op::Neg | Op::Abs | Op::Not)
-        || graph.subtracted_from_one(value).is_some_and(|x| ranges[x.index()].is_within(0.0, 1.0))
+        || graph.subtracted_from_one(value).is_some_and(|x| ranges[x].is_within(0.0, 1.0))
 }
 
 /// The constants and uniforms that are coordinates of a fetch which needs nothing else from the ALU. As flat
 /// varyings they spare it a round.
-fn fixed_coordinates(graph: &Graph, mobility: &[Mobility], live: &[bool]) -> Vec<Value> {
-    let fetches =
-        graph.values().filter(|&value| live[value.index()] && is_early_fetch(graph, mobility, value));
+fn fixed_coordinates(graph: &Graph, mobility: &Table<Mobility>, live: &Table<bool>) -> Vec<Value> {
+    let fetches = graph.values().filter(|&value| live[value] && is_early_fetch(graph, mobility, value));
     let is_fixed = |arg: &&Value| matches!(graph[**arg].op, Op::Const(_) | Op::Uniform(_));
     let mut all: Vec<Value> = fetches.flat_map(|fetch| graph.args(fetch)).filter(is_fixed).copied().collect();
     all.sort_unstable();
@@ -79,44 +77,44 @@ fn fixed_coordinates(graph: &Graph, mobility: &[Mobility], live: &[bool]) -> Vec
     all
 }
 
-fn is_early_fetch(graph: &Graph, mobility: &[Mobility], value: Value) -> bool {
+fn is_early_fetch(graph: &Graph, mobility: &Table<Mobility>, value: Value) -> bool {
     matches!(graph[value].op, Op::Sample { .. })
-        && graph.args(value).iter().all(|arg| mobility[arg.index()] != Mobility::Fixed)
+        && graph.args(value).iter().all(|&arg| mobility[arg] != Mobility::Fixed)
 }
 
 /// The values that a policy moves: the last movable ones on each path to an output, with the most worth.
 fn frontier(
     graph: &Graph,
-    mobility: &[Mobility],
-    ranges: &[Range],
-    worths: &[u32],
+    mobility: &Table<Mobility>,
+    ranges: &Table<Range>,
+    worths: &Table<u32>,
     (affine, flat): (u32, u32),
     room: usize,
 ) -> Vec<Value> {
-    let mut stays = vec![false; graph.len()];
-    graph.outputs.iter().for_each(|output| stays[output.value.index()] = true);
+    let mut stays = graph.table(false);
+    graph.outputs.iter().for_each(|output| stays[output.value] = true);
     let mut moved = Vec::new();
     let mut varyings = 0;
     for value in graph.values().rev() {
-        if !stays[value.index()] {
+        if !stays[value] {
             continue;
         }
-        let least = if mobility[value.index()] == Mobility::Affine { affine } else { flat };
-        if worths[value.index()] >= least && !is_modifier(graph, ranges, value) {
+        let least = if mobility[value] == Mobility::Affine { affine } else { flat };
+        if worths[value] >= least && !is_modifier(graph, ranges, value) {
             moved.push(value);
         } else {
             varyings += usize::from(matches!(graph[value].op, Op::Varying { .. }));
-            graph.args(value).iter().for_each(|arg| stays[arg.index()] = true);
+            graph.args(value).iter().for_each(|&arg| stays[arg] = true);
         }
     }
     if varyings + moved.len() + MOST_COORDINATES <= MOST_CROSSINGS {
         moved.extend(fixed_coordinates(graph, mobility, &stays));
     }
     if varyings + moved.len() > MOST_CROSSINGS {
-        moved.sort_by_key(|value| (std::cmp::Reverse(worths[value.index()]), value.index()));
+        moved.sort_by_key(|&value| (std::cmp::Reverse(worths[value]), value));
         moved.truncate(room);
     }
-    moved.sort_by_key(|value| (mobility[value.index()] != Mobility::Affine, value.index()));
+    moved.sort_by_key(|&value| (mobility[value] != Mobility::Affine, value));
     moved
 }
 
@@ -128,7 +126,7 @@ impl<'a> Motion<'a> {
         let graph = regrouped.as_ref().unwrap_or(&placed.graph);
         let mobility = mobilities(graph, &leaves);
         let worths = worths(graph, &mobility);
-        graph.values().find(|&value| worths[value.index()] > 0 || is_early_fetch(graph, &mobility, value))?;
+        graph.values().find(|&value| worths[value] > 0 || is_early_fetch(graph, &mobility, value))?;
         let ranges = ranges(graph, |op| leaves.range(op));
         let room = MOST_CROSSINGS.saturating_sub(placed.varyings.len());
         let mut frontiers: SmallVec<[Vec<Value>; 4]> = SmallVec::new();
@@ -150,17 +148,16 @@ impl<'a> Motion<'a> {
     pub fn vertex_graph(&self, proposal: &Proposal, vertex: &Graph, crossings: &[Crossing]) -> Graph {
         let mut vertex = vertex.clone();
         let needed = self.graph.reached_from(proposal.moved.iter().map(|&(value, _)| value));
-        let mut map = vec![Value::default(); self.graph.len()];
-        for value in self.graph.values().filter(|value| needed[value.index()]) {
+        let mut map = self.graph.table(Value::default());
+        for value in self.graph.values().filter(|&value| needed[value]) {
             let node = &self.graph[value];
-            let mut args: SmallVec<[Value; 8]> =
-                self.graph.args(value).iter().map(|arg| map[arg.index()]).collect();
+            let mut args: SmallVec<[Value; 8]> = self.graph.args(value).iter().map(|&arg| map[arg]).collect();
             // A fragment's selects clamp an index, and the colour should not depend on whether they moved.
             if node.op == Op::Pick {
                 let above = vertex.with_const(Op::Max, args[0], 0.0, node.origin);
                 args[0] = vertex.with_const(Op::Min, above, (args.len() - 2) as f32, node.origin);
             }
-            map[value.index()] = match node.op {
+            map[value] = match node.op {
                 Op::Varying { place, .. } => {
                     crossings[crossings.partition_point(|crossing| crossing.place < place)].value
                 }
@@ -169,7 +166,7 @@ impl<'a> Motion<'a> {
         }
         let exported = |&(value, place): &(Value, VaryingPlace)| Crossing {
             place,
-            value: map[value.index()],
+            value: map[value],
             origin: self.graph[value].origin,
         };
         crossing::export(&mut vertex, &proposal.moved.iter().map(exported).collect::<Vec<_>>());
@@ -182,18 +179,17 @@ fn propose(
     graph: &Graph,
     varyings: &[VaryingFacts],
     moved: &[Value],
-    mobility: &[Mobility],
-    ranges: &[Range],
+    mobility: &Table<Mobility>,
+    ranges: &Table<Range>,
 ) -> Proposal {
-    let mut places: Vec<Option<VaryingPlace>> = vec![None; graph.len()];
-    moved.iter().for_each(|value| places[value.index()] = Some(VaryingPlace { location: 0, component: 0 }));
-    let stays = graph.reached_until(graph.outputs.iter().map(|output| output.value), |value| {
-        places[value.index()].is_some()
-    });
+    let mut places: Table<Option<VaryingPlace>> = graph.table(None);
+    moved.iter().for_each(|&value| places[value] = Some(VaryingPlace { location: 0, component: 0 }));
+    let stays =
+        graph.reached_until(graph.outputs.iter().map(|output| output.value), |value| places[value].is_some());
     let place_of =
         |value: Value| if let Op::Varying { place, .. } = graph[value].op { Some(place) } else { None };
     let mut kept: Vec<(VaryingPlace, Value)> =
-        graph.values().filter(|v| stays[v.index()]).filter_map(|v| Some((place_of(v)?, v))).collect();
+        graph.values().filter(|&v| stays[v]).filter_map(|v| Some((place_of(v)?, v))).collect();
     kept.sort_unstable();
     // Locations are numbered anew. What shared one still does, unless there would be too many.
     let locations = kept.chunk_by(|a, b| a.0.location == b.0.location).count() + moved.len().div_ceil(4);
@@ -206,27 +202,27 @@ fn propose(
         .chain(moved.iter().map(|&value| (u64::MAX, value)));
     let (mut crossings, mut facts) = (Vec::new(), Vec::new());
     let (mut next, mut last_group) = (0u32, None);
-    for (group, value) in all.filter(|(_, value)| stays[value.index()]) {
+    for (group, value) in all.filter(|&(_, value)| stays[value]) {
         if last_group.replace(group) != Some(group) {
             next = next.next_multiple_of(4);
         }
         let place = VaryingPlace { location: next / 4, component: (next % 4) as u8 };
         let lowp =
             place_of(value).is_some_and(|old| varyings.iter().any(|facts| facts.place == old && facts.lowp));
-        let range = ranges[value.index()];
+        let range = ranges[value];
         facts.push(VaryingFacts {
             place,
             lowp,
-            uniform: mobility[value.index()] == Mobility::Uniform,
-            range: Range { whole: range.whole && mobility[value.index()] != Mobility::Affine, ..range },
+            uniform: mobility[value] == Mobility::Uniform,
+            range: Range { whole: range.whole && mobility[value] != Mobility::Affine, ..range },
         });
         crossings.push((value, place));
-        places[value.index()] = Some(place);
+        places[value] = Some(place);
         next += 1;
     }
     let varying = |new: &mut Graph, old: Value, origin| {
-        let flat = mobility[old.index()] != Mobility::Affine;
-        Some(new.add(Op::Varying { place: places[old.index()]?, flat }, &[], origin))
+        let flat = mobility[old] != Mobility::Affine;
+        Some(new.add(Op::Varying { place: places[old]?, flat }, &[], origin))
     };
     let graph = graph.rebuild_where(&stays, |new, old, args, _| match graph[old].op {
         // The ALU still reads a constant or a uniform that crosses for a fetch.

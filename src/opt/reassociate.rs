@@ -9,7 +9,7 @@ use std::hash::Hasher;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Graph, Op, Table, Value};
 use crate::isa::vertex::LANES;
 use crate::model::source::Origin;
 
@@ -26,9 +26,9 @@ type Terms = SmallVec<[[Value; 2]; LANES]>;
 pub(crate) struct Products(FxHashMap<Value, usize>);
 
 impl Products {
-    pub fn find(graph: &Graph, live: &[bool]) -> Products {
+    pub fn find(graph: &Graph, live: &Table<bool>) -> Products {
         let is_dot = |value: Value| graph[value].op == Op::Dot;
-        let dots = || graph.values().filter(|&value| live[value.index()] && is_dot(value));
+        let dots = || graph.values().filter(|&value| live[value] && is_dot(value));
         let factors = |dot: Value, side: usize| {
             factor(graph, &terms(graph.args(dot), side)).is_some() && !graph[dot].precise
         };
@@ -40,7 +40,7 @@ impl Products {
         let key = |dot: Value, side: usize| {
             let mut hasher = FxHasher::default();
             graph.args(dot).iter().skip(side).step_by(2).for_each(|arg| hasher.write_usize(arg.index()));
-            (cone[dot.index()], hasher.finish())
+            (cone[dot], hasher.finish())
         };
         let mut sharers: FxHashMap<(bool, u64), u32> = FxHashMap::default();
         for (dot, side) in dots().flat_map(|dot| [(dot, 0), (dot, 1)]) {

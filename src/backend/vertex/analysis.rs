@@ -6,7 +6,7 @@ use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use super::layout::Layout;
-use crate::ir::{Graph, Op, Sink, Value};
+use crate::ir::{Graph, Op, Sink, Table, Value};
 use crate::model::interface::{Interfaces, UniformScalar};
 
 /// The scope of a value outside all loops.
@@ -39,22 +39,25 @@ pub(super) struct Analysis<'a> {
     /// The live `Repeat` and `After` values, in order.
     pub repeats: Vec<Value>,
     pub afters: Vec<Value>,
-    facts: Vec<Facts>,
+    facts: Table<Facts>,
 }
 
 impl std::ops::Index<Value> for Analysis<'_> {
     type Output = Facts;
 
     fn index(&self, value: Value) -> &Facts {
-        &self.facts[value.index()]
+        &self.facts[value]
     }
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(graph: &'a Graph, live: &[bool], interfaces: &'a Interfaces, layout: &'a Layout) -> Self {
-        let flags = live.iter().zip(graph.position_cone());
-        let facts =
-            flags.map(|(&live, in_position)| Facts { live, in_position, ..Facts::default() }).collect();
+    pub fn new(graph: &'a Graph, live: &Table<bool>, interfaces: &'a Interfaces, layout: &'a Layout) -> Self {
+        let cone = graph.position_cone();
+        let facts = graph.tabulate(|value, _| Facts {
+            live: live[value],
+            in_position: cone[value],
+            ..Facts::default()
+        });
         let mut analysis =
             Analysis { graph, interfaces, layout, repeats: Vec::new(), afters: Vec::new(), facts };
         analysis.count_uses();
@@ -83,7 +86,7 @@ impl<'a> Analysis<'a> {
             }
         };
         for output in &graph.outputs {
-            count(&mut self.facts[output.value.index()], matches!(output.sink, Sink::Position(_)), true);
+            count(&mut self.facts[output.value], matches!(output.sink, Sink::Position(_)), true);
         }
         for value in graph.values().rev() {
             let user = self[value];
@@ -96,13 +99,12 @@ impl<'a> Analysis<'a> {
                 Op::Repeat => (true, &graph.args(value)[..2]),
                 _ => (true, graph.args(value)),
             };
-            args.iter().for_each(|arg| count(&mut self.facts[arg.index()], user.in_position, whole));
+            args.iter().for_each(|&arg| count(&mut self.facts[arg], user.in_position, whole));
             // A next value is used on behalf of its variable, which the position may not need.
             for pair in graph.args(value)[args.len()..].chunks_exact(2) {
                 let variable = self[pair[0]];
                 if variable.live {
-                    pair.iter()
-                        .for_each(|arg| count(&mut self.facts[arg.index()], variable.in_position, true));
+                    pair.iter().for_each(|&arg| count(&mut self.facts[arg], variable.in_position, true));
                 }
             }
         }
@@ -134,7 +136,7 @@ impl<'a> Analysis<'a> {
                 _ => args.iter().map(|&arg| self[arg].scope).max().unwrap_or(TOP),
             };
             let family = self.family(value);
-            let facts = &mut self.facts[value.index()];
+            let facts = &mut self.facts[value];
             (facts.scope, facts.family) = (scope, family);
         }
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::limits::{CONSTANTS, Excess, Resource};
 use super::operand::{FREE_BANK, LANES};
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Graph, Op, Table, Value};
 use crate::model::interface::{Interfaces, UniformScalar};
 use crate::model::program::{ConstantLoad, LoadSource};
 use crate::model::source::Origin;
@@ -68,8 +68,8 @@ fn vector_of(source: LoadSource, interfaces: &Interfaces) -> (LoadSource, usize,
 
 impl Layout {
     /// Places every uniform that `graph` reads, in the order of their declarations.
-    pub fn whole(graph: &Graph, live: &[bool], interfaces: &Interfaces) -> Result<Layout, Excess> {
-        let sources = graph.values().filter(|value| live[value.index()]).map(|value| graph[value].op);
+    pub fn whole(graph: &Graph, live: &Table<bool>, interfaces: &Interfaces) -> Result<Layout, Excess> {
+        let sources = graph.values().filter(|&value| live[value]).map(|value| graph[value].op);
         let mut sources: Vec<LoadSource> = sources.filter_map(load_source).collect();
         for source in &mut sources {
             if let LoadSource::Uniform(scalar) = source {

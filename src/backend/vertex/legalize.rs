@@ -4,7 +4,7 @@
 
 use super::layout::Layout;
 use super::limits::CONSTANTS;
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Graph, Op, Table, Value};
 use crate::model::source::Origin;
 use crate::opt::literals::Line;
 use crate::opt::reassociate::Products;
@@ -13,14 +13,14 @@ use crate::opt::reassociate::Products;
 const TABLE_PIECE: usize = CONSTANTS / 2;
 
 /// The legal form of `graph`, or `None` if it is legal as it is.
-pub(super) fn legalize(graph: &Graph, live: &[bool], layout: &Layout) -> Option<Graph> {
+pub(super) fn legalize(graph: &Graph, live: &Table<bool>, layout: &Layout) -> Option<Graph> {
     let products = Products::find(graph, live);
     let changes = |value: Value| match graph[value].op {
         Op::Mix | Op::Sqrt => true,
         Op::Pick => !is_table(graph, &graph.args(value)[1..], layout),
         op => !graph[value].precise && Line::of(graph, op, graph.args(value)).is_some(),
     };
-    if products.is_empty() && !graph.values().any(|value| live[value.index()] && changes(value)) {
+    if products.is_empty() && !graph.values().any(|value| live[value] && changes(value)) {
         return None;
     }
     Some(graph.rebuild(|new, old, args| {

@@ -43,7 +43,7 @@ mod tests;
 use self::layout::Layout;
 use self::limits::{INSTRUCTIONS, Resource};
 use crate::driver::trace::Trace;
-use crate::ir::{Graph, Op, Sink};
+use crate::ir::{Graph, Op, Sink, Table};
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::interface::Interfaces;
 use crate::model::options::Options;
@@ -72,7 +72,7 @@ pub(crate) fn compile(
 }
 
 /// Refuses what the linker should not have passed on, and more loops than there is room for jumps.
-fn check(graph: &Graph, live: &[bool]) -> Outcome<()> {
+fn check(graph: &Graph, live: &Table<bool>) -> Outcome<()> {
     let misplaced = |what: &dyn std::fmt::Debug| {
         Box::new(Diagnostic::internal("legalize", format_args!("{what:?} in a vertex program")))
     };
@@ -81,7 +81,7 @@ fn check(graph: &Graph, live: &[bool]) -> Outcome<()> {
         return Err(misplaced(&output.sink));
     }
     let (mut jumps, mut overflow) = (0, None);
-    for node in graph.values().filter(|value| live[value.index()]).map(|value| &graph[value]) {
+    for node in graph.values().filter(|&value| live[value]).map(|value| &graph[value]) {
         match node.op {
             Op::Varying { .. }
             | Op::FragCoord(_)

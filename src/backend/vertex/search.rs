@@ -11,7 +11,7 @@ use super::strategy::Strategy;
 use super::sums::Sums;
 use super::{coalesce, encode, exports, legalize, lower, merge, order, pack, pair, registers, staging};
 use crate::driver::trace::Trace;
-use crate::ir::Graph;
+use crate::ir::{Graph, Table};
 use crate::model::interface::{Interfaces, Stage};
 use crate::model::options::OptLevel;
 use crate::model::program::VertexProgram;
@@ -34,7 +34,7 @@ struct Search<'a> {
 /// The shortest program that the strategies of `level` give or, if none fits, that any strategy gives.
 pub(super) fn shortest(
     graph: &Graph,
-    live: &[bool],
+    live: &Table<bool>,
     interfaces: &Interfaces,
     layout: &Layout,
     level: OptLevel,
@@ -75,9 +75,9 @@ pub(super) fn shortest(
     Ok(program)
 }
 
-fn refuse_huge(graph: &Graph, live: &[bool]) -> Result<(), Excess> {
+fn refuse_huge(graph: &Graph, live: &Table<bool>) -> Result<(), Excess> {
     let limit = INSTRUCTIONS * VALUES_PER_INSTRUCTION;
-    let origins = graph.values().filter(|value| live[value.index()]).map(|value| graph[value].origin);
+    let origins = graph.values().filter(|&value| live[value]).map(|value| graph[value].origin);
     if graph.len() > limit { refuse_beyond(limit, 2 * LANES, origins) } else { Ok(()) }
 }
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::analysis::{Analysis, LITERALS};
 use super::layout::{Layout, load_source};
 use super::operand::LANES;
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Table, Value};
 
 /// The most terms that nested sums are flattened into.
 const MAX_TERMS: u8 = 16;
@@ -45,7 +45,7 @@ pub(super) struct Sums<'a> {
     favour_dots: bool,
     rows: FxHashMap<(bool, u32), Rows>,
     /// For a value that the sum which uses it can absorb, its number of terms; otherwise 0.
-    terms: Vec<u8>,
+    terms: Table<u8>,
     /// Whether `favour_dots` made or would make a difference.
     pub had_choice: bool,
 }
@@ -62,7 +62,7 @@ impl<'a> Sums<'a> {
                 family.last = value;
             }
         }
-        let mut sums = Sums { facts, favour_dots, rows, terms: vec![0; graph.len()], had_choice: false };
+        let mut sums = Sums { facts, favour_dots, rows, terms: graph.table(0), had_choice: false };
         for value in facts.values().filter(|&value| !facts[value].used_whole && !graph[value].precise) {
             let (args, once) = (graph.args(value), facts[value].form_uses == 1);
             let absorbed = |side: usize| usize::from(sums.absorbed_terms(args[side], value));
@@ -73,7 +73,7 @@ impl<'a> Sums<'a> {
                 Op::Dot if once && !sums.is_dot(value, &sums.summands(value)) => args.len() / 2,
                 _ => 0,
             };
-            sums.terms[value.index()] = if terms <= MAX_TERMS.into() { terms as u8 } else { 0 };
+            sums.terms[value] = if terms <= MAX_TERMS.into() { terms as u8 } else { 0 };
         }
         sums
     }
@@ -81,7 +81,7 @@ impl<'a> Sums<'a> {
     /// The number of terms that `user` takes over from `value`, or 0 if it reads the result.
     fn absorbed_terms(&self, value: Value, user: Value) -> u8 {
         let (inner, outer) = (&self.facts[value], &self.facts[user]);
-        let terms = self.terms[value.index()];
+        let terms = self.terms[value];
         let repeats_work = inner.scope != outer.scope || terms > 1 && inner.in_position != outer.in_position;
         if repeats_work || self.facts.graph[user].precise { 0 } else { terms }
     }

@@ -3,7 +3,7 @@
 //! The bounds hold under any rounding: those of sums and products are widened to whole numbers that fp20 holds,
 //! and rounding never crosses such a number.
 
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Graph, Op, Table, Value};
 
 /// Every whole number up to this is an fp20.
 const EXACT: f32 = 16384.0;
@@ -81,30 +81,30 @@ impl Bounds {
 
 /// The bounds of the first values of a graph; it catches up when it is asked.
 #[derive(Default)]
-pub(super) struct BoundsTable(Vec<Bounds>);
+pub(super) struct BoundsTable(Table<Bounds>);
 
 impl BoundsTable {
     pub fn get(&mut self, graph: &Graph, value: Value) -> Bounds {
         if let Some(number) = graph.as_const(value) {
             return of_constant(number);
         }
-        while self.0.len() <= value.index() {
-            self.0.push(self.derive(graph, Graph::value_at(self.0.len())));
+        for &next in graph.values_from(self.0.len()).iter().take_while(|&&next| next <= value) {
+            self.0.insert(next, self.derive(graph, next));
         }
-        self.0[value.index()]
+        self.0[value]
     }
 
     pub fn narrow(&mut self, graph: &Graph, value: Value, known: Bounds) {
         let old = self.get(graph, value);
         let (low, high) = (old.low.max(known.low), old.high.min(known.high));
-        if let Some(entry) = self.0.get_mut(value.index()).filter(|_| low <= high) {
+        if let Some(entry) = self.0.get_mut(value).filter(|_| low <= high) {
             *entry = Bounds { low, high, whole: old.whole || known.whole };
         }
     }
 
     fn derive(&self, graph: &Graph, value: Value) -> Bounds {
         let args = graph.args(value);
-        let arg = |index: usize| args.get(index).map_or(Bounds::ANY, |arg| self.0[arg.index()]);
+        let arg = |index: usize| args.get(index).map_or(Bounds::ANY, |&arg| self.0[arg]);
         let (a, b) = (arg(0), arg(1));
         let whole = a.whole && b.whole;
         match graph[value].op {

@@ -274,11 +274,7 @@ impl Lifter<'_> {
             self.nest.refusal = None;
         }
         let after = |value: Value| {
-            let after = if value.index() > region.start.index() {
-                math.emit(Op::After, &[repeat, value])
-            } else {
-                value
-            };
+            let after = if value > region.start { math.emit(Op::After, &[repeat, value]) } else { value };
             region.refusal.filter(|_| after != value).map_or(after, |refusal| math.opaque(refusal, &[]))
         };
         let guards = match returns {

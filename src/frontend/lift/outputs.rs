@@ -111,7 +111,7 @@ fn locate_leaves(graph: &mut Graph) {
             && !matches!(node.op, Op::Const(_) | Op::Undef)
     };
     let live = graph.live();
-    for user in graph.values().filter(|user| live[user.index()]) {
+    for (user, _) in live.iter().filter(|&(_, &live)| live) {
         for index in 0..graph.args(user).len() {
             let arg = graph.args(user)[index];
             if is_unplaced(graph, arg) {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::polynomial::{Term, Terms};
 use super::price::{Price, Pricing, sharers};
 use super::trees::Readers;
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Graph, Op, Table, Value};
 use crate::model::source::Origin;
 use crate::opt::mobility::Mobility;
 
@@ -44,9 +44,9 @@ pub(super) struct Factoring<'a> {
     pub pricing: Pricing,
     pub pivot: Pivot,
     /// For each value of the old graph.
-    pub prices: &'a [Price],
+    pub prices: &'a Table<Price>,
     /// The new graph, and the value there for each old one.
-    pub target: Option<(&'a mut Graph, &'a [Value])>,
+    pub target: Option<(&'a mut Graph, &'a Table<Value>)>,
 }
 
 impl Factoring<'_> {
@@ -67,7 +67,7 @@ impl Factoring<'_> {
     fn pick(&self, terms: &[Term]) -> Option<Value> {
         (terms.len() > 1 && self.pivot != Pivot::None).then_some(())?;
         let rank = |factor: Value| {
-            let price = self.prices[factor.index()];
+            let price = self.prices[factor];
             let count = terms.iter().filter(|term| term.factors.contains(&factor)).count() as u32;
             let stays = if self.pricing.moving { price.mobility as u32 } else { 0 };
             let (private, late) = (4 - sharers(price.readers), (4.0 * price.ready) as u32);
@@ -113,8 +113,8 @@ impl Factoring<'_> {
     fn term(&mut self, term: &Term, more: Option<Part>) -> Part {
         let origin = term.origin;
         let factor = |value: &Value| Part {
-            value: self.target.as_ref().map_or(*value, |(_, map)| map[value.index()]),
-            price: self.prices[value.index()],
+            value: self.target.as_ref().map_or(*value, |(_, map)| map[*value]),
+            price: self.prices[*value],
             key: value.index() as u64,
             origin,
         };

@@ -19,7 +19,7 @@ use self::factor::{Factoring, Pivot};
 use self::polynomial::{Expansion, Reach};
 use self::price::{Price, Pricing};
 use self::trees::{Role, Trees};
-use crate::ir::{Graph, Leaves, Value};
+use crate::ir::{Graph, Leaves, Table, Value};
 use crate::model::options::OptLevel;
 
 /// How much cheaper a regrouped tree must be, in slots.
@@ -41,7 +41,7 @@ pub(crate) fn regroup(graph: &Graph, leaves: &Leaves, moving: bool) -> Option<Gr
 fn once(graph: &Graph, leaves: &Leaves, moving: bool) -> Option<Graph> {
     let trees = Trees::new(graph, leaves)?;
     let pricing = Pricing::new(graph.len(), moving);
-    let mut prices: Vec<Price> = Vec::with_capacity(graph.len());
+    let mut prices: Table<Price> = Table::with_capacity(graph.len());
     let mut plans: Vec<(Value, Expansion, Pivot)> = Vec::new();
     for value in graph.values() {
         let mut price = pricing.as_written(&trees, value, &prices);
@@ -52,7 +52,7 @@ fn once(graph: &Graph, leaves: &Leaves, moving: bool) -> Option<Graph> {
             price = cheaper;
             plans.push((value, expansion, pivot));
         }
-        prices.push(pricing.as_read(&trees, value, price));
+        prices.insert(value, pricing.as_read(&trees, value, price));
     }
     plans.first()?;
     let mut plans = plans.iter().peekable();
@@ -67,7 +67,7 @@ fn once(graph: &Graph, leaves: &Leaves, moving: bool) -> Option<Graph> {
 fn cheapest(
     trees: &Trees,
     root: Value,
-    prices: &[Price],
+    prices: &Table<Price>,
     pricing: Pricing,
     written: Price,
 ) -> Option<(Price, Expansion, Pivot)> {

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::price::Price;
 use super::trees::{Readers, Role, Trees};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Table, Value};
 use crate::model::source::Origin;
 
 const MOST_TERMS: usize = 16;
@@ -58,7 +58,7 @@ impl Expansion {
     }
 
     /// The polynomial of the tree of `root`, unless it is too large.
-    pub fn new(trees: &Trees, root: Value, prices: &[Price], reach: Reach) -> Option<Expansion> {
+    pub fn new(trees: &Trees, root: Value, prices: &Table<Price>, reach: Reach) -> Option<Expansion> {
         let mut expander = Expander { trees, prices, reach, visits: 0, has_sums: false };
         let terms = expander.operation(root)?;
         let is_safe = |term: &Term| SAFE_SIZES.contains(&term.k.abs()) && term.factors.len() <= MOST_FACTORS;
@@ -69,7 +69,7 @@ impl Expansion {
 
 struct Expander<'a> {
     trees: &'a Trees<'a>,
-    prices: &'a [Price],
+    prices: &'a Table<Price>,
     reach: Reach,
     visits: u32,
     has_sums: bool,
@@ -80,8 +80,7 @@ impl Expander<'_> {
     fn whole(&self, value: Value) -> Terms {
         let origin = Origin::NONE;
         smallvec![match self.trees.graph.as_const(value) {
-            Some(k) =>
-                Term { k, readers: self.prices[value.index()].readers, factors: SmallVec::new(), origin },
+            Some(k) => Term { k, readers: self.prices[value].readers, factors: SmallVec::new(), origin },
             None => Term { k: 1.0, readers: Readers::MAX, factors: smallvec![value], origin },
         }]
     }
@@ -92,7 +91,7 @@ impl Expander<'_> {
         // `1 - x` of an fx10 is a mere modifier.
         let is_modifier = self.trees.graph[value].op == Op::Add
             && self.trees.uses(value) == 1
-            && self.prices[value.index()].is_operand();
+            && self.prices[value].is_operand();
         let stays = self.reach == Reach::ProductsAroundDots && self.trees.graph[value].op == Op::Dot;
         match self.trees.role(value) {
             Role::Inner | Role::Scaled if !is_modifier && !stays => self.operation(value),
@@ -131,7 +130,7 @@ impl Expander<'_> {
         let product = |(x, y): (&Term, &Term)| {
             let mut factors = x.factors.clone();
             factors.extend_from_slice(&y.factors);
-            factors.sort_unstable_by_key(|factor| factor.index());
+            factors.sort_unstable();
             Term { k: x.k * y.k, readers: x.readers & y.readers, factors, origin }
         };
         Some(pairs.map(product).collect())

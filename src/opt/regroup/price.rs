@@ -3,7 +3,7 @@
 //! Work on operands that several trees read is taken to be done once for all of them, as in the lanes of a vector.
 
 use super::trees::{Readers, Role, Trees};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Table, Value};
 use crate::opt::mobility::Mobility;
 
 /// The values from which a program counts as long.
@@ -174,19 +174,17 @@ impl Pricing {
     }
 
     /// The price of `value` as the source has it, given how all earlier values are read.
-    pub fn as_written(self, trees: &Trees, value: Value, earlier: &[Price]) -> Price {
+    pub fn as_written(self, trees: &Trees, value: Value, earlier: &Table<Price>) -> Price {
         let (op, args) = (trees.graph[value].op, trees.graph.args(value));
-        let arg = |index: usize| earlier[args[index].index()];
+        let arg = |index: usize| earlier[args[index]];
         let product = |first: usize| self.multiply(arg(first), arg(first + 1));
-        let (readers, mobility) = (trees.readers(value), trees.mobility[value.index()]);
+        let (readers, mobility) = (trees.readers(value), trees.mobility[value]);
         let latency = match (trees.role(value), op) {
             (_, Op::Const(bits)) => return Price::constant(f32::from_bits(bits), readers),
             (Role::Dead, _) => 0.0,
             (Role::Other, Op::Texel(_) | Op::Abs | Op::Neg | Op::Sat | Op::Not) => 0.0,
             (Role::Other, _) if args.is_empty() => 0.0,
-            (Role::Other, Op::Sample { .. }) if args.iter().all(|arg| earlier[arg.index()].ready == 0.0) => {
-                0.0
-            }
+            (Role::Other, Op::Sample { .. }) if args.iter().all(|&arg| earlier[arg].ready == 0.0) => 0.0,
             (Role::Other, Op::Exp2 | Op::Sin | Op::Cos | Op::Ddx | Op::Ddy) => 1.5 * ROUND,
             (Role::Other, Op::Sample { .. } | Op::Rcp | Op::Rsq | Op::Sqrt | Op::Log2 | Op::Fract) => {
                 ROUND / 2.0

@@ -1,7 +1,7 @@
 //! Splits a graph into trees: regions of sums and products whose inner values nothing else reads.
 
 use crate::ir::range::{Range, ranges};
-use crate::ir::{Graph, Leaves, Op, Value};
+use crate::ir::{Graph, Leaves, Op, Table, Value};
 use crate::opt::formats::is_exact;
 use crate::opt::mobility::{Mobility, mobilities};
 
@@ -32,7 +32,7 @@ struct Entry {
     readers: Readers,
     uses: u32,
     /// The root of the one tree that reads it, until a second reader comes.
-    owner: Option<u32>,
+    owner: Option<Value>,
     /// For a root, the size of its tree.
     size: u8,
     has_other_readers: bool,
@@ -42,9 +42,9 @@ struct Entry {
 /// The trees of a graph.
 pub(super) struct Trees<'a> {
     pub graph: &'a Graph,
-    entries: Vec<Entry>,
-    ranges: Vec<Range>,
-    pub mobility: Vec<Mobility>,
+    entries: Table<Entry>,
+    ranges: Table<Range>,
+    pub mobility: Table<Mobility>,
 }
 
 fn is_arithmetic(op: Op) -> bool {
@@ -78,17 +78,17 @@ impl<'a> Trees<'a> {
             is_sensitive: false,
         };
         let ranges = ranges(graph, |op| leaves.range(op));
-        let mut trees = Trees { graph, entries: vec![unread; graph.len()], ranges, mobility: Vec::new() };
+        let mut trees = Trees { graph, entries: graph.table(unread), ranges, mobility: Table::new() };
         let mut reader: Readers = 1;
         for output in &graph.outputs {
             trees.read(output.value, reader, None);
             reader = reader.rotate_left(1);
         }
         // For each root, its own bit.
-        let mut bits = vec![0; graph.len()];
+        let mut bits = graph.table(0);
         for value in graph.values().rev() {
             let (role, root) = trees.role_of(value);
-            trees.entries[value.index()].role = role;
+            trees.entries[value].role = role;
             let readers = match role {
                 Role::Dead => continue,
                 Role::Scaled => trees.readers(value),
@@ -101,7 +101,7 @@ impl<'a> Trees<'a> {
                 }
             };
             trees.entries[root].size += 1;
-            let owner = matches!(role, Role::Inner | Role::Root { .. }).then_some(root as u32);
+            let owner = matches!(role, Role::Inner | Role::Root { .. }).then_some(root);
             // Next to a step or a pole, or where a sign matters, a sum must cancel as the source has it.
             let is_sensitive = {
                 use Op::*;
@@ -112,44 +112,44 @@ impl<'a> Trees<'a> {
             };
             for &arg in graph.args(value) {
                 trees.read(arg, readers, owner);
-                trees.entries[arg.index()].is_sensitive |= is_sensitive;
+                trees.entries[arg].is_sensitive |= is_sensitive;
             }
         }
         trees.mark_nested().then(|| Trees { mobility: mobilities(graph, leaves), ..trees })
     }
 
-    fn read(&mut self, value: Value, readers: Readers, owner: Option<u32>) {
-        let entry = &mut self.entries[value.index()];
+    fn read(&mut self, value: Value, readers: Readers, owner: Option<Value>) {
+        let entry = &mut self.entries[value];
         entry.owner = owner.filter(|_| entry.uses == 0 || entry.owner == owner);
         entry.readers |= readers;
         entry.uses += 1;
         entry.has_other_readers |= owner.is_none();
     }
 
-    /// The role of a value whose readers are all known, and the index of its root.
-    fn role_of(&self, value: Value) -> (Role, usize) {
-        let (graph, entry) = (self.graph, &self.entries[value.index()]);
+    /// The role of a value whose readers are all known, and its root.
+    fn role_of(&self, value: Value) -> (Role, Value) {
+        let (graph, entry) = (self.graph, &self.entries[value]);
         let (op, args) = (graph[value].op, graph.args(value));
         let is_reciprocal = |arg: &Value| matches!(graph[*arg].op, Op::Rsq | Op::Rcp);
         let role = match entry.owner {
             _ if entry.uses == 0 => Role::Dead,
-            _ if !is_arithmetic(op) || is_exact(graph, value, self.ranges[value.index()]) => Role::Other,
+            _ if !is_arithmetic(op) || is_exact(graph, value, self.ranges[value]) => Role::Other,
             _ if op == Op::Mix && self.is_narrow_mix(value) => Role::Other,
-            Some(root) if self.entries[root as usize].size < MOST_VALUES => {
-                return (Role::Inner, root as usize);
+            Some(root) if self.entries[root].size < MOST_VALUES => {
+                return (Role::Inner, root);
             }
             _ if op == Op::Mul && !entry.has_other_readers && args.iter().any(is_reciprocal) => Role::Scaled,
             _ => Role::Root { nested: false },
         };
-        (role, value.index())
+        (role, value)
     }
 
     fn mark_nested(&mut self) -> bool {
         let mut any = false;
         for value in self.graph.values() {
             let root = match self.role(value) {
-                Role::Root { .. } => value.index(),
-                Role::Inner => self.entries[value.index()].owner.map_or(value.index(), |root| root as usize),
+                Role::Root { .. } => value,
+                Role::Inner => self.entries[value].owner.unwrap_or(value),
                 _ => continue,
             };
             if nests(self.graph, value, |arg| matches!(self.role(arg), Role::Inner | Role::Scaled)) {
@@ -162,7 +162,7 @@ impl<'a> Trees<'a> {
     /// Whether the weight of a mix is an fx10 or will likely become one, so that the mix takes one slot.
     fn is_narrow_mix(&self, mix: Value) -> bool {
         let args = self.graph.args(mix);
-        self.is_fx10(args[2]) || args.iter().all(|arg| self.ranges[arg.index()].is_within(0.0, 1.0))
+        self.is_fx10(args[2]) || args.iter().all(|&arg| self.ranges[arg].is_within(0.0, 1.0))
     }
 
     pub fn is_fx10(&self, value: Value) -> bool {
@@ -170,23 +170,23 @@ impl<'a> Trees<'a> {
     }
 
     pub fn role(&self, value: Value) -> Role {
-        self.entries[value.index()].role
+        self.entries[value].role
     }
 
     pub fn readers(&self, value: Value) -> Readers {
-        self.entries[value.index()].readers
+        self.entries[value].readers
     }
 
     pub fn uses(&self, value: Value) -> u32 {
-        self.entries[value.index()].uses
+        self.entries[value].uses
     }
 
     /// Whether the sums in the tree of `root` must not be multiplied out.
     pub fn is_sensitive(&self, root: Value) -> bool {
-        self.entries[root.index()].is_sensitive
+        self.entries[root].is_sensitive
     }
 
-    pub fn live(&self) -> Vec<bool> {
-        self.entries.iter().map(|entry| entry.role != Role::Dead).collect()
+    pub fn live(&self) -> Table<bool> {
+        self.graph.tabulate(|value, _| self.role(value) != Role::Dead)
     }
 }

@@ -6,23 +6,23 @@ mod selects;
 mod vectors;
 
 use crate::ir::range::{Range, range_of};
-use crate::ir::{Graph, Leaves, Op, Output, Sink, Value};
+use crate::ir::{Graph, Leaves, Op, Output, Sink, Table, Value};
 use crate::model::source::Origin;
 
 /// A legal graph that computes the same as `graph`.
 pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
-    let mut ranges: Vec<Range> = Vec::with_capacity(graph.len());
+    let mut ranges: Table<Range> = Table::with_capacity(graph.len());
     let uses = graph.use_counts();
-    let live: Vec<bool> = uses.iter().map(|&count| count > 0).collect();
+    let live = graph.tabulate(|value, _| uses[value] > 0);
     let mut legal = graph.rebuild_where(&live, |new, old, args, _| {
-        while ranges.len() < new.len() {
-            ranges.push(range_of(new, Graph::value_at(ranges.len()), &ranges, |op| leaves.range(op)));
+        for &value in new.values_from(ranges.len()) {
+            ranges.insert(value, range_of(new, value, &ranges, |op| leaves.range(op)));
         }
         let mut rewriter = Rewriter { graph: new, ranges: &ranges, origin: graph[old].origin };
         match graph[old].op {
             _ if graph[old].precise => None,
             Op::Select => {
-                let is_private = |side: usize| uses[graph.args(old)[side].index()] == 1;
+                let is_private = |side: usize| uses[graph.args(old)[side]] == 1;
                 rewriter.select(args[0], [args[1], args[2]], [is_private(1), is_private(2)])
             }
             op => rewriter.cheaper(op, args),
@@ -51,13 +51,13 @@ fn split_discards(graph: &mut Graph) {
 
 struct Rewriter<'a> {
     graph: &'a mut Graph,
-    ranges: &'a [Range],
+    ranges: &'a Table<Range>,
     origin: Origin,
 }
 
 impl Rewriter<'_> {
     fn range(&self, value: Value) -> Range {
-        self.ranges[value.index()]
+        self.ranges[value]
     }
 
     fn cheaper(&mut self, op: Op, args: &[Value]) -> Option<Value> {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::bound::{Bound, Format};
 use super::trial::Trial;
-use crate::ir::{Graph, Op, Sink, Value};
+use crate::ir::{Graph, Op, Sink, Table, Value};
 
 /// The most times that the loops of one vertex are followed.
 const MAX_ITERATIONS: usize = 2000;
@@ -32,16 +32,16 @@ impl Outputs {
 }
 
 /// The outputs of one vertex, unless it is in doubt whether or when a loop ends.
-pub(super) fn vertex(graph: &Graph, live: &[bool], trial: &Trial, corner: usize) -> Option<Outputs> {
+pub(super) fn vertex(graph: &Graph, live: &Table<bool>, trial: &Trial, corner: usize) -> Option<Outputs> {
     let mut values = vec![Bound::exact(0.0); graph.len()];
     // Which loops are on a later iteration, so that their variables keep their values.
     let mut repeating = vec![false; graph.len()];
     let (mut position, mut iterations, mut saw_unknown) = (0, 0, false);
     while position < graph.len() {
-        let value = Graph::value_at(position);
+        let value = graph.values_from(position)[0];
         let args = graph.args(value);
         match graph[value].op {
-            _ if !live[position] => {}
+            _ if !live[value] => {}
             Op::Loop => repeating[position] = false,
             Op::Carried if repeating[args[0].index()] => {}
             Op::Carried | Op::After => values[position] = values[args[1].index()],
@@ -69,12 +69,12 @@ pub(super) fn vertex(graph: &Graph, live: &[bool], trial: &Trial, corner: usize)
 /// `gl_FragCoord.y`. `input` gives a lane's varyings and built-ins.
 pub(super) fn quad(
     graph: &Graph,
-    live: &[bool],
+    live: &Table<bool>,
     trial: &Trial,
     input: impl Fn(Op, usize) -> Bound,
 ) -> [Outputs; 4] {
     let mut values = vec![[Bound::exact(0.0); 4]; graph.len()];
-    for value in graph.values().filter(|value| live[value.index()]) {
+    for value in graph.values().filter(|&value| live[value]) {
         let (op, args) = (graph[value].op, graph.args(value));
         let change = |from: usize, to: usize| {
             let lanes = &values[args[0].index()];

@@ -110,7 +110,7 @@ impl Selector<'_> {
     fn projection(&self, coordinates: &[Value]) -> Option<[Value; 3]> {
         let (a, b) = self.graph.operands_of(Op::Mul, coordinates[0])?;
         let (c, d) = self.graph.operands_of(Op::Mul, coordinates[1])?;
-        let used = |value: Value, count| self.uses[value.index()].count == count;
+        let used = |value: Value, count| self.uses[value].count == count;
         let orders = [(a, b, c, d), (b, a, c, d), (a, b, d, c), (b, a, d, c)];
         let (s, divisor, t, _) =
             orders.into_iter().find(|&(_, q, _, r)| q == r && self.graph[q].op == Op::Rcp)?;
@@ -122,10 +122,10 @@ impl Selector<'_> {
         for value in self.graph.values().filter(|_| self.style != Style::Safe) {
             let args = self.graph.args(value);
             if matches!(self.graph[value].op, Op::Sample { kind: TextureKind::D2, .. })
-                && self.uses[value.index()].count > 0
+                && self.uses[value].count > 0
                 && let Some([_, _, divisor]) = self.projection(args)
             {
-                [args[0], args[1], divisor].iter().for_each(|part| self.uses[part.index()].projected = true);
+                [args[0], args[1], divisor].iter().for_each(|&part| self.uses[part].projected = true);
             }
         }
     }
@@ -140,7 +140,7 @@ impl Selector<'_> {
         let (addressing, values) = match (kind, self.projection(args)) {
             (TextureKind::Cube, _) => (Addressing::Cube, [args[0], args[1], args[2]].map(Some)),
             (TextureKind::Array, _) => (Addressing::Plain, [args[0], args[1], args[2]].map(Some)),
-            (_, Some([s, t, divisor])) if self.uses[divisor.index()].projected => {
+            (_, Some([s, t, divisor])) if self.uses[divisor].projected => {
                 (Addressing::Projective, [s, t, self.graph.args(divisor)[0]].map(Some))
             }
             _ => (Addressing::Plain, [Some(args[0]), Some(args[1]), None]),
@@ -168,7 +168,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn texel(&mut self, fetch: Value, channel: u8) -> Form {
-        match self.forms[fetch.index()] {
+        match self.forms[fetch] {
             Form::Fetch(inst) => Form::Operand(channel_of(inst, channel)),
             _ => unreachable!("a texel's operand is a fetch"),
         }

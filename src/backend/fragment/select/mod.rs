@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use self::form::{Expr, Form};
 use super::machine::{Combine, Function, Inst, InstId, Machine, Operand, Uniform};
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Graph, Op, Table, Value};
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::options::Options;
 use crate::model::source::Origin;
@@ -49,8 +49,8 @@ struct Selector<'a> {
     graph: &'a Graph,
     facts: &'a Facts,
     style: Style,
-    uses: Vec<Uses>,
-    forms: Vec<Form>,
+    uses: Table<Uses>,
+    forms: Table<Form>,
     machine: Machine,
     /// For each instruction, an estimate of when its result can be read.
     ready: Vec<u32>,
@@ -74,7 +74,7 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
         facts,
         style,
         uses: count_uses(graph),
-        forms: Vec::with_capacity(graph.len()),
+        forms: Table::with_capacity(graph.len()),
         machine: Machine { insts: Vec::<Inst>::with_capacity(graph.len() + 8), ..Machine::default() },
         ready: Vec::with_capacity(graph.len() + 8),
         uniform_index: FxHashMap::default(),
@@ -87,23 +87,23 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
     };
     selector.find_projections();
     for value in graph.values() {
-        let form = if selector.uses[value.index()].count > 0 { selector.value(value)? } else { Form::Taken };
-        selector.forms.push(form);
+        let form = if selector.uses[value].count > 0 { selector.value(value)? } else { Form::Taken };
+        selector.forms.insert(value, form);
     }
     selector.outputs(options);
     Ok(finish::finish(selector.machine, style))
 }
 
-fn count_uses(graph: &Graph) -> Vec<Uses> {
-    let mut uses = vec![Uses::default(); graph.len()];
-    graph.outputs.iter().for_each(|output| uses[output.value.index()].count += 1);
+fn count_uses(graph: &Graph) -> Table<Uses> {
+    let mut uses = graph.table(Uses::default());
+    graph.outputs.iter().for_each(|output| uses[output.value].count += 1);
     for value in graph.values().rev() {
-        if uses[value.index()].count == 0 {
+        if uses[value].count == 0 {
             continue;
         }
         let args = graph.args(value);
         for (index, arg) in args.iter().enumerate() {
-            let entry = &mut uses[arg.index()];
+            let entry = &mut uses[*arg];
             entry.count += 1;
             match graph[value].op {
                 Op::Mul | Op::Dot if graph.as_const(args[index ^ 1]).is_some() => entry.scaled += 1,
@@ -124,7 +124,7 @@ impl Selector<'_> {
         let form = self.operation(value)?;
         Ok(match form {
             Form::Expr(expr) if self.facts.is_narrow(value) => Form::Operand(self.compute_narrow(expr)),
-            form if self.uses[value.index()].count == 1 => form,
+            form if self.uses[value].count == 1 => form,
             Form::Expr(expr) if self.is_free_to_repeat(value, &expr) => Form::Expr(expr),
             form @ (Form::Expr(_) | Form::Fresh(_)) => Form::Operand(self.operand(form)),
             form => form,
@@ -133,7 +133,7 @@ impl Selector<'_> {
 
     /// Whether every user of `value` can take in `expr` without a further slot.
     fn is_free_to_repeat(&self, value: Value, expr: &Expr) -> bool {
-        let uses = self.uses[value.index()];
+        let uses = self.uses[value];
         let factors: usize = expr.terms.iter().map(|term| term.factors()).sum();
         let is_product = expr.terms.len() == 1 && expr.terms[0].fits_a_slot();
         expr.is_open_sum()
@@ -149,7 +149,7 @@ impl Selector<'_> {
             (Op::Abs, &[a]) => self.with(a, Self::absolute),
             (Op::Sat, &[a]) => self.with(a, Self::saturate),
             (Op::Floor, &[a]) => self.floor(a),
-            _ if self.uses[value.index()].projected => Form::Taken,
+            _ if self.uses[value].projected => Form::Taken,
             (Op::Fract, &[a]) => self.functions(a, &[Function::Fract]),
             (Op::Rcp, &[a]) => self.functions(a, &[Function::Rcp]),
             (Op::Rsq, &[a]) => self.functions(a, &[Function::Rsq]),
@@ -179,8 +179,8 @@ impl Selector<'_> {
 
     /// The form of an operand. A sole user takes it away.
     fn take(&mut self, value: Value) -> Form {
-        match &mut self.forms[value.index()] {
-            form if self.uses[value.index()].count == 1 => std::mem::replace(form, Form::Taken),
+        match &mut self.forms[value] {
+            form if self.uses[value].count == 1 => std::mem::replace(form, Form::Taken),
             form => form.clone(),
         }
     }

@@ -34,16 +34,16 @@ impl Lowering<'_, '_> {
 
     /// In halves, the moves that stay if `guarded` is written over `default`.
     fn moves_for_select(&self, guarded: Value, default: Value) -> u32 {
-        let node = |value: Value| self.operands[value.index()].id().map(|id| self.out.node(id));
+        let node = |value: Value| self.operands[value].id().map(|id| self.out.node(id));
         let is_private = |value: Value| {
             self.facts[value].uses == 1
-                && self.operands[value.index()].is_plain()
+                && self.operands[value].is_plain()
                 && node(value).is_some_and(|node| node.block == self.block)
         };
         let takes_guard = node(guarded).is_some_and(|node| !node.op.is_scalar() && node.guard.is_none());
         let for_guarded = if is_private(guarded) && takes_guard { 0 } else { 2 };
         // A shared value may turn out to die here, and is then overwritten in place.
-        let may_die = node(default).is_some() && self.operands[default.index()].is_plain();
+        let may_die = node(default).is_some() && self.operands[default].is_plain();
         for_guarded + if is_private(default) { 0 } else { 2 - u32::from(may_die) }
     }
 
@@ -67,12 +67,10 @@ impl Lowering<'_, '_> {
     /// It calls itself for each level of loops, and `compile` bounds their number.
     pub(super) fn region(&mut self, roots: &[Value], scope: u32) {
         let graph = self.facts.graph;
-        let mut seen = vec![false; graph.len()];
+        let mut seen = graph.table(false);
         let (mut pending, mut needed) = (roots.to_vec(), Vec::new());
         while let Some(value) = pending.pop() {
-            if std::mem::replace(&mut seen[value.index()], true)
-                || self.operands[value.index()] != Operand::NONE
-            {
+            if std::mem::replace(&mut seen[value], true) || self.operands[value] != Operand::NONE {
                 continue;
             }
             if self.facts[value].scope == scope {
@@ -85,7 +83,7 @@ impl Lowering<'_, '_> {
                 pending.extend_from_slice(graph.args(value));
             }
         }
-        needed.sort_unstable_by_key(|value| value.index());
+        needed.sort_unstable();
         needed.into_iter().for_each(|value| self.value(value));
     }
 
@@ -104,7 +102,7 @@ impl Lowering<'_, '_> {
         for (carried, _) in facts.variables(repeat) {
             (self.family, self.origin) = (facts[carried].family, graph[carried].origin.or(origin));
             let initial = self.operand(graph.args(carried)[1]);
-            self.operands[carried.index()] = self.compute(Opcode::Mov, &[initial]);
+            self.operands[carried] = self.compute(Opcode::Mov, &[initial]);
         }
         self.block += 1;
         let head = self.block;

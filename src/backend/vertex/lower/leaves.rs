@@ -34,16 +34,16 @@ pub(super) fn attributes(facts: &Analysis) -> Result<Vec<Attribute>, Excess> {
 impl Lowering<'_, '_> {
     /// What a value became. A leaf becomes an operand when it is first read.
     pub(super) fn operand(&mut self, value: Value) -> Operand {
-        if self.operands[value.index()] == Operand::NONE {
+        if self.operands[value] == Operand::NONE {
             let op = self.facts.graph[value].op;
-            self.operands[value.index()] = match (op, load_source(op)) {
+            self.operands[value] = match (op, load_source(op)) {
                 (Op::Input { variable, index }, _) => self.attribute(variable, index),
                 (_, Some(LoadSource::Bits(bits))) => Operand::literal(f32::from_bits(bits)),
                 (_, Some(source)) => self.constant(&[source], NO_ADDRESS),
                 (_, None) => unreachable!("operands are lowered before their users"),
             };
         }
-        self.operands[value.index()]
+        self.operands[value]
     }
 
     fn attribute(&self, variable: u32, index: u32) -> Operand {

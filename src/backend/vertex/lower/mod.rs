@@ -13,7 +13,7 @@ use super::limits::Excess;
 use super::operand::{Home, Id, LANES, Opcode, Operand, Test};
 use super::scalar::{Node, Scalars};
 use super::sums::{Summand, Sums};
-use crate::ir::{Op, Sink, Value};
+use crate::ir::{Op, Sink, Table, Value};
 use crate::model::source::Origin;
 
 /// What a shader that does not write its position gets.
@@ -24,7 +24,7 @@ struct Lowering<'a, 'b> {
     sums: &'b mut Sums<'a>,
     out: Scalars,
     /// What each IR value became, or [`Operand::NONE`].
-    operands: Vec<Operand>,
+    operands: Table<Operand>,
     /// The index and the stride behind each of the program's addresses.
     addresses: Vec<(Value, i32)>,
     /// The moves that bring leaves into a condition flag.
@@ -52,7 +52,7 @@ pub(super) fn lower<'a>(facts: &'a Analysis<'a>, sums: &mut Sums<'a>) -> Result<
         facts,
         sums,
         out,
-        operands: vec![Operand::NONE; size],
+        operands: facts.graph.table(Operand::NONE),
         addresses: Vec::new(),
         flags: Vec::new(),
         for_assembler: matches!(facts.layout, Layout::Whole(_)),
@@ -105,11 +105,11 @@ impl Lowering<'_, '_> {
     fn value(&mut self, value: Value) {
         let graph = self.facts.graph;
         let op = graph[value].op;
-        if self.operands[value.index()] != Operand::NONE || graph.args(value).is_empty() {
+        if self.operands[value] != Operand::NONE || graph.args(value).is_empty() {
             return;
         }
         (self.family, self.origin) = (self.facts[value].family, graph[value].origin);
-        self.operands[value.index()] = match op {
+        self.operands[value] = match op {
             Op::Add | Op::Dot => self.sign(value).unwrap_or_else(|| self.sum(value)),
             Op::Select => self.select(value),
             Op::Pick => self.table(value),
