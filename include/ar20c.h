@@ -191,9 +191,9 @@ struct ar20c_options *ar20c_options_new(void);
 /**
  * Sets an option, and returns 0; or returns 1, and `ar20c_options_error` tells why.
  *
- * "entry", "spec", "lowp", "blend", "clip-z", "color-mask", "depth-mask", "stencil-mask" and "coverage-mask" take
- * what they take on the command line, and the first three add to earlier values. "opt-level" takes "0", "1" or "2".
- * "cross-stage", "pragmas", "verify" and "warnings-are-errors" take "true" or "false".
+ * The names are those of the command line, without the dashes, and take the same values. One that may be repeated
+ * adds to earlier values. A switch takes "true" or "false": "verify", "whole-uniforms", "cross-stage", "spill",
+ * "warnings-are-errors". "opt-level" takes "0", "1" or "2".
  *
  * # Safety
  * `options` came from `ar20c_options_new`. `name` and `value` are strings.

@@ -43,12 +43,13 @@ mod sim;
 mod testing;
 mod verify;
 
-pub use driver::{Compiled, Compiler, Input};
+pub use driver::{Compiler, Input};
 pub use formats::container::{Container, Section};
 pub use formats::disasm::disassemble;
 pub use formats::{asm, bind, draw, reflect, stats};
 pub use frontend::glsl::{GlslSource, Glslang};
 pub use frontend::pipeline::Pipeline;
+pub use model::compiled::Compiled;
 pub use model::diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
 pub use model::interface::Stage;
 pub use model::option_text::{ParseOptionError, parse_color_mask};

@@ -2,11 +2,13 @@
 
 use std::cell::OnceCell;
 
+use super::passes::runs;
+use super::session::live_refusals;
 use crate::backend::fragment::{self, Compiled};
 use crate::backend::vertex;
-use crate::driver::trace::Trace;
 use crate::ir::crossing::{self, Crossing, Placed};
-use crate::ir::{Context, Graph, Op, Shader};
+use crate::ir::trace::Trace;
+use crate::ir::{Context, Graph, Leaves, Shader};
 use crate::link::{join, place};
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 use crate::model::interface::{Interfaces, Stage};
@@ -15,6 +17,7 @@ use crate::model::program::{CellSource, FragmentProgram, Program, VertexProgram}
 use crate::model::source::SourceMap;
 use crate::opt::motion::Motion;
 use crate::opt::outputs;
+use crate::opt::regroup::regroup;
 use crate::opt::simplify::simplify;
 use crate::verify;
 
@@ -46,8 +49,9 @@ pub(crate) fn generate(
             let (placed, crossings) =
                 job.trace.time("link", || place::together(&vertex, &fragment, &job.context));
             crossing::export(&mut vertex, &crossings);
+            job.trace.graph("link", Stage::Vertex, &vertex, sources);
             refuse_opaque(&[(vertex_shader, &vertex), (fragment_shader, &placed.graph)])?;
-            let placed = job.legalized(placed);
+            let placed = job.simplified(placed);
             program = job.linked(&vertex, &placed, &crossings).map_err(alone)?;
             let shaders = [vertex_shader, fragment_shader];
             job.verify(|| verify::linked(shaders, &program, interfaces, options)).map_err(alone)?;
@@ -55,13 +59,15 @@ pub(crate) fn generate(
         (Some((shader, mut graph)), None) => {
             let crossings = place::written(&graph, &interfaces.vertex);
             crossing::export(&mut graph, &crossings);
+            job.trace.graph("link", Stage::Vertex, &graph, sources);
             refuse_opaque(&[(shader, &graph)])?;
             program.vertex = Some(job.vertex(&graph).map_err(alone)?);
         }
         (None, Some((shader, graph))) => {
             let placed = job.trace.time("link", || place::alone(&graph, &job.context));
             refuse_opaque(&[(shader, &placed.graph)])?;
-            let placed = job.legalized(placed);
+            let placed = job.simplified(placed);
+            let placed = job.regrouped(&placed).unwrap_or(placed);
             program.fragment = Some(job.fragment(&placed, |_| Vec::new()).map_err(alone)?.program);
         }
         (None, None) => {}
@@ -76,18 +82,7 @@ fn alone(diagnostic: Box<Diagnostic>) -> Vec<Diagnostic> {
 
 /// Reports each thing that an output needs and the hardware cannot do.
 fn refuse_opaque(stages: &[(&Shader, &Graph)]) -> Result<(), Vec<Diagnostic>> {
-    let mut refusals: Vec<Diagnostic> = Vec::new();
-    for (shader, graph) in stages.iter().filter(|(shader, _)| !shader.refusals.is_empty()) {
-        let live = graph.live();
-        let mut reported = vec![false; shader.refusals.len()];
-        for value in graph.values().filter(|&value| live[value]) {
-            if let Op::Opaque(index) = graph[value].op
-                && !std::mem::replace(&mut reported[index as usize], true)
-            {
-                refusals.push(shader.refusals[index as usize].clone().in_stage(shader.stage));
-            }
-        }
-    }
+    let refusals: Vec<_> = stages.iter().flat_map(|(shader, graph)| live_refusals(shader, graph)).collect();
     if refusals.is_empty() { Ok(()) } else { Err(refusals) }
 }
 
@@ -129,15 +124,48 @@ impl Job<'_> {
         if self.context.options.verify { self.trace.time("verify", check) } else { Ok(()) }
     }
 
-    fn legalized(&mut self, placed: Placed) -> Placed {
-        let leaves = self.context.leaves(&placed.varyings);
-        Placed { graph: self.trace.time("legalize", || simplify(&placed.graph, &leaves)), ..placed }
+    /// Runs an optional pass on a fragment graph. The pass gives `None` if it changes nothing.
+    fn optional(
+        &mut self,
+        name: &'static str,
+        placed: &Placed,
+        pass: impl FnOnce(&Graph, &Leaves) -> Option<Graph>,
+    ) -> Option<Placed> {
+        if !runs(name, self.context.options) {
+            return None;
+        }
+        let graph = self.trace.time(name, || pass(&placed.graph, &self.context.leaves(&placed.varyings)));
+        self.trace.graph(
+            name,
+            Stage::Fragment,
+            graph.as_ref().unwrap_or(&placed.graph),
+            self.context.sources,
+        );
+        Some(Placed { graph: graph?, varyings: placed.varyings.clone() })
+    }
+
+    fn simplified(&mut self, placed: Placed) -> Placed {
+        self.trace.graph("link", Stage::Fragment, &placed.graph, self.context.sources);
+        self.optional("simplify", &placed, |graph, leaves| Some(simplify(graph, leaves))).unwrap_or(placed)
+    }
+
+    fn regrouped(&mut self, placed: &Placed) -> Option<Placed> {
+        self.optional("regroup", placed, |graph, leaves| regroup(graph, leaves, false))
+    }
+
+    /// Dumps the listing of a program of one stage.
+    fn dump_code(&mut self, stage: Stage, program: impl FnOnce() -> Program) {
+        let Context { interfaces, sources, .. } = self.context;
+        self.trace.dump("encode", stage, || {
+            let program = Program { interfaces: interfaces.clone(), sources: sources.clone(), ..program() };
+            program.listing().unwrap_or_else(|error| error.to_string())
+        });
     }
 
     fn vertex(&mut self, graph: &Graph) -> Outcome<VertexProgram> {
-        let Context { interfaces, sources, options } = self.context;
-        self.trace.graph("link", Stage::Vertex, graph, sources);
-        let program = vertex::compile(graph, interfaces, options, self.trace)?;
+        let Context { interfaces, options, .. } = self.context;
+        let program = vertex::compile(graph, &self.context, self.trace)?;
+        self.dump_code(Stage::Vertex, || Program { vertex: Some(program.clone()), ..Program::default() });
         self.verify(|| verify::vertex(graph, &program, interfaces, options))?;
         Ok(program)
     }
@@ -148,6 +176,10 @@ impl Job<'_> {
         proposals: impl FnOnce(&mut Trace) -> Vec<&'p Placed>,
     ) -> Outcome<Compiled> {
         let compiled = fragment::compile(placed, proposals, &self.context, self.trace)?;
+        self.dump_code(Stage::Fragment, || Program {
+            fragment: Some(compiled.program.clone()),
+            ..Program::default()
+        });
         let interfaces = self.context.interfaces;
         self.verify(|| verify::fragment(&compiled.machine, &compiled.program, interfaces))?;
         Ok(compiled)
@@ -157,22 +189,35 @@ impl Job<'_> {
     /// is withdrawn, so moving never causes a refusal.
     fn linked(&mut self, vertex: &Graph, placed: &Placed, crossings: &[Crossing]) -> Outcome<Program> {
         let (context, options) = (self.context, self.context.options);
-        let may_move = options.cross_stage && !options.whole_uniforms && options.level > OptLevel::O0;
+        let may_move = options.cross_stage && !options.whole_uniforms && runs("motion", options);
+        let regrouped = self.regrouped(placed);
         let mut analysis: OnceCell<Option<Motion>> = OnceCell::new();
         let mut thorough = options.level == OptLevel::O2;
         loop {
-            let compiled = self.fragment(placed, |trace| {
+            let compiled = self.fragment(regrouped.as_ref().unwrap_or(placed), |trace| {
                 let analyse =
-                    || trace.time("link", || may_move.then(|| Motion::new(placed, &context, thorough))?);
+                    || trace.time("motion", || may_move.then(|| Motion::new(placed, &context, thorough))?);
                 let proposals = analysis.get_or_init(analyse).iter().flat_map(|motion| &motion.proposals);
                 proposals.map(|proposal| &proposal.fragment).collect()
             })?;
             let (Some(index), Some(Some(motion))) = (compiled.proposal.checked_sub(1), analysis.get_mut())
             else {
+                if may_move {
+                    let unmoved = &regrouped.as_ref().unwrap_or(placed).graph;
+                    self.trace.graph("motion", Stage::Fragment, unmoved, context.sources);
+                }
                 return join(self.vertex(vertex)?, compiled.program);
             };
-            let graph =
-                self.trace.time("link", || motion.vertex_graph(&motion.proposals[index], vertex, crossings));
+            let graph = self
+                .trace
+                .time("motion", || motion.vertex_graph(&motion.proposals[index], vertex, crossings));
+            self.trace.graph(
+                "motion",
+                Stage::Fragment,
+                &motion.proposals[index].fragment.graph,
+                context.sources,
+            );
+            self.trace.graph("motion", Stage::Vertex, &graph, context.sources);
             match self.vertex(&graph) {
                 Err(error) if error.code != Code::Internal => drop(motion.proposals.remove(index)),
                 result => return join(result?, compiled.program),

@@ -2,17 +2,18 @@
 
 pub(crate) mod generate;
 mod ir_text;
+mod passes;
 mod session;
-pub(crate) mod trace;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 pub(crate) use session::{Session, Stopped};
 
-use crate::driver::trace::{PASSES, Trace};
 use crate::formats::reflect::Reflection;
-use crate::model::diagnostic::{Diagnostic, Error};
+use crate::ir::trace::Trace;
+pub(crate) use crate::model::compiled::Compiled;
+use crate::model::diagnostic::Error;
 use crate::model::interface::Stage;
 use crate::model::options::Options;
 use crate::model::program::Program;
@@ -36,16 +37,6 @@ impl<'a> Input<'a> {
     pub fn for_stage(self, stage: Stage) -> Self {
         Input { stage: Some(stage), ..self }
     }
-}
-
-/// The result of a request that succeeded.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Compiled<T = Program> {
-    /// What was asked for.
-    pub output: T,
-    /// What may not do what its author meant.
-    pub warnings: Vec<Diagnostic>,
 }
 
 /// The compiler. One can serve any number of requests, and no request affects the result of another.
@@ -90,6 +81,17 @@ impl Compiler {
         self.trace.time("container", || program.to_container())
     }
 
+    /// Runs the interface checks and budgets on modules of any stages, without compiling them.
+    ///
+    /// Every fault is reported, not only the first. The output lists the stages that were checked.
+    pub fn check(&mut self, inputs: &[Input], options: &Options) -> Result<Compiled<Vec<Stage>>, Error> {
+        self.session(inputs, options, |session| {
+            let shaders = session.lift_all()?;
+            session.diagnostics.extend(crate::link::check(&shaders.iter().collect::<Vec<_>>()).diagnostics);
+            Ok(shaders.iter().map(|shader| shader.stage).collect())
+        })
+    }
+
     /// The interface of each entry point that `options` selects, of any stage, without compiling it.
     pub fn reflect(&mut self, input: Input, options: &Options) -> Result<Compiled<Vec<Reflection>>, Error> {
         self.session(&[input], options, |session| {
@@ -115,7 +117,7 @@ impl Compiler {
 
     /// The name and purpose of each pass, in the order in which they run. They may change in any release.
     pub fn passes() -> impl Iterator<Item = (&'static str, &'static str)> {
-        PASSES.iter().copied()
+        passes::PASSES.iter().map(|pass| (pass.name, pass.job))
     }
 
     /// From now on, records the program after `pass`, or after every pass for `all`.
@@ -138,8 +140,8 @@ impl Compiler {
 
     /// The time of each pass since the last call; nothing unless [`Compiler::time_passes`] was called.
     pub fn take_times(&mut self) -> Vec<(&'static str, Duration)> {
-        let times = self.trace.times.as_mut().map(std::mem::take);
-        Compiler::passes().map(|(name, _)| name).zip(times.into_iter().flatten()).collect()
+        let Some(times) = self.trace.times.as_mut().map(std::mem::take) else { return Vec::new() };
+        Compiler::passes().map(|(name, _)| (name, times.get(name).copied().unwrap_or_default())).collect()
     }
 
     /// Runs `work` on a new session, and resolves its diagnostics.
@@ -153,7 +155,7 @@ impl Compiler {
         // All that outlives a panic is the trace, which no pass reads.
         let run = AssertUnwindSafe(|| {
             let mut session = Session::new(inputs, options, &mut self.trace);
-            let output = work(&mut session);
+            let output = session.check_disabled_passes().and_then(|()| work(&mut session));
             session.finish(output)
         });
         let error = match (panic::catch_unwind(run), self.trace.broken.take()) {

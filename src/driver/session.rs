@@ -2,13 +2,14 @@
 //!
 //! A step reports all that it finds before it stops, so that one run shows as many errors as it can.
 
-use super::{Compiled, Input};
-use crate::driver::trace::Trace;
+use super::{Input, passes};
 use crate::frontend::lift::{self, Unroll};
 use crate::frontend::pragmas;
 use crate::frontend::read::{EntryPoint, Module};
-use crate::ir::{Op, Shader};
+use crate::ir::trace::Trace;
+use crate::ir::{Graph, Op, Shader};
 use crate::link;
+use crate::model::compiled::Compiled;
 use crate::model::diagnostic::{self, Code, Diagnostic, Error, Severity};
 use crate::model::interface::{Interfaces, Stage};
 use crate::model::options::{Options, SpecValue};
@@ -46,6 +47,11 @@ impl<'a> Session<'a> {
         Session { inputs, options, trace, sources, diagnostics: Vec::new(), stage_names: Vec::new() }
     }
 
+    pub(super) fn check_disabled_passes(&mut self) -> Result<(), Stopped> {
+        self.diagnostics.extend(passes::misnamed(self.options));
+        self.unless_failed(())
+    }
+
     /// The whole pipeline.
     pub(super) fn compile(&mut self) -> Result<Program, Stopped> {
         let modules = self.read()?;
@@ -61,7 +67,7 @@ impl<'a> Session<'a> {
             checked.resources = self.check_alone(stage, shaders.first());
         }
         if self.has_errors() {
-            self.diagnostics.extend(shaders.iter().flat_map(live_refusals));
+            self.diagnostics.extend(shaders.iter().flat_map(|shader| live_refusals(shader, &shader.graph)));
             return Err(Stopped);
         }
         self.check_lowp_names(&shaders);
@@ -286,15 +292,15 @@ impl<'a> Session<'a> {
     }
 }
 
-/// Why the values that the outputs of `shader` need cannot be compiled, each cause once.
-pub(crate) fn live_refusals(shader: &Shader) -> Vec<Diagnostic> {
+/// Why the values that the outputs of `graph`, made from `shader`, need cannot be compiled, each cause once.
+pub(crate) fn live_refusals(shader: &Shader, graph: &Graph) -> Vec<Diagnostic> {
     if shader.refusals.is_empty() {
         return Vec::new();
     }
-    let live = shader.graph.live();
+    let live = graph.live();
     let mut needed = vec![false; shader.refusals.len()];
-    for value in shader.graph.values().filter(|&value| live[value]) {
-        if let Op::Opaque(refusal) = shader.graph[value].op {
+    for value in graph.values().filter(|&value| live[value]) {
+        if let Op::Opaque(refusal) = graph[value].op {
             needed[refusal as usize] = true;
         }
     }

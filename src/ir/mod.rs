@@ -18,6 +18,7 @@ mod print;
 pub(crate) mod range;
 #[cfg(test)]
 pub(crate) mod tests;
+pub(crate) mod trace;
 mod verify;
 
 pub(crate) use graph::{Graph, Output, Table, Value};

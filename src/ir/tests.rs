@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::interpret::{Environment, run_vertex};
 use super::*;
-use crate::driver::trace::Trace;
+use crate::ir::trace::Trace;
 use crate::model::interface::{
     Binding, Descriptor, Interfaces, Sampler, Scalar, Shape, TextureKind, Uniform, Variable,
 };
@@ -203,7 +203,7 @@ fn each_pass_gives_the_text_that_its_tests_expect() {
             "; pass: fold" => folded(&graph),
             "; pass: legalize, vertex" => compiled(graph, Stage::Vertex, "legalize", false),
             "; pass: legalize, fragment" => compiled(graph, Stage::Fragment, "legalize", false),
-            "; pass: link, fragment" => compiled(graph, Stage::Fragment, "link", true),
+            "; pass: link, fragment" => compiled(graph, Stage::Fragment, "motion", true),
             line => panic!("{path}: `{line}` names no pass"),
         };
         let lines: String = text_of(&result).lines().map(|line| format!(";> {line}\n")).collect();

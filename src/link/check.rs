@@ -2,11 +2,9 @@
 
 use super::usage::{Member, StageView, Usage};
 use super::{budget, resources, uniforms, varyings};
-use crate::driver::{Compiled, Compiler, Input};
 use crate::ir::Shader;
-use crate::model::diagnostic::{Code, Diagnostic, Error};
+use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::interface::Stage;
-use crate::model::options::Options;
 use crate::model::resource::Resource;
 
 /// What the linker found.
@@ -14,19 +12,6 @@ use crate::model::resource::Resource;
 pub(crate) struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     pub resources: Vec<Resource>,
-}
-
-impl Compiler {
-    /// Runs the interface checks and budgets on modules of any stages, without compiling them.
-    ///
-    /// Every fault is reported, not only the first. The output lists the stages that were checked.
-    pub fn check(&mut self, inputs: &[Input], options: &Options) -> Result<Compiled<Vec<Stage>>, Error> {
-        self.session(inputs, options, |session| {
-            let shaders = session.lift_all()?;
-            session.diagnostics.extend(check(&shaders.iter().collect::<Vec<_>>()).diagnostics);
-            Ok(shaders.iter().map(|shader| shader.stage).collect())
-        })
-    }
 }
 
 /// Checks lifted stages, in any order, against each other and against the hardware's budgets.

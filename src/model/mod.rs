@@ -1,9 +1,11 @@
 //! What every layer speaks of: programs, interfaces, source places, diagnostics and options.
 
+pub(crate) mod compiled;
 pub(crate) mod diagnostic;
 pub(crate) mod interface;
 pub(crate) mod option_text;
 pub(crate) mod options;
 pub(crate) mod program;
 pub(crate) mod resource;
+mod setting;
 pub(crate) mod source;

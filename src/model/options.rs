@@ -120,7 +120,7 @@ impl Specialization {
     }
 }
 
-/// The options of a compile. Start from [`Options::default`] and set fields.
+/// The options of a compile. Start from [`Options::default`] and set fields, or call [`Options::set`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
@@ -128,6 +128,8 @@ pub struct Options {
     pub level: OptLevel,
     /// Whether computation may move from the fragment to the vertex stage.
     pub cross_stage: bool,
+    /// Whether a fragment program may spill to memory. If not, one that would is refused.
+    pub spill: bool,
     /// Keep each uniform whole, contiguous and in its own stage, for loaders that copy a vector to one place.
     pub whole_uniforms: bool,
     /// Check all the inputs against each other, but compile only this stage, as if it were alone.
@@ -154,6 +156,8 @@ pub struct Options {
     pub lowp: Vec<String>,
     /// Decode the result and check it against the IR.
     pub verify: bool,
+    /// Names of optional passes to leave out.
+    pub disabled_passes: Vec<String>,
     /// Refuse the input if there is a warning.
     pub warnings_are_errors: bool,
 }
@@ -163,6 +167,7 @@ impl Default for Options {
         Options {
             level: OptLevel::O1,
             cross_stage: true,
+            spill: true,
             whole_uniforms: false,
             stage: None,
             entries: Vec::new(),
@@ -177,6 +182,7 @@ impl Default for Options {
             lowp: Vec::new(),
             // The crate's own tests check every compile.
             verify: cfg!(test),
+            disabled_passes: Vec::new(),
             warnings_are_errors: false,
         }
     }

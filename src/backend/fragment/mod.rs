@@ -20,15 +20,14 @@ use self::machine::Machine;
 use self::schedule::Problem;
 use self::search::{Candidate, Search};
 use self::select::Style;
-use crate::driver::trace::Trace;
 use crate::ir::crossing::Placed;
+use crate::ir::trace::Trace;
 use crate::ir::{Context, Graph};
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 use crate::model::interface::Stage;
 use crate::model::options::OptLevel;
 use crate::model::program::FragmentProgram;
 use crate::opt::formats::Facts;
-use crate::opt::regroup::regroup;
 
 /// The proposal that won, compiled.
 pub(crate) struct Compiled {
@@ -40,24 +39,21 @@ pub(crate) struct Compiled {
 
 /// A graph that selection can take, with its formats.
 struct Legal<'a> {
-    placed: &'a Placed,
     graph: Cow<'a, Graph>,
     facts: Facts,
 }
 
 impl<'a> Legal<'a> {
-    fn new(placed: &'a Placed, context: &Context, regroups: bool) -> Legal<'a> {
+    fn new(placed: &'a Placed, context: &Context) -> Legal<'a> {
         let leaves = context.leaves(&placed.varyings);
-        let regrouped = regroups.then(|| regroup(&placed.graph, &leaves, false)).flatten();
-        let graph = regrouped.map_or(Cow::Borrowed(&placed.graph), Cow::Owned);
-        let graph = picks::lower(&graph).map_or(graph, Cow::Owned);
-        Legal { placed, facts: Facts::new(&graph, &leaves), graph }
+        let graph = picks::lower(&placed.graph).map_or(Cow::Borrowed(&placed.graph), Cow::Owned);
+        Legal { facts: Facts::new(&graph, &leaves), graph }
     }
 }
 
-/// Compiles the cheapest of `placed` and the linker's proposals, all [`legalize`]d, and numbered in that order.
+/// Compiles the cheapest of `placed` and the proposals of motion, numbered in that order.
 ///
-/// The proposals come regrouped. They are only asked for if moving work could save a clock.
+/// The proposals are only asked for if moving work could save a clock.
 pub(crate) fn compile<'a>(
     placed: &'a Placed,
     proposals: impl FnOnce(&mut Trace) -> Vec<&'a Placed>,
@@ -65,7 +61,7 @@ pub(crate) fn compile<'a>(
     trace: &mut Trace,
 ) -> Outcome<Compiled> {
     let level = context.options.level;
-    let mut legal = vec![trace.time("legalize", || Legal::new(placed, context, level > OptLevel::O0))];
+    let mut legal = vec![trace.time("legalize", || Legal::new(placed, context))];
     let mut search = Search::new(context.options);
     let add = |search: &mut Search, trace: &mut Trace, legal: &[Legal], proposal: usize, style: Style| {
         trace.time("select", || {
@@ -79,7 +75,7 @@ pub(crate) fn compile<'a>(
     add(&mut search, trace, &legal, 0, Style::Fast)?;
     if !trace.time("schedule", || search.reaches_floor()) {
         for proposal in proposals(trace) {
-            legal.push(trace.time("legalize", || Legal::new(proposal, context, false)));
+            legal.push(trace.time("legalize", || Legal::new(proposal, context)));
             add(&mut search, trace, &legal, legal.len() - 1, Style::Fast)?;
         }
         trace.time("schedule", || search.survey());
@@ -97,7 +93,6 @@ pub(crate) fn compile<'a>(
         return Err(unschedulable(&search.candidates[0].problem).into());
     };
     let Candidate { proposal, problem, bound, .. } = search.candidates.swap_remove(index);
-    trace.graph("link", Stage::Fragment, &legal[proposal].placed.graph, context.sources);
     trace.graph("legalize", Stage::Fragment, &legal[proposal].graph, context.sources);
     trace.dump("select", Stage::Fragment, || print::selected(&problem.machine, context.sources));
     trace

@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
-use super::machine::{Alu, Combine, Feed, InstId, Kind, Machine, Operand, Source, Store, Target, Test};
+use super::machine::{
+    Alu, Combine, Feed, InstId, Interpolant, Kind, Machine, Operand, Source, Store, Target, Test,
+};
 use super::schedule::{Place, Schedule, Time};
-use crate::model::program::{LoadSource, Part};
+use crate::model::program::{CellSource, LoadSource, Part};
 use crate::model::source::SourceMap;
 
 /// One line for each instruction.
@@ -39,19 +41,21 @@ fn instruction(machine: &Machine, id: InstId, sources: &SourceMap) -> String {
     let inst = machine.inst(id);
     let feed = |feed: &Feed| match feed {
         Feed::Inst(input) => format!("%{input}"),
-        Feed::Varying(_) => "varying".to_string(),
+        Feed::Varying(varying) => format!("({})", interpolant(*varying)),
     };
     let work = match &inst.kind {
         Kind::Alu(alu) => slot(machine, alu),
-        Kind::Varying(varying) => format!("{varying:?}"),
-        Kind::Function(function, input) => format!("{function:?} {}", feed(input)),
+        Kind::Varying(varying) => interpolant(*varying),
+        Kind::Function(function, input) => format!("{} {}", name(function), feed(input)),
         Kind::Fetch(fetch) => {
             let feeds: Vec<String> = fetch.feeds.iter().flatten().map(feed).collect();
-            format!("fetch unit {} {:?} {}", fetch.unit, fetch.addressing, feeds.join(" "))
+            format!("fetch unit {} {} {}", fetch.unit, name(fetch.addressing), feeds.join(" "))
         }
         Kind::LoadColor => "load colour".to_string(),
-        Kind::Store(Store::Color { target, channels }) => format!("store colour {target} from {channels:?}"),
-        Kind::Store(store) => format!("store {store:?}"),
+        Kind::Store(Store::Color { target, channels }) => {
+            format!("store colour {target} from {}", channels.map(|inst| format!("%{inst}")).join(" "))
+        }
+        Kind::Store(store) => format!("store {}", name(store)),
     };
     let site = sources.site(inst.origin);
     let label = site
@@ -59,6 +63,27 @@ fn instruction(machine: &Machine, id: InstId, sources: &SourceMap) -> String {
         .map(|variable| format!(" {}", sources.variables[variable as usize]));
     let line = site.map(|site| format!("  ; line {}{}", site.line, label.unwrap_or_default()));
     format!("%{id} = {work}{}", line.unwrap_or_default())
+}
+
+/// The name of a variant without fields.
+fn name(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}
+
+fn interpolant(interpolant: Interpolant) -> String {
+    let cell = |source| match source {
+        CellSource::Varying { place, flat } => {
+            format!("{}.{}.{}", if flat { "flat" } else { "varying" }, place.location, place.component)
+        }
+        CellSource::PointCoord(axis) => format!("pointcoord.{axis}"),
+        other => name(other),
+    };
+    match interpolant {
+        Interpolant::Fp20 { source, sat } => cell(source) + if sat { " sat" } else { "" },
+        Interpolant::Fx10 { low, high: None } => format!("{} fx10", cell(low)),
+        Interpolant::Fx10 { low, high: Some(high) } => format!("{} {} fx10", cell(low), cell(high)),
+        Interpolant::Depth => "depth".to_string(),
+    }
 }
 
 fn slot(machine: &Machine, alu: &Alu) -> String {
@@ -102,7 +127,7 @@ fn operand(machine: &Machine, operand: Operand) -> String {
             format!("%{inst}.{}", 2 * offset + u8::from(part == Part::Fx10High))
         }
         Source::Quad { inst, corner } => format!("%{inst}@{corner}"),
-        other => format!("{other:?}").to_lowercase(),
+        other => name(other),
     };
     for (applies, before, after) in [
         (operand.double, "2", ""),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::groups::Groups;
 use super::operand::{Home, Id, LANES, Opcode, Operand, Term, Test};
-use crate::model::source::Origin;
+use crate::model::source::{Origin, SourceMap};
 
 /// The operands of a row: three for the operation, then the value whose flag is tested.
 pub(super) const COLUMNS: usize = 4;
@@ -224,7 +224,7 @@ impl Code<'_> {
     }
 
     /// One line for each pack. A value is printed as its virtual register and its cell.
-    pub fn print(&self) -> String {
+    pub fn print(&self, sources: &SourceMap) -> String {
         let name = |id| format!("g{}.{}", self.groups.group(id), self.groups.cell(id));
         let mut text = String::new();
         for pack in &self.packs {
@@ -240,7 +240,9 @@ impl Code<'_> {
                     (if first.negate { "-" } else { "" }, if first.absolute { "abs" } else { "" });
                 let _ = write!(text, ", {guard}{sign}{bars}({})", terms.join(" "));
             }
-            text.push_str(if pack.mirror.is_some() { " and export\n" } else { "\n" });
+            text.extend(pack.mirror.is_some().then_some(" and export"));
+            text.extend(sources.site(pack.origin).map(|site| format!("  ; line {}", site.line)));
+            text.push('\n');
         }
         text
     }

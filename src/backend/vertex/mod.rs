@@ -42,26 +42,19 @@ mod tests;
 
 use self::layout::Layout;
 use self::limits::{INSTRUCTIONS, Resource};
-use crate::driver::trace::Trace;
-use crate::ir::{Graph, Op, Sink, Table};
+use crate::ir::trace::Trace;
+use crate::ir::{Context, Graph, Op, Sink, Table};
 use crate::model::diagnostic::{Diagnostic, Outcome};
-use crate::model::interface::Interfaces;
-use crate::model::options::Options;
 use crate::model::program::VertexProgram;
 
 /// Compiles a graph whose sinks are `Position`, `PointSize` and `Varying`.
 ///
 /// Its leaves are constants, uniforms of either stage, driver values and inputs. It may hold dead values.
-pub(crate) fn compile(
-    graph: &Graph,
-    interfaces: &Interfaces,
-    options: &Options,
-    trace: &mut Trace,
-) -> Outcome<VertexProgram> {
+pub(crate) fn compile(graph: &Graph, context: &Context, trace: &mut Trace) -> Outcome<VertexProgram> {
+    let Context { interfaces, options, .. } = context;
     let live = graph.live();
     check(graph, &live)?;
-    let mut attempt =
-        |layout: &Layout| search::shortest(graph, &live, interfaces, layout, options.level, trace);
+    let mut attempt = |layout: &Layout| search::shortest(graph, &live, context, layout, trace);
     if options.whole_uniforms {
         return Ok(attempt(&Layout::whole(graph, &live, interfaces)?)?);
     }

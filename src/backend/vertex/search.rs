@@ -10,10 +10,9 @@ use super::scalar::Scalars;
 use super::strategy::Strategy;
 use super::sums::Sums;
 use super::{coalesce, encode, exports, legalize, lower, merge, order, pack, pair, registers, staging};
-use crate::driver::trace::Trace;
-use crate::ir::{Graph, Table};
-use crate::model::interface::{Interfaces, Stage};
-use crate::model::options::OptLevel;
+use crate::ir::trace::Trace;
+use crate::ir::{Context, Graph, Table};
+use crate::model::interface::Stage;
 use crate::model::program::VertexProgram;
 use crate::model::source::{Origin, SourceMap};
 
@@ -31,13 +30,12 @@ struct Search<'a> {
     trace: &'a mut Trace,
 }
 
-/// The shortest program that the strategies of `level` give or, if none fits, that any strategy gives.
+/// The shortest program that the strategies of the level give or, if none fits, that any strategy gives.
 pub(super) fn shortest(
     graph: &Graph,
     live: &Table<bool>,
-    interfaces: &Interfaces,
+    context: &Context,
     layout: &Layout,
-    level: OptLevel,
     trace: &mut Trace,
 ) -> Result<VertexProgram, Excess> {
     refuse_huge(graph, live)?;
@@ -49,14 +47,14 @@ pub(super) fn shortest(
     if legal.is_some() {
         refuse_huge(graph, live)?;
     }
-    trace.graph("legalize", Stage::Vertex, graph, &SourceMap::default());
-    let facts = trace.time("select", || Analysis::new(graph, live, interfaces, layout));
+    trace.graph("legalize", Stage::Vertex, graph, context.sources);
+    let facts = trace.time("select", || Analysis::new(graph, live, context.interfaces, layout));
 
     let mut search = Search { facts: &facts, lowered: [None, None], dots_matter: false, trace };
     let mut best = search.fitting(Strategy::DEFAULT);
     for (strategy, least_level) in Strategy::ALTERNATIVES {
         let wanted = match &best {
-            Ok(_) => level >= least_level,
+            Ok(_) => context.options.level >= least_level,
             Err(excess) => excess.may_pass(),
         };
         if wanted && (search.dots_matter || !strategy.favour_dots) {
@@ -71,7 +69,7 @@ pub(super) fn shortest(
         }
     }
     let (program, strategy) = best?;
-    search.dump(strategy);
+    search.dump(strategy, context.sources);
     Ok(program)
 }
 
@@ -124,7 +122,7 @@ impl Search<'_> {
     }
 
     /// Repeats the passes of the winning strategy for those who want to see them.
-    fn dump(&mut self, strategy: Strategy) {
+    fn dump(&mut self, strategy: Strategy, sources: &SourceMap) {
         let (Some(scalars), layout) = (&self.lowered[usize::from(strategy.favour_dots)], self.facts.layout)
         else {
             return;
@@ -135,7 +133,7 @@ impl Search<'_> {
                 if scheduled && schedule(&mut code, scalars, strategy, layout).is_err() {
                     return String::new();
                 }
-                code.print()
+                code.print(sources)
             });
         }
     }

@@ -1,20 +1,23 @@
 //! The options that every compiling subcommand shares.
 
-use ar20c::{Blend, OptLevel, Options, Specialization};
-use clap::builder::BoolishValueParser;
-use clap::{ArgAction, ValueEnum};
+use ar20c::Options;
+use clap::ValueEnum;
+use clap::builder::TypedValueParser;
+
+/// A name and a value for [`Options::set`].
+type Setting = (&'static str, String);
 
 /// What selects the code in a module.
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Modules")]
 pub struct ModuleOptions {
     /// The entry point of a module that has several; give it once for each stage
-    #[arg(long = "entry", value_name = "NAME")]
-    entries: Vec<String>,
+    #[arg(long = "entry", value_name = "NAME", value_parser = setting("entry"))]
+    entries: Vec<Setting>,
 
     /// Set a specialization constant, by its id or name
-    #[arg(long = "spec", value_name = "[STAGE:]ID=VALUE")]
-    specializations: Vec<Specialization>,
+    #[arg(long = "spec", value_name = "[STAGE:]ID=VALUE", value_parser = setting("spec"))]
+    specializations: Vec<Setting>,
 
     /// With `-Werror`, refuse the input if there is a warning
     #[arg(short = 'W', value_name = "error", hide_possible_values = true, overrides_with = "warnings")]
@@ -26,25 +29,32 @@ pub struct ModuleOptions {
 #[command(next_help_heading = "Code generation")]
 pub struct CompileOptions {
     /// 0: the least work that still fits; 1: the default; 2: the most search
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "1", overrides_with = "level")]
-    #[arg(hide_possible_values = true, hide_default_value = true)]
-    level: Level,
+    #[arg(short = 'O', value_name = "LEVEL", overrides_with = "level", value_parser = setting("opt-level"))]
+    level: Option<Setting>,
 
     /// Link, but move no computation between the stages
     #[arg(long)]
     no_cross_stage: bool,
+
+    /// Refuse a fragment program that would spill to memory
+    #[arg(long)]
+    no_spill: bool,
 
     /// Keep each uniform whole and in its own stage, for loaders that copy a vector to one place
     #[arg(long)]
     whole_uniforms: bool,
 
     /// Promise that an input or uniform suits fx10: -2 to 2, in steps of 1/256
-    #[arg(long, value_name = "NAME")]
-    lowp: Vec<String>,
+    #[arg(long, value_name = "NAME", value_parser = setting("lowp"))]
+    lowp: Vec<Setting>,
 
     /// Decode the result and check it against the IR
     #[arg(long)]
     verify: bool,
+
+    /// Leave out a pass that `compile --list-passes` marks as optional
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = setting("disable-pass"))]
+    disable_pass: Vec<Setting>,
 
     #[command(flatten)]
     state: StateOptions,
@@ -57,32 +67,29 @@ pub struct CompileOptions {
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Pipeline state")]
 struct StateOptions {
-    /// The clip depth that the vertex shader follows; Vulkan's is zero-to-one
-    #[arg(long, value_name = "RANGE", default_value = "minus-one-to-one")]
-    clip_z: ClipZ,
+    /// The clip depth that the vertex shader follows: minus-one-to-one, the default, or Vulkan's zero-to-one
+    #[arg(long, value_name = "RANGE", value_parser = setting("clip-z"))]
+    clip_z: Option<Setting>,
 
     /// Blend with the target, in GL's names: GL_FUNC_ADD,GL_SRC_ALPHA,GL_ONE_MINUS_SRC_ALPHA,...
-    #[arg(long, value_name = "EQ,SRC,DST,EQA,SRCA,DSTA")]
-    blend: Option<Blend>,
+    #[arg(long, value_name = "EQ,SRC,DST,EQA,SRCA,DSTA", value_parser = setting("blend"))]
+    blend: Option<Setting>,
 
-    /// The colour channels to write, as letters (RGB) or digits (1110)
-    #[arg(long, value_name = "RGBA", default_value = "RGBA", value_parser = ar20c::parse_color_mask)]
-    color_mask: [bool; 4],
+    /// The colour channels to write, as letters (RGB) or digits (1110); all by default
+    #[arg(long, value_name = "RGBA", value_parser = setting("color-mask"))]
+    color_mask: Option<Setting>,
 
-    /// Whether a program that discards stores depth
-    #[arg(long, value_name = "BOOL", default_value = "true", action = ArgAction::Set)]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    depth_mask: bool,
+    /// Whether a program that discards stores depth; true by default
+    #[arg(long, value_name = "BOOL", value_parser = setting("depth-mask"))]
+    depth_mask: Option<Setting>,
 
-    /// Whether a program that discards stores stencil
-    #[arg(long, value_name = "BOOL", default_value = "true", action = ArgAction::Set)]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    stencil_mask: bool,
+    /// Whether a program that discards stores stencil; true by default
+    #[arg(long, value_name = "BOOL", value_parser = setting("stencil-mask"))]
+    stencil_mask: Option<Setting>,
 
-    /// Whether a program that discards stores coverage
-    #[arg(long, value_name = "BOOL", default_value = "true", action = ArgAction::Set)]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    coverage_mask: bool,
+    /// Whether a program that discards stores coverage; true by default
+    #[arg(long, value_name = "BOOL", value_parser = setting("coverage-mask"))]
+    coverage_mask: Option<Setting>,
 
     /// Also take blending and masks from `#pragma profilepragma` in embedded source
     #[arg(long)]
@@ -94,55 +101,58 @@ enum Warnings {
     Error,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Level {
-    #[value(name = "0")]
-    Least,
-    #[value(name = "1")]
-    Default,
-    #[value(name = "2")]
-    Most,
+/// Checks a value with the library's setter, so that the command refuses what the library would.
+fn setting(name: &'static str) -> impl TypedValueParser<Value = Setting> {
+    move |value: &str| Options::default().set(name, value).map(|()| (name, value.to_owned()))
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum ClipZ {
-    MinusOneToOne,
-    ZeroToOne,
+/// `options` with `settings`, which the parser has checked, and each switch that is given.
+fn options_with<'a>(
+    mut options: Options,
+    settings: impl Iterator<Item = &'a Setting>,
+    switches: &[(bool, &str, &str)],
+) -> Options {
+    let switches = switches.iter().filter(|(given, ..)| *given).map(|&(_, name, value)| (name, value));
+    for (name, value) in settings.map(|(name, value)| (*name, value.as_str())).chain(switches) {
+        options.set(name, value).expect("the parser has checked the value");
+    }
+    options
 }
 
 impl ModuleOptions {
     /// The library's options, with the default for all others.
     pub fn to_options(&self) -> Options {
-        let mut options = Options::default();
-        options.entries = self.entries.clone();
-        options.specializations = self.specializations.clone();
-        options.warnings_are_errors = self.warnings.is_some();
-        options
+        let settings = self.entries.iter().chain(&self.specializations);
+        options_with(
+            Options::default(),
+            settings,
+            &[(self.warnings.is_some(), "warnings-are-errors", "true")],
+        )
     }
 }
 
 impl CompileOptions {
     /// The library's options.
     pub fn to_options(&self) -> Options {
-        let mut options = self.module.to_options();
-        options.level = match self.level {
-            Level::Least => OptLevel::O0,
-            Level::Default => OptLevel::O1,
-            Level::Most => OptLevel::O2,
-        };
-        options.cross_stage = !self.no_cross_stage;
-        options.whole_uniforms = self.whole_uniforms;
-        options.lowp = self.lowp.clone();
-        options.verify = self.verify;
-
         let state = &self.state;
-        options.clip_z_zero_to_one = state.clip_z == ClipZ::ZeroToOne;
-        options.blend = state.blend;
-        options.color_mask = state.color_mask;
-        options.depth_mask = state.depth_mask;
-        options.stencil_mask = state.stencil_mask;
-        options.coverage_mask = state.coverage_mask;
-        options.pragmas = state.pragmas;
-        options
+        let settings = [
+            self.level.as_slice(),
+            &self.lowp,
+            &self.disable_pass,
+            state.clip_z.as_slice(),
+            state.blend.as_slice(),
+            state.color_mask.as_slice(),
+            state.depth_mask.as_slice(),
+            state.stencil_mask.as_slice(),
+            state.coverage_mask.as_slice(),
+        ];
+        let switches = [
+            (self.no_cross_stage, "cross-stage", "false"),
+            (self.no_spill, "spill", "false"),
+            (self.whole_uniforms, "whole-uniforms", "true"),
+            (self.verify, "verify", "true"),
+            (state.pragmas, "pragmas", "true"),
+        ];
+        options_with(self.module.to_options(), settings.into_iter().flatten(), &switches)
     }
 }

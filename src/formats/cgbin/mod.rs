@@ -7,8 +7,8 @@ mod write;
 
 use std::collections::BTreeSet;
 
-use crate::driver::Compiled;
 use crate::isa::to_words;
+use crate::model::compiled::Compiled;
 use crate::model::diagnostic::{self, Code, Diagnostic, Error};
 use crate::model::options::Options;
 use crate::model::program::{LoadSource, Program};

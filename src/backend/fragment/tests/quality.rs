@@ -20,7 +20,7 @@ fn linked(fragment: &str, blend: Option<&str>) -> (Program, Trace) {
     let options =
         Options { blend: blend.map(|blend| blend.parse().unwrap()), verify: true, ..Options::default() };
     let (sources, mut trace) =
-        (SourceMap::default(), Trace { print_after: vec!["link".into()], ..Trace::default() });
+        (SourceMap::default(), Trace { print_after: vec!["motion".into()], ..Trace::default() });
     let (vertex, fragment) = (Some(&vertex), Some(&fragment));
     let program = crate::driver::generate::generate(
         vertex,

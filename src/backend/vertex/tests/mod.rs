@@ -5,8 +5,8 @@ mod limits;
 mod quality;
 mod random;
 
-use crate::driver::trace::Trace;
 use crate::ir::interpret::{Environment, run_vertex};
+use crate::ir::trace::Trace;
 use crate::ir::{Graph, Op, Sink, Value};
 use crate::isa::vertex::{Instruction, Source, VectorOp};
 use crate::model::diagnostic::Outcome;
@@ -123,7 +123,9 @@ impl Shader {
 
     /// Compiles it, and panics unless the program computes what the graph does.
     fn check(&self, options: &Options) -> Outcome<VertexProgram> {
-        let vertex = super::compile(&self.graph, &self.interfaces, options, &mut Trace::default())?;
+        let context =
+            crate::ir::Context { interfaces: &self.interfaces, sources: &Default::default(), options };
+        let vertex = super::compile(&self.graph, &context, &mut Trace::default())?;
         if options.whole_uniforms {
             self.check_for_loaders(&vertex);
         }

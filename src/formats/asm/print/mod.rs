@@ -11,8 +11,8 @@ use std::collections::BTreeSet;
 
 use super::Language;
 use super::parse::MAX_NAME_BYTES;
-use crate::driver::Compiled;
 use crate::formats::disasm::{names, origins};
+use crate::model::compiled::Compiled;
 use crate::model::diagnostic::{self, Code, Diagnostic, Error, Outcome};
 use crate::model::options::Options;
 use crate::model::program::{CodeLine, LoadSource, Program};

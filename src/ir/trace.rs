@@ -2,24 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::{self, Graph};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::interface::Stage;
 use crate::model::source::SourceMap;
-
-/// Every pass with what it does, in the order in which they run.
-pub(crate) const PASSES: &[(&str, &str)] = &[
-    ("read", "split and index the SPIR-V words"),
-    ("lift", "inline, unroll and turn variables into scalar SSA values"),
-    ("optimize", "apply blending and masks, and drop what no output needs"),
-    ("link", "check the interface, match varyings and move work between the stages"),
-    ("legalize", "rewrite into operations that the hardware has"),
-    ("select", "choose machine operations and number formats"),
-    ("schedule", "order the operations and assign registers"),
-    ("encode", "write the machine code"),
-    ("verify", "decode the machine code and check it against the IR"),
-    ("container", "write the ELF container and its DWARF"),
-];
 
 /// The text of a program after one pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,8 +23,8 @@ pub(crate) struct Trace {
     /// The passes to dump; `all` stands for every one.
     pub print_after: Vec<String>,
     pub dumps: Vec<Dump>,
-    /// The time spent in each of [`PASSES`], if timing is on.
-    pub times: Option<[Duration; PASSES.len()]>,
+    /// The time spent in each pass, if timing is on.
+    pub times: Option<FxHashMap<&'static str, Duration>>,
     /// Whether to verify the IR after each pass.
     pub verifies: bool,
     /// The first pass that left broken IR. It explains whatever goes wrong later.
@@ -49,9 +37,7 @@ impl Trace {
         let Some(times) = &mut self.times else { return work() };
         let start = Instant::now();
         let result = work();
-        if let Some(index) = PASSES.iter().position(|&(name, _)| name == pass) {
-            times[index] += start.elapsed();
-        }
+        *times.entry(pass).or_default() += start.elapsed();
         result
     }
 
