@@ -2,6 +2,7 @@
 
 pub mod asm;
 pub mod bind;
+pub(crate) mod c_names;
 pub(crate) mod cgbin;
 pub(crate) mod container;
 pub(crate) mod disasm;

@@ -8,6 +8,7 @@ mod devices;
 mod elf_tools;
 mod link;
 mod machine_code;
+mod outputs;
 mod sandbox;
 mod stats;
 #[path = "../../benches/throughput/strip.rs"]

@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ar20c::{Code, Compiler, Input, Program, Stage};
-use clap::ValueEnum;
+use ar20c::{Compiler, Diagnostic, Error, Input, Stage};
 use clap::builder::PossibleValuesParser;
 
+use crate::emit::{Form, Request};
 use crate::files;
 use crate::options::CompileOptions;
 use crate::report::{Failure, Outcome, Reporter};
@@ -26,7 +26,7 @@ pub struct Args {
 
     /// What to write
     #[arg(long, value_name = "KIND", default_value = "elf")]
-    emit: Emit,
+    emit: Form,
 
     /// The stage to write, for the kinds that hold one; the default is the fragment stage
     #[arg(long)]
@@ -57,22 +57,6 @@ pub struct Args {
     options: CompileOptions,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Emit {
-    /// The program container
-    Elf,
-    /// One stage's bare code: AR20-BIN, or vertex instructions
-    Bin,
-    /// grate's assembly languages; OUT is a folder that gets vs.asm, fs.asm and lnk.asm
-    Asm,
-    /// A C header with the code, its tables and the host1x words that bind it
-    C,
-    /// One stage, compiled alone, in the vendor compiler's container
-    Cgbin,
-    /// The IR as text, for modules of any stage
-    Ir,
-}
-
 /// Files to write, with their contents.
 type Outputs = Vec<(PathBuf, Vec<u8>)>;
 
@@ -94,26 +78,31 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
     if args.time_passes {
         compiler.time_passes();
     }
-    let outputs = args.compile(&mut compiler, &modules.inputs(), output, reporter);
+    let mut warnings = Vec::new();
+    let outputs = args.compile(&mut compiler, &modules.inputs(), output, &mut warnings);
+    reporter.diagnostics(&warnings);
     // The dumps matter most when a pass has failed.
     reporter.text(&compiler.take_dumps());
     if args.time_passes {
         reporter.text(&time_report(&compiler.take_times()));
     }
-    files::write_all(&outputs?)
+    let outputs = outputs.map_err(|error| files::about(&args.inputs[0], error))?;
+    if args.emit == Form::Asm {
+        files::keep_inputs([], outputs.iter().map(|(path, _)| path))?;
+        files::create_folder(output)?;
+    }
+    files::write_all(&outputs)
 }
 
 impl Args {
     /// Refuses options that contradict each other.
     fn check(&self, output: &Path) -> Outcome {
-        let conflict = if self.stage.is_some() && !matches!(self.emit, Emit::Bin | Emit::Cgbin | Emit::Ir) {
+        let conflict = if self.stage.is_some() && !self.emit.holds_one_stage() && self.emit != Form::Ir {
             "this kind of output holds both stages, so `--stage` does not apply to it"
-        } else if self.line_map.is_some() && self.emit == Emit::Ir {
+        } else if self.line_map.is_some() && self.emit == Form::Ir {
             "`--emit ir` makes no code for `--line-map` to describe; the IR shows its lines itself"
-        } else if self.emit == Emit::Asm && files::is_stream(output) {
+        } else if self.emit == Form::Asm && files::is_stream(output) {
             "`--emit asm` writes several files, so OUT must be a folder"
-        } else if self.line_map.as_deref() == Some(output) {
-            "`--line-map` and `--output` name the same file"
         } else {
             return files::keep_inputs(&self.inputs, self.output.iter().chain(&self.line_map));
         };
@@ -125,59 +114,24 @@ impl Args {
         compiler: &mut Compiler,
         inputs: &[Input],
         to: &Path,
-        reporter: &Reporter,
-    ) -> Outcome<Outputs> {
-        let mut options = self.options.to_options();
-        if self.emit == Emit::Ir {
-            let mut stages = reporter.warnings(compiler.ir(inputs, &options)?);
-            stages.retain(|&(stage, _)| self.stage.is_none_or(|wanted| wanted == stage));
-            if stages.is_empty() {
-                return Err(self.no_such_stage());
-            }
-            let texts: Vec<String> = stages.into_iter().map(|(_, text)| text).collect();
-            return Ok(vec![(to.into(), texts.join("\n").into())]);
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Outputs, Error> {
+        let options = self.options.to_options();
+        let mut request = Request { form: self.emit, stage: self.stage, symbol: &self.symbol };
+        if self.emit.is_compiled_alone() {
+            request.stage = self.stage.or_else(|| Compiler::new().check(inputs, &options).ok()?.output.pop());
         }
-        options.whole_uniforms |= matches!(self.emit, Emit::Asm | Emit::Cgbin);
-        if self.emit == Emit::Cgbin {
-            options.stage = self.stage.or_else(|| Compiler::new().check(inputs, &options).ok()?.output.pop());
-        }
-        let program = reporter.warnings(compiler.compile(inputs, &options)?);
-        let about_input = |error| files::about(&self.inputs[0], error);
-        let mut outputs: Outputs = match self.emit {
-            Emit::Elf => vec![(to.into(), compiler.write_container(&program))],
-            Emit::Bin => vec![(to.into(), self.bare_code(&program).ok_or_else(|| self.no_such_stage())?)],
-            Emit::Asm => {
-                let texts = program.to_assembly(&options).map_err(about_input)?;
-                files::create_folder(to)?;
-                let texts = reporter.warnings(texts).into_iter();
-                texts.map(|(language, text)| (to.join(language.file_name()), text.into())).collect()
-            }
-            Emit::C => vec![(to.into(), program.to_c_header(&self.symbol).map_err(about_input)?.into())],
-            Emit::Cgbin => {
-                let cgbin = program.to_cgbin(&options).map_err(about_input)?;
-                vec![(to.into(), reporter.warnings(cgbin))]
-            }
-            Emit::Ir => unreachable!("the IR needs no program"),
+        let mut line_map = None;
+        let parts = if self.emit == Form::Ir {
+            request.ir(compiler, inputs, &options, warnings)?
+        } else {
+            let compiled = compiler.compile(inputs, &request.options(&options))?;
+            warnings.extend(compiled.warnings);
+            line_map = self.line_map.clone().map(|path| (path, (compiled.output.line_map() + "\n").into()));
+            request.render(compiler, &compiled.output, &options, warnings)?
         };
-        outputs.extend(self.line_map.clone().map(|path| (path, (program.line_map() + "\n").into())));
-        Ok(outputs)
-    }
-
-    fn bare_code(&self, program: &Program) -> Option<Vec<u8>> {
-        match self.stage {
-            None => program.fragment_code().or_else(|| program.vertex_code()),
-            Some(Stage::Vertex) => program.vertex_code(),
-            Some(Stage::Fragment) => program.fragment_code(),
-            Some(_) => None,
-        }
-    }
-
-    fn no_such_stage(&self) -> Failure {
-        let message = format!(
-            "`--stage` asks for a {} shader, and no input is one",
-            self.stage.map_or("", Stage::name)
-        );
-        Failure::file(files::name(&self.inputs[0]), Code::BadOption, message)
+        let path = |file: Option<&str>| file.map_or(to.to_owned(), |file| to.join(file));
+        Ok(parts.into_iter().map(|(file, bytes)| (path(file), bytes)).chain(line_map).collect())
     }
 }
 

@@ -7,6 +7,7 @@ mod check;
 mod compile;
 mod completions;
 mod disasm;
+mod emit;
 mod files;
 mod glsl;
 mod link;

@@ -63,6 +63,8 @@ pub fn run(args: Args) -> Outcome {
     });
     let in_place = (args.strip_debug || !args.remove_section.is_empty()).then_some(&args.file);
     outputs.extend(args.output.as_ref().or(in_place).map(|path| (path, container.to_bytes())));
+    // The parts have been held against the input above; the container may take its place.
+    files::release(&args.file);
     files::write_all(&outputs)
 }
 

@@ -10,9 +10,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::commands::Relocatable;
 use super::uploads::{Patch, Template};
 use super::{Binder, Place};
+use crate::formats::c_names;
 use crate::formats::reflect::{Attribute, Descriptor, Sampler, Source, StateRegister, Storage};
 use crate::isa::number::Part;
-use crate::model::diagnostic::{Code, Diagnostic, Error};
+use crate::model::diagnostic::Error;
 use crate::model::interface::Stage;
 use crate::model::program::Program;
 
@@ -24,10 +25,7 @@ impl Program {
     /// A header for C99 or C++ that defines `name`, a `struct ar20_shader_program` with the code, the tables and the
     /// host1x words of this program. A stage compiled alone cannot be bound, so it has no `bind` words.
     pub fn to_c_header(&self, name: &str) -> Result<String, Error> {
-        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        if !name.chars().all(is_word) || !name.starts_with(|c: char| !c.is_ascii_digit()) {
-            return Err(Diagnostic::error(Code::BadOption, format!("`{name}` is not a C identifier")).into());
-        }
+        c_names::check_symbol(name)?;
         let mut header = Header { name, definitions: String::new(), fields: Vec::new() };
         header.program(self);
 

@@ -38,6 +38,7 @@ codes! {
     BadContainer = "E0105", "The file is not a container that this release can read";
     Glsl = "E0110", "glslangValidator refused the source, or could not be run";
     BadPipeline = "E0111", "A pipeline file or folder does not describe a pipeline";
+    BadProject = "E0112", "A project file is invalid";
     BadAssembly = "E0120", "A file is not valid in grate's assembly languages";
     BadDraw = "E0121", "A draw is invalid, or lacks something that the program reads";
 
@@ -66,4 +67,5 @@ codes! {
     LoneModule = "W0006", "A module in a folder has no partner, so nothing is built from it";
     AssumedBound = "W0007", "A fragment loop is bounded only by the array that it indexes";
     BaseLevelOffset = "W0008", "A texel offset counts texels of the largest mipmap level";
+    PassedOver = "W0020", "A pipeline or project file in a folder does not apply to what is built beside it";
 }

@@ -76,7 +76,7 @@ impl Manifest {
         let Ok(index) = self.entries.binary_search_by_key(&recipe.name, |entry| entry.0) else {
             return false;
         };
-        output.is_file() && files::read(output).is_ok_and(|bytes| recipe.entry(&bytes) == self.entries[index])
+        files::read_old_output(output).is_some_and(|bytes| recipe.entry(&bytes) == self.entries[index])
     }
 
     /// Writes the manifest with the entries of `built` in place of older ones. Those of other pipelines stay.

@@ -1,0 +1,97 @@
+//! Which names a generated header may define, so that it compiles as C and as C++.
+
+use crate::model::diagnostic::{Code, Diagnostic, Outcome};
+
+/// The keywords of C23 and C++26, and those of GNU C. The ones that start like `_Bool` are reserved anyway.
+const KEYWORDS: &str = "\
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t char8_t class \
+    co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue \
+    contract_assert decltype default delete do double dynamic_cast else enum explicit export extern false float for \
+    friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private \
+    protected public register reinterpret_cast requires restrict return short signed sizeof static static_assert \
+    static_cast struct switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual \
+    union unsigned using virtual void volatile wchar_t while xor xor_eq";
+
+/// Macros and types of the standard headers that ours include, and macros that compilers predefine.
+const STANDARD: &str = "\
+    NULL offsetof unreachable size_t ptrdiff_t nullptr_t max_align_t locale_t SIZE_MAX PTRDIFF_MIN PTRDIFF_MAX \
+    WCHAR_MIN WCHAR_MAX WINT_MIN WINT_MAX SIG_ATOMIC_MIN SIG_ATOMIC_MAX linux unix i386";
+
+/// Other names that are taken at file scope: those of `<string.h>`, and two of the languages themselves.
+const GLOBAL: &str = "\
+    main std basename bcmp bcopy bzero ffs ffsl ffsll index rindex memccpy memchr memcmp memcpy memmem memmove \
+    mempcpy memrchr memset stpcpy stpncpy strcasecmp strcat strchr strcmp strcoll strcpy strcspn strdup strerror \
+    strlen strncasecmp strncat strncmp strncpy strndup strnlen strpbrk strrchr strsep strsignal strspn strstr strtok \
+    strxfrm";
+
+/// What our own headers define.
+const OWN: [&str; 1] = [include_str!("bind/types.h")];
+
+fn is_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split(|c| !is_word(c)).any(|word| word == name)
+}
+
+/// Why not even a member of a struct can be called `name`.
+fn fault(name: &str) -> Option<&'static str> {
+    let is_stdint = |prefix: &str, suffixes: &[&str]| {
+        let sized = |rest: &str| {
+            rest.starts_with(|c: char| c.is_ascii_digit())
+                || ["_least", "_fast", "max_", "ptr_"]
+                    .iter()
+                    .any(|kind| rest.to_lowercase().starts_with(kind))
+        };
+        let rest = name.strip_prefix(['u', 'U']).unwrap_or(name).strip_prefix(prefix);
+        rest.is_some_and(sized) && suffixes.iter().any(|suffix| name.ends_with(suffix))
+    };
+    let is_reserved = |rest: &str| rest.starts_with(|c: char| c == '_' || c.is_ascii_uppercase());
+    if !name.chars().all(is_word) || !name.starts_with(|c: char| !c.is_ascii_digit()) {
+        Some("is not a C identifier")
+    } else if lists(KEYWORDS, name) {
+        Some("is a keyword of C or C++")
+    } else if name.strip_prefix('_').is_some_and(is_reserved) {
+        Some("is reserved for the C compiler")
+    } else if lists(STANDARD, name)
+        || is_stdint("int", &["_t"])
+        || is_stdint("INT", &["_MIN", "_MAX", "_C", "_WIDTH"])
+    {
+        Some("is a name of the C library")
+    } else if name.starts_with("AR20_") && OWN.iter().any(|header| lists(header, name)) {
+        Some("is a name that the header itself defines")
+    } else {
+        None
+    }
+}
+
+/// Refuses a name that cannot be that of a variable at file scope.
+pub(crate) fn check_symbol(name: &str) -> Outcome<()> {
+    let is_own = name.starts_with("ar20_") && OWN.iter().any(|header| header.contains(&format!("{name}(")));
+    let cause = fault(name)
+        .or(lists(GLOBAL, name).then_some("is a name of the C library"))
+        .or(is_own.then_some("is a name that the header itself defines"));
+    let Some(cause) = cause else { return Ok(()) };
+    let error = Diagnostic::error(Code::BadOption, format!("`{}` {cause}", name.escape_debug()));
+    Err(error.help("give the program another name, such as `sprite_program`").into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::check_symbol;
+
+    #[test]
+    fn a_symbol_is_free_in_both_languages() {
+        for taken in "default class restrict xor _Bool __x NULL uint32_t INT8_MAX memcpy main AR20_NONE \
+                      ar20_bind 2d a-b é"
+            .split(' ')
+            .chain([""])
+        {
+            assert!(check_symbol(taken).is_err(), "{taken}");
+        }
+        for free in "ar20_shader sprite Default classic _lit tint_t interior_t INTRO_MAX words".split(' ') {
+            assert!(check_symbol(free).is_ok(), "{free}");
+        }
+    }
+}
