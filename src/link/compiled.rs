@@ -3,7 +3,7 @@
 use super::check::check_compiled;
 use super::join;
 use super::usage::{StageView, Usage};
-use crate::driver::Compiled;
+use crate::model::compiled::Compiled;
 use crate::model::diagnostic::{self, Code, Diagnostic, Error};
 use crate::model::interface::{Interfaces, Stage};
 use crate::model::options::Options;

@@ -55,6 +55,7 @@ pub(crate) fn uniform(uniform: &Uniform) -> String {
         Binding::Loose { location: Some(location) } => format!("location {location}"),
         Binding::Loose { location: None } => "no name".into(),
         Binding::TextureSize { image, .. } => format!("size of set {}, binding {}", image.set, image.binding),
+        Binding::Host { .. } => "computed on the host".into(),
     })
 }
 

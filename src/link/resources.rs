@@ -83,6 +83,7 @@ fn uniform_row(uniform: &Uniform, reads: &[Member], user: (Stage, u32)) -> Resou
         Binding::Push { layout } => row.offset = Some(layout.offset),
         Binding::Loose { location } => row.location = *location,
         Binding::TextureSize { image, .. } => row.descriptor = Some((image.set, image.binding)),
+        Binding::Host { .. } => {}
     }
     row
 }

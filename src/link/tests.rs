@@ -55,7 +55,7 @@ fn shader(stage: Stage, inputs: Vec<Variable>, outputs: Vec<Variable>, uniforms:
             graph.output(Sink::Output { variable, index }, value, Origin::NONE);
         }
     }
-    let interface = Interface { inputs, outputs, uniforms, samplers: Vec::new() };
+    let interface = Interface { inputs, outputs, uniforms, ..Interface::default() };
     Shader {
         stage,
         entry: "main".into(),

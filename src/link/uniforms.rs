@@ -42,6 +42,7 @@ fn place(descriptor: Descriptor) -> (u32, u32, u32) {
 /// The identity of a uniform, if it has a name or a place.
 pub(super) fn identity(uniform: &Uniform) -> Option<Identity<'_>> {
     Some(match (uniform.name.as_str(), &uniform.binding) {
+        (_, Binding::Host { .. }) => return None,
         (name, Binding::Push { layout }) => Identity::Push { name, offset: layout.offset },
         (name, &Binding::TextureSize { image, location }) => {
             Identity::SizeOf { name, image: place(image), location }

@@ -1,7 +1,7 @@
 //! Which parts of its interface a stage really uses. Only those are checked, counted and listed.
 
 use crate::ir::{Graph, Op, Output, Sink};
-use crate::model::interface::{Interface, Stage, VaryingPlace};
+use crate::model::interface::{Binding, Interface, Stage, VaryingPlace};
 use crate::model::program::{CellSource, FragmentProgram, LoadSource, VertexProgram};
 
 /// Room for the live scalars of one kind in most shaders.
@@ -71,7 +71,7 @@ impl Usage {
         Usage {
             inputs: inputs.collect(),
             outputs: outputs.collect(),
-            uniforms: uniforms(program.constants.iter().map(|load| load.source)),
+            uniforms: uniforms(program.constants.iter().map(|load| load.source), interface),
             samplers: Vec::new(),
         }
         .sorted()
@@ -87,7 +87,7 @@ impl Usage {
         Usage {
             inputs: inputs.collect(),
             outputs,
-            uniforms: uniforms(loads.map(|load| load.source)),
+            uniforms: uniforms(loads.map(|load| load.source), interface),
             samplers: program.samplers.clone(),
         }
         .sorted()
@@ -104,12 +104,20 @@ impl Usage {
     }
 }
 
-fn uniforms(sources: impl Iterator<Item = LoadSource>) -> Vec<Member> {
-    let member = |source| match source {
-        LoadSource::Uniform(scalar) => Some((scalar.uniform, scalar.index)),
+/// The scalars that the application supplies: those that are loaded, and those that a host program reads.
+fn uniforms(loaded: impl Iterator<Item = LoadSource>, interface: &Interface) -> Vec<Member> {
+    let host = |entry: usize| match &interface.uniforms.get(entry)?.binding {
+        Binding::Host { program } => Some(program),
         _ => None,
     };
-    sources.filter_map(member).collect()
+    let member = |source| match source {
+        LoadSource::Uniform(scalar) if host(scalar.uniform as usize).is_none() => {
+            Some((scalar.uniform, scalar.index))
+        }
+        _ => None,
+    };
+    let read = (0..interface.uniforms.len()).filter_map(host).flat_map(|program| program.inputs());
+    loaded.chain(read).filter_map(member).collect()
 }
 
 fn member_at(variables: &[crate::model::interface::Variable], place: VaryingPlace) -> Option<Member> {

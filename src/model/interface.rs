@@ -7,6 +7,7 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::model::host::HostProgram;
 use crate::model::source::Origin;
 
 /// A shader stage. AR20 runs only `Vertex` and `Fragment`; the others can be checked and reflected.
@@ -166,6 +167,10 @@ pub(crate) enum Binding {
         image: Descriptor,
         location: Option<u32>,
     },
+    /// No source declares it: the binder computes it from other uniforms.
+    Host {
+        program: HostProgram,
+    },
 }
 
 /// What follows a texture's name in the name of the uniform that holds its size.
@@ -220,6 +225,18 @@ pub(crate) struct Sampler {
     pub origin: Origin,
 }
 
+/// A specialization constant. Its values are the bits of a 32-bit scalar.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct SpecConstant {
+    /// Empty in a stripped module.
+    pub name: String,
+    pub id: u32,
+    pub scalar: Scalar,
+    pub default: u32,
+    /// What was compiled in.
+    pub value: u32,
+}
+
 /// The interface of one entry point. The IR refers to entries by their index.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Interface {
@@ -227,6 +244,7 @@ pub(crate) struct Interface {
     pub outputs: Vec<Variable>,
     pub uniforms: Vec<Uniform>,
     pub samplers: Vec<Sampler>,
+    pub constants: Vec<SpecConstant>,
 }
 
 /// The interfaces of a program's two stages. An absent stage has an empty one.

@@ -34,6 +34,18 @@ impl Program {
         constants.chain(uniforms.map(|load| load.source))
     }
 
+    /// What the application and the driver must supply: the loaded values, with the inputs of each host program in
+    /// place of its results. There may be repeats and literals.
+    pub(crate) fn supplied_values(&self) -> impl Iterator<Item = LoadSource> {
+        let uniforms = self.interfaces.vertex.uniforms.iter().chain(&self.interfaces.fragment.uniforms);
+        let programs = uniforms.filter_map(|uniform| match &uniform.binding {
+            Binding::Host { program } => Some(program),
+            _ => None,
+        });
+        let direct = self.loaded_values().filter(|&source| self.interfaces.host_result(source).is_none());
+        direct.chain(programs.flat_map(|program| program.inputs()))
+    }
+
     /// The name of the uniform that `source` is part of, if that is the size of a texture.
     pub(crate) fn texture_size_name(&self, source: LoadSource) -> Option<&str> {
         let LoadSource::Uniform(scalar) = source else { return None };

@@ -3,7 +3,9 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::stored::{Stored, unseal};
-use super::{Container, DEBUG, FRAGMENT, LINK, REFLECT, VERTEX, damaged, debug, elf, v1, validate};
+use super::{
+    CONSTANTS, Container, DEBUG, FRAGMENT, LINK, REFLECT, VERTEX, damaged, debug, elf, v1, validate,
+};
 use crate::model::diagnostic::Outcome;
 use crate::model::program::{FragmentProgram, Program, VertexProgram};
 
@@ -18,6 +20,11 @@ pub(super) fn program(container: &Container) -> Outcome<Program> {
         resources: stored.resources.load(),
         ..Program::default()
     };
+    if let Some(section) = container.section(CONSTANTS) {
+        let lists: v1::Constants = unseal(CONSTANTS, section.data())?;
+        [program.interfaces.vertex.constants, program.interfaces.fragment.constants] =
+            lists.map(Stored::load);
+    }
     if let Some((vertex, words)) = stored.vertex.load().zip(words(container, VERTEX, vertex_checksum)?) {
         program.vertex = Some(VertexProgram { code: instructions(VERTEX, &words)?, ..vertex });
     }

@@ -30,6 +30,7 @@ const VERTEX: &str = ".ar20.vertex";
 const FRAGMENT: &str = ".ar20.fragment";
 const LINK: &str = ".ar20.link";
 const REFLECT: &str = ".ar20.reflect";
+const CONSTANTS: &str = ".ar20.constants";
 const BUILD_ID: &str = ".note.gnu.build-id";
 /// Named like a DWARF section so that every tool's `--strip-debug` removes it.
 const DEBUG: &str = ".debug_ar20";
@@ -129,6 +130,11 @@ impl Program {
         sections.extend(fragment.map(|code| Section::code(FRAGMENT, FRAGMENT_ADDRESS, code)));
         sections.extend(link.map(|code| Section::words(LINK, code)));
         sections.push(Section::words(REFLECT, reflection));
+        let constants = [&self.interfaces.vertex.constants, &self.interfaces.fragment.constants];
+        if constants.iter().any(|list| !list.is_empty()) {
+            let stored: v1::Constants = constants.map(Stored::store);
+            sections.push(Section::words(CONSTANTS, stored::seal(&stored)));
+        }
         sections.push(Section::build_id(BUILD_ID, &build_id));
         if !self.sources.files.is_empty() {
             dwarf::write(self, &mut sections);

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::stored::{Stored, stored_enums, stored_structs};
-use crate::model::{interface, program, resource, source};
+use crate::model::{host, interface, program, resource, source};
 
 /// The payload of `.ar20.reflect`.
 #[derive(Serialize, Deserialize)]
@@ -22,6 +22,9 @@ pub(super) struct Reflection {
     pub interfaces: Interfaces,
     pub resources: Vec<Resource>,
 }
+
+/// The payload of `.ar20.constants`: the specialization constants of the vertex and the fragment stage.
+pub(super) type Constants = [Vec<SpecConstant>; 2];
 
 /// The payload of `.debug_ar20`. An origin is a position in `sites` counted from 1, or 0 for none.
 #[derive(Serialize, Deserialize)]
@@ -86,7 +89,9 @@ stored_structs! {
         outputs: Vec<Variable>,
         uniforms: Vec<Uniform>,
         samplers: Vec<Sampler>,
-    };
+    } without [constants];
+    interface::SpecConstant { name: String, id: u32, scalar: Scalar, default: u32, value: u32 };
+    host::HostProgram { steps: Vec<HostStep>, results: Vec<u16> };
     interface::Variable {
         name: String,
         shape: Shape,
@@ -142,6 +147,14 @@ stored_enums! {
         Push { layout: Layout },
         Loose { location: Option<u32> },
         TextureSize { image: Descriptor, location: Option<u32> },
+        Host { program: HostProgram },
+    };
+    host::HostStep {
+        Uniform(scalar: UniformScalar), Driver(value: DriverValue), Constant(bits: u32),
+        Apply { op: HostOp, a: u16, b: u16, c: u16 },
+    };
+    host::HostOp {
+        Neg, Abs, Floor, Rcp, Rsq, Sqrt, Log2, Exp2, Sin, Cos, Add, Mul, Min, Max, Lt, Le, Eq, Ne, Select,
     };
     interface::DriverValue {
         BlendColor(channel: u8), DepthRange(component: u8), WindowYScale, WindowYOffset, InstanceIndex,

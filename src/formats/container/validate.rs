@@ -29,6 +29,7 @@ pub(crate) fn program(program: &Program) -> Check {
     let interfaces = &program.interfaces;
     interface(&interfaces.vertex)?;
     interface(&interfaces.fragment)?;
+    host_programs(interfaces)?;
     program.vertex.iter().try_for_each(|stage| vertex(stage, interfaces))?;
     program.fragment.iter().try_for_each(|stage| fragment(stage, interfaces))?;
     require(program.link.len() <= LINK_INSTRUCTIONS, "the length of the link program")
@@ -48,6 +49,22 @@ fn interface(interface: &Interface) -> Check {
         shape(&uniform.shape)?;
         if let Binding::Block { layout, .. } | Binding::Push { layout } = &uniform.binding {
             require(layout.array_strides.len() == uniform.shape.dimensions.len(), "a uniform's layout")?;
+        }
+    }
+    Ok(())
+}
+
+fn host_programs(interfaces: &Interfaces) -> Check {
+    for uniform in interfaces.vertex.uniforms.iter().chain(&interfaces.fragment.uniforms) {
+        let Binding::Host { program } = &uniform.binding else { continue };
+        let fits =
+            uniform.shape.element_size() == 1 && uniform.shape.elements() as usize == program.results.len();
+        require(fits && program.is_sound(), "a step of a host program")?;
+        for input in program.inputs() {
+            source(input, interfaces)?;
+            let is_computed = matches!(input, LoadSource::Uniform(scalar)
+                if matches!(interfaces.uniform(scalar).binding, Binding::Host { .. }));
+            require(!is_computed, "an input of a host program")?;
         }
     }
     Ok(())

@@ -34,7 +34,7 @@ impl Inputs {
     pub fn new(program: &Program, draw: &Draw, target: &Target) -> Result<Inputs, Vec<Diagnostic>> {
         let mut inputs = Inputs { values: FxHashMap::default(), textures: FxHashMap::default() };
         let (mut errors, resolver) = (Vec::new(), reflect::Resolver::new(program));
-        for source in program.loaded_values() {
+        for source in program.supplied_values() {
             let value = match source {
                 LoadSource::Bits(_) => continue,
                 LoadSource::Driver(value) => Ok(driver_value(draw, target, value)),
@@ -50,6 +50,12 @@ impl Inputs {
             match value {
                 Ok(value) => drop(inputs.values.insert(source, value)),
                 Err(error) => errors.push(*error),
+            }
+        }
+        if errors.is_empty() {
+            for source in program.loaded_values().filter(|source| !matches!(source, LoadSource::Bits(_))) {
+                let value = program.interfaces.value(source, |input| inputs.values[&input]);
+                inputs.values.insert(source, value);
             }
         }
         for &index in program.fragment.iter().flat_map(|stage| &stage.samplers) {

@@ -160,6 +160,7 @@ impl<'a> Resolver<'a> {
             &Binding::TextureSize { image, location } => {
                 Storage::TextureSize { image: descriptor(image), location }
             }
+            Binding::Host { .. } => Storage::Loose { location: None },
         };
         UniformScalar {
             name: uniform.name.clone(),

@@ -8,7 +8,7 @@ use spirv::{Decoration, Op};
 use super::{Data, Item, Lifter, refusal};
 use crate::frontend::read::{Id, Instruction, Module, invalid};
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
-use crate::model::interface::Scalar;
+use crate::model::interface::{Scalar, SpecConstant};
 use crate::model::options::{Options, SpecValue};
 
 /// Whether the module has a specialization constant with this name, or this id in decimal.
@@ -130,18 +130,27 @@ impl Lifter<'_> {
             given.stage.is_none_or(|stage| stage == self.stage) && is_called(self.module, id, &given.constant)
         });
         let scalar = self.types[ty].scalar.unwrap_or(Scalar::U32);
-        let data = match given.map(|given| (&given.constant, &given.value)) {
-            None => self
-                .number(instruction, instruction.word(3) | u32::from(instruction.is(Op::SpecConstantTrue)))?,
-            Some((_, SpecValue::Bits(bits))) => self.number(instruction, *bits)?,
-            Some((name, SpecValue::Text(text))) => match parse(text, scalar) {
-                Some(bits) if scalar == Scalar::F32 => {
-                    self.filled(ty, self.math.constant(f32::from_bits(bits)))?
-                }
-                Some(bits) => self.number(instruction, bits)?,
-                None => return Err(misfit(name, text, scalar).into()),
-            },
+        let default = instruction.word(3) | u32::from(instruction.is(Op::SpecConstantTrue));
+        let (value, is_f32) = match given.map(|given| (&given.constant, &given.value)) {
+            None => (default, false),
+            Some((_, SpecValue::Bits(bits))) => (*bits, false),
+            Some((name, SpecValue::Text(text))) => {
+                (parse(text, scalar).ok_or_else(|| misfit(name, text, scalar))?, scalar == Scalar::F32)
+            }
         };
+        let data = if is_f32 {
+            self.filled(ty, self.math.constant(f32::from_bits(value)))?
+        } else {
+            self.number(instruction, value)?
+        };
+        if let Some(number) = self.module.decoration(id, Decoration::SpecId) {
+            let name = self.module.name(id).into_owned();
+            self.budget.copy(name.len())?;
+            let is_half = scalar == Scalar::F32 && self.types[ty].width == 16;
+            let wide = |bits| if is_half { widen_half(bits).to_bits() } else { bits };
+            let (default, value) = (wide(default), if is_f32 { value } else { wide(value) });
+            self.interface.constants.push(SpecConstant { name, id: number, scalar, default, value });
+        }
         self.set(id, Item::Data(data));
         Ok(())
     }
