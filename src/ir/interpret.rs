@@ -1,15 +1,97 @@
-//! Runs a graph in f32: the meaning of the IR, which every pass must keep.
+//! Runs a graph: the meaning of the IR, which every pass must keep.
+//!
+//! [`run`] knows loops, quads and fetches, and leaves the numbers to an [`Arithmetic`]. Every [`Environment`] is
+//! one, in f32. A lane is a vertex, or a pixel of a quad: bit 0 is set on the right, and bit 1 in the row with the
+//! larger `gl_FragCoord.y`.
+
+use std::array::from_fn;
 
 use smallvec::SmallVec;
 
-use super::{Graph, Op, Value};
+use super::{Graph, Op, Table, Value};
 use crate::model::interface::TextureKind;
 
-/// The most times that all the loops of one run may repeat together.
-const MAX_ITERATIONS: usize = 1 << 20;
+/// What a run computes with.
+pub(crate) trait Arithmetic {
+    type Number: Copy + Default;
 
-/// What a run reads from outside. A lane is a vertex, or a pixel of a quad: bit 0 is set on the right, bit 1 in
-/// the row with the larger `gl_FragCoord.y`.
+    /// The most times that all the loops of one run may repeat together.
+    const MOST_REPEATS: usize;
+
+    /// `value`, which is `op` on `args`: a leaf, or an operation that depends on nothing but its operands.
+    fn operation(&self, value: Value, op: Op, args: &[Self::Number], lane: usize) -> Self::Number;
+
+    /// The `channel` of the `fetch` whose operands are `args`.
+    fn texel(&self, fetch: Op, args: &[Self::Number], channel: Op) -> Self::Number;
+
+    /// The change across a quad, given the start and the end of its two rows or columns.
+    fn derivative(&self, lines: [[Self::Number; 2]; 2]) -> Self::Number;
+
+    /// The value of a boolean, if it is certain.
+    fn truth(number: Self::Number) -> Option<bool>;
+}
+
+/// A loop repeats too often, or it is in doubt whether it ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Endless;
+
+/// The `wanted` values in each of `lanes`, which must be a quad if one is a derivative.
+///
+/// A lane that has left a loop keeps its variables while the others go on.
+pub(crate) fn run<A: Arithmetic, const LANES: usize>(
+    graph: &Graph,
+    wanted: &Table<bool>,
+    arithmetic: &A,
+    lanes: [usize; LANES],
+) -> Result<Table<[A::Number; LANES]>, Endless> {
+    let mut values = graph.table([A::Number::default(); LANES]);
+    // Which loops are on a later trip, so that their variables keep their values.
+    let mut repeating = graph.table(false);
+    let (mut rest, mut repeats) = (graph.values_from(0), 0);
+    while let Some(&value) = rest.split_off_first() {
+        let (op, args) = (graph[value].op, graph.args(value));
+        let read = |args: &[Value], lane: usize| -> SmallVec<[A::Number; 8]> {
+            args.iter().map(|&arg| values[arg][lane]).collect()
+        };
+        match op {
+            _ if !wanted[value] => {}
+            Op::Loop => repeating[value] = false,
+            Op::Carried if repeating[args[0]] => {}
+            Op::Carried | Op::After => values[value] = values[args[1]],
+            Op::Repeat => {
+                let mut goes_on = false;
+                for lane in 0..LANES {
+                    if !A::truth(values[args[1]][lane]).ok_or(Endless)? {
+                        let next: SmallVec<[A::Number; 8]> =
+                            args[2..].chunks_exact(2).map(|pair| values[pair[1]][lane]).collect();
+                        args[2..].chunks_exact(2).zip(next).for_each(|(pair, next)| values[pair[0]][lane] = next);
+                        goes_on = true;
+                    }
+                }
+                if goes_on {
+                    repeats = Some(repeats + 1).filter(|&count| count <= A::MOST_REPEATS).ok_or(Endless)?;
+                    repeating[args[0]] = true;
+                    rest = graph.values_from(args[0].index() + 1);
+                }
+            }
+            Op::Sample { .. } => {}
+            Op::Texel(_) => {
+                let (fetch, operands) = (graph[args[0]].op, graph.args(args[0]));
+                values[value] = from_fn(|lane| arithmetic.texel(fetch, &read(operands, lane), op));
+            }
+            Op::Ddx | Op::Ddy => {
+                let lines = if op == Op::Ddx { [[0, 1], [2, 3]] } else { [[0, 2], [1, 3]] };
+                let lines = lines.map(|line| line.map(|lane| values[args[0]][lane % LANES]));
+                values[value] = [arithmetic.derivative(lines); LANES];
+            }
+            _ => values[value] = from_fn(|i| arithmetic.operation(value, op, &read(args, i), lanes[i])),
+        }
+    }
+    Ok(values)
+}
+
+/// What a run in f32 reads from outside.
+#[cfg_attr(not(test), allow(dead_code))]
 pub(crate) trait Environment {
     /// The value of an operation without operands, such as a uniform or an input, or of an `Opaque`.
     fn leaf(&self, op: Op, lane: usize) -> f32;
@@ -18,79 +100,42 @@ pub(crate) trait Environment {
     fn sample(&self, sampler: u32, kind: TextureKind, coordinates: &[f32]) -> [f32; 4];
 }
 
-/// A loop did not end within [`MAX_ITERATIONS`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Endless;
+impl<E: Environment> Arithmetic for E {
+    type Number = f32;
 
-/// Every value of one vertex, by [`Value::index`].
+    const MOST_REPEATS: usize = 1 << 20;
+
+    fn operation(&self, _: Value, op: Op, args: &[f32], lane: usize) -> f32 {
+        op.evaluate(args).unwrap_or_else(|| self.leaf(op, lane))
+    }
+
+    fn texel(&self, fetch: Op, args: &[f32], channel: Op) -> f32 {
+        let (Op::Sample { sampler, kind, .. }, Op::Texel(channel)) = (fetch, channel) else { return 0.0 };
+        self.sample(sampler, kind, &args[..kind.coordinates()])[usize::from(channel)]
+    }
+
+    fn derivative(&self, [[a, b], [c, d]]: [[f32; 2]; 2]) -> f32 {
+        (b - a + d - c) / 2.0
+    }
+
+    fn truth(number: f32) -> Option<bool> {
+        Some(number != 0.0)
+    }
+}
+
+/// Every value of one vertex.
+#[cfg(any(test, feature = "fuzzing"))]
 pub(crate) fn run_vertex(
     graph: &Graph,
     environment: &impl Environment,
     lane: usize,
-) -> Result<Vec<f32>, Endless> {
-    let mut values = vec![0.0; graph.len()];
-    // Which loops are on a later iteration, so that their variables keep their values.
-    let mut repeating = vec![false; graph.len()];
-    let (mut position, mut iterations) = (0, 0);
-    while position < graph.len() {
-        let value = graph.values_from(position)[0];
-        let args = graph.args(value);
-        match graph[value].op {
-            Op::Loop => repeating[position] = false,
-            Op::Carried if repeating[args[0].index()] => {}
-            Op::Carried | Op::After => values[position] = values[args[1].index()],
-            Op::Repeat if values[args[1].index()] == 0.0 => {
-                iterations += 1;
-                if iterations > MAX_ITERATIONS {
-                    return Err(Endless);
-                }
-                let pairs = args[2..].chunks_exact(2);
-                let next: Vec<f32> = pairs.clone().map(|pair| values[pair[1].index()]).collect();
-                pairs.zip(next).for_each(|(pair, next)| values[pair[0].index()] = next);
-                position = args[0].index();
-                repeating[position] = true;
-            }
-            Op::Repeat | Op::Ddx | Op::Ddy => {}
-            _ => values[position] = evaluate(graph, value, environment, lane, |arg| values[arg.index()]),
-        }
-        position += 1;
-    }
-    Ok(values)
+) -> Result<Table<f32>, Endless> {
+    let values = run(graph, &graph.table(true), environment, [lane])?;
+    Ok(graph.tabulate(|value, _| values[value][0]))
 }
 
-/// Every value of the four pixels of a quad, by [`Value::index`]. A fragment graph has no loops.
-pub(crate) fn run_quad(graph: &Graph, environment: &impl Environment) -> Vec<[f32; 4]> {
-    let mut values: Vec<[f32; 4]> = Vec::with_capacity(graph.len());
-    for value in graph.values() {
-        let operand = || values[graph.args(value)[0].index()];
-        values.push(match graph[value].op {
-            Op::Ddx => [(operand()[1] - operand()[0] + operand()[3] - operand()[2]) / 2.0; 4],
-            Op::Ddy => [(operand()[2] - operand()[0] + operand()[3] - operand()[1]) / 2.0; 4],
-            _ => std::array::from_fn(|lane| {
-                evaluate(graph, value, environment, lane, |arg| values[arg.index()][lane])
-            }),
-        });
-    }
-    values
-}
-
-fn evaluate(
-    graph: &Graph,
-    value: Value,
-    environment: &impl Environment,
-    lane: usize,
-    read: impl Fn(Value) -> f32,
-) -> f32 {
-    let operands =
-        |value: Value| graph.args(value).iter().map(|&arg| read(arg)).collect::<SmallVec<[f32; 8]>>();
-    match graph[value].op {
-        Op::Sample { .. } => 0.0,
-        Op::Texel(channel) => {
-            let fetch = graph.args(value)[0];
-            let Op::Sample { sampler, kind, bias } = graph[fetch].op else { return 0.0 };
-            let all = operands(fetch);
-            environment.sample(sampler, kind, &all[..all.len() - usize::from(bias)])[usize::from(channel)]
-        }
-        op => op.evaluate(&operands(value)).unwrap_or_else(|| environment.leaf(op, lane)),
-    }
+/// Every value of the four pixels of a quad, whose loops must end.
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) fn run_quad(graph: &Graph, environment: &impl Environment) -> Table<[f32; 4]> {
+    run(graph, &graph.table(true), environment, [0, 1, 2, 3]).expect("the loops end")
 }

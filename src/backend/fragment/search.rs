@@ -6,10 +6,11 @@
 use smallvec::SmallVec;
 
 use super::bound::Bound;
-use super::schedule::{Order, Problem, Random, Schedule, Scheduler, Tactics, Walk};
+use super::schedule::{Order, Problem, Schedule, Scheduler, Tactics, Walk};
 use crate::isa::block::Cost;
 use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
 use crate::model::options::{OptLevel, Options};
+use crate::model::dice::Dice;
 
 /// With more varyings than this, copies of some could leave no TRAM cell for another.
 const MANY_VARYINGS: usize = 20;
@@ -84,7 +85,7 @@ pub(super) struct Search {
     level: OptLevel,
     effort: Effort,
     scheduler: Scheduler,
-    random: Random,
+    random: Dice,
 }
 
 impl Search {
@@ -95,7 +96,7 @@ impl Search {
             level: options.level,
             effort: Effort::of(options),
             scheduler: Scheduler::default(),
-            random: Random::new(1),
+            random: Dice(1),
         }
     }
 
@@ -188,8 +189,8 @@ impl Search {
             if prospects.is_empty() || self.scheduler.steps >= end {
                 return;
             }
-            let reach = self.random.below(prospects.len() as u32) + 1;
-            let (index, rows) = prospects[self.random.below(reach) as usize];
+            let reach = self.random.below(prospects.len()) + 1;
+            let (index, rows) = prospects[self.random.below(reach)];
             let tactics = Tactics::of_turn(turn, rows, &mut self.random);
             self.attempt(index, tactics);
         }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::driver::{Compiler, Input};
 use crate::ir::interpret::{Environment, run_quad, run_vertex};
-use crate::ir::{Op, Shader, Sink};
+use crate::ir::{Op, Shader, Sink, Value};
 use crate::model::interface::{Interface, TextureKind};
 use crate::model::options::Options;
 
@@ -66,8 +66,8 @@ impl Environment for Outside<'_> {
     }
 }
 
-fn output(shader: &Shader, sink: Sink) -> Option<usize> {
-    shader.graph.outputs.iter().find(|output| output.sink == sink).map(|output| output.value.index())
+fn output(shader: &Shader, sink: Sink) -> Option<Value> {
+    shader.graph.outputs.iter().find(|output| output.sink == sink).map(|output| output.value)
 }
 
 /// The perspective-correct weights of a point of the screen: they solve `sum(weight * position) ~ (x, y, 1)`.

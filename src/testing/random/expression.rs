@@ -4,9 +4,9 @@ use std::array::from_fn;
 
 use spirv::{GlslStd450Op as Glsl, Op};
 
-use super::dice::Dice;
 use super::generate::Generator;
 use super::tree::{BOOL, FLOAT, Kind, Node, Role, Type, VEC4};
+use crate::model::dice::Dice;
 
 /// Makes a float expression of a type.
 type Rule = fn(&mut Generator, Type) -> Node;

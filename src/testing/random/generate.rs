@@ -5,10 +5,10 @@
 
 use spirv::{BuiltIn, GlslStd450Op as Glsl, Op};
 
-use super::dice::Dice;
 use super::expression::Rules;
 use super::flags;
 use super::tree::{BOOL, Case, FLOAT, Kind, Node, Role, Type, VEC4, Variable};
+use crate::model::dice::Dice;
 
 /// The most levels of statements inside each other.
 const MAX_NESTING: u32 = 3;
@@ -30,7 +30,7 @@ pub(super) struct Generator {
 }
 
 pub(super) fn case(seed: u64) -> Case {
-    let mut dice = Dice(seed);
+    let mut dice = Dice::of(seed);
     let variables = interface(&mut dice);
     let flags = flags::generate(&mut dice, &variables);
     let mut generator = Generator {

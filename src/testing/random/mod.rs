@@ -2,7 +2,6 @@
 //!
 //! A seed gives the same program on every machine. One that fails is shrunk and written to `target/random/`.
 
-mod dice;
 mod emit;
 mod expression;
 mod flags;
@@ -14,7 +13,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-pub(crate) use self::dice::Dice;
 use self::flags::Flag;
 use self::tree::Case;
 use crate::sim::Checked;

@@ -34,6 +34,12 @@ pub(super) struct Bound {
     grain: f64,
 }
 
+impl Default for Bound {
+    fn default() -> Bound {
+        Bound::exact(0.0)
+    }
+}
+
 impl Bound {
     pub const UNKNOWN: Bound =
         Bound { value: 0.0, error: f64::INFINITY, size: 0.0, reach: 1.0, terms: 1.0, grain: 0.0 };

@@ -6,7 +6,7 @@ use crate::isa::fragment::{
     Slot, WriteMask,
 };
 use crate::model::program::{FragmentProgram, Part};
-use crate::testing::random::Dice;
+use crate::model::dice::Dice;
 
 /// A program in which one pass is being changed.
 pub(super) struct Site {
@@ -133,7 +133,7 @@ pub(super) const FAULTS: &[(&str, Plant)] = &[
 
 /// `program` with one mistake, if there is a place for it and the result can be encoded.
 pub(super) fn planted(program: &FragmentProgram, plant: Plant, seed: u64) -> Option<FragmentProgram> {
-    let mut dice = Dice(seed);
+    let mut dice = Dice::of(seed);
     let pass = dice.below(program.passes.len());
     let block = Block::decode(&program.passes[pass].code).unwrap();
     let mut site = Site { program: program.clone(), block, dice };

@@ -36,5 +36,5 @@ pub(super) use order::{Order, Walk};
 pub(super) use plan::{Dw, Front, Place, Pseq, Round, Schedule, Time};
 pub(super) use problem::{Problem, Unit};
 pub(super) use state::Scheduler;
-pub(super) use tactics::{Random, Tactics};
+pub(super) use tactics::Tactics;
 pub(super) use tram::Tram;

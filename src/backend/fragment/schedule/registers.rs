@@ -46,7 +46,7 @@ impl State<'_> {
         let splits_pair = size == 1 && self.available() & 1 << (base ^ 1) != 0;
         EVICTS * (span(base, size) & self.frame.cached).count_ones()
             + SPLITS_PAIR * u32::from(splits_pair)
-            + self.random.below(self.tactics.register_noise)
+            + self.random.below(self.tactics.register_noise as usize) as u32
     }
 
     /// Makes `reg` the owner of a register.

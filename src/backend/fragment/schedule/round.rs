@@ -4,10 +4,11 @@ use super::packet::Packet;
 use super::plan::{Issue, Place, Round, Schedule};
 use super::problem::{Problem, Unit};
 use super::state::{Frame, Holding, MAX_WINDOW, Positions, Scheduler, State, members};
-use super::{Order, Random, Tactics, Tram};
+use super::{Order, Tactics, Tram};
 use crate::backend::fragment::machine::{InstId, Kind, Reg, Store};
 use crate::isa::block::Cost;
 use crate::isa::fragment::{EXEC_ENTRIES, PASS_ENTRIES};
+use crate::model::dice::Dice;
 
 /// How often a round goes back over unpaid debts before it allows no more of them.
 const DEBT_RETRIES: u32 = 8;
@@ -45,7 +46,7 @@ impl Scheduler {
             left: problem.work,
             uniform_halves: (0, 0),
         };
-        let random = Random::new(tactics.seed.into());
+        let random = Dice(tactics.seed.into());
         let mut state = State {
             problem,
             order,
@@ -121,7 +122,7 @@ impl State<'_> {
                 _ => 0,
             };
             self.tables.priorities[id as usize] =
-                chain.max().unwrap_or(own) + i64::from(self.random.below(tactics.noise));
+                chain.max().unwrap_or(own) + self.random.below(tactics.noise as usize) as i64;
         }
         for (rank, &id) in self.order.insts.iter().enumerate() {
             self.tables.priorities[id as usize] -= rank as i64 * i64::from(tactics.order_weight);

@@ -2,9 +2,10 @@
 
 use super::plan::{Issue, Place, Round, Time};
 use super::problem::{Problem, Work};
-use super::{Order, Random, Tactics, Tram};
+use super::{Order, Tactics, Tram};
 use crate::backend::fragment::machine::{Class, InstId, Reg};
 use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
+use crate::model::dice::Dice;
 
 pub(super) const MAX_REGISTERS: usize = MAX_ROWS * ROW_REGISTERS;
 
@@ -101,7 +102,7 @@ pub(super) struct State<'a> {
     pub problem: &'a Problem,
     pub order: &'a Order,
     pub tactics: Tactics,
-    pub random: Random,
+    pub random: Dice,
     pub frame: Frame,
     pub tables: &'a mut Scheduler,
     /// The rank in the order of the first instruction beyond the window.

@@ -2,26 +2,7 @@
 
 use super::Walk;
 use crate::isa::fragment::MAX_ROWS;
-
-/// A small generator with a fixed seed, so that a search is the same on every machine.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Random(u64);
-
-impl Random {
-    pub fn new(seed: u64) -> Random {
-        Random(seed)
-    }
-
-    /// A number below `bound`, or 0 if that is 0.
-    pub fn below(&mut self, bound: u32) -> u32 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (((self.0 >> 32) * u64::from(bound)) >> 32) as u32
-    }
-
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len() as u32) as usize]
-    }
-}
+use crate::model::dice::Dice;
 
 /// The tactics that a search tries first. Each was picked, by measuring on application shaders, for winning where
 /// those before it lose.
@@ -94,11 +75,11 @@ impl Tactics {
     }
 
     /// The tactics for one turn of a search: first those that have proven best, then some drawn at random.
-    pub fn of_turn(turn: usize, rows: usize, random: &mut Random) -> Tactics {
+    pub fn of_turn(turn: usize, rows: usize, random: &mut Dice) -> Tactics {
         PROVEN.get(turn).map_or_else(|| Tactics::random(rows, random), |&proven| Tactics { rows, ..proven })
     }
 
-    fn random(rows: usize, random: &mut Random) -> Tactics {
+    fn random(rows: usize, random: &mut Dice) -> Tactics {
         Tactics {
             walk: random.pick(&[Walk::Source, Walk::Demand, Walk::Flood]),
             window: random.pick(&[16, 24, 48, 96]),
@@ -109,7 +90,7 @@ impl Tactics {
             order_weight: random.pick(&[0, 1, 2, 4, 16, 32]),
             noise: random.pick(&[0, 4, 8, 16, 16]),
             register_noise: random.pick(&[0, 0, 4, 16]),
-            seed: random.below(u32::MAX),
+            seed: random.below(u32::MAX as usize) as u32,
             ..Tactics::usual(rows)
         }
     }

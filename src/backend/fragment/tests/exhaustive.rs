@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use super::*;
 use crate::backend::fragment::bound::Bound;
 use crate::backend::fragment::machine::{Addressing, Class, Feed, InstId, Kind, Reg};
-use crate::backend::fragment::schedule::{Random, Unit};
+use crate::backend::fragment::schedule::Unit;
 use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, ROW_REGISTERS};
+use crate::model::dice::Dice;
 
 /// A set of instructions.
 type Set = u32;
@@ -124,7 +125,7 @@ fn fewest_clocks(problem: &Problem) -> usize {
 }
 
 /// A few operations on four varyings, each mostly of recent values, with the last four as the colour.
-fn small_program(random: &mut Random) -> String {
+fn small_program(random: &mut Dice) -> String {
     let mut text = lanes("%# = varying.0.#");
     let count = 8 + random.below(6);
     for value in 4..count {
@@ -141,7 +142,7 @@ fn small_program(random: &mut Random) -> String {
 #[test]
 fn the_default_search_comes_near_the_best_schedule_of_small_programs() {
     const PROGRAMS: usize = 150;
-    let mut random = Random::new(5);
+    let mut random = Dice(5);
     let (mut programs, mut at_best, mut found, mut best) = (0, 0, 0, 0);
     while programs < PROGRAMS {
         let text = small_program(&mut random);

@@ -18,6 +18,7 @@ use crate::model::options::Options;
 use crate::model::program::{LoadSource, Program, VertexProgram};
 use crate::model::source::Origin;
 use crate::sim::{self, Bindings, Checked};
+use crate::model::dice::Dice;
 
 /// The largest magnitude of an input or a uniform. They are whole numbers, so that arithmetic is exact.
 const INPUT_BOUND: u64 = 3;
@@ -151,7 +152,7 @@ impl Shader {
             for output in &self.graph.outputs {
                 let (export, lane) = match output.sink {
                     Sink::Position(lane) => {
-                        position[usize::from(lane)] = expected[output.value.index()];
+                        position[usize::from(lane)] = expected[output.value];
                         continue;
                     }
                     Sink::Varying(place) => {
@@ -162,7 +163,7 @@ impl Shader {
                 };
                 assert_eq!(vertex.export_mask >> export & 1, 1);
                 let (found, expected) =
-                    (found.export(export, lane.into()).unwrap(), expected[output.value.index()]);
+                    (found.export(export, lane.into()).unwrap(), expected[output.value]);
                 assert!(agree(found, expected), "{:?} is {found}, not {expected}", output.sink);
             }
             let found = found.position().unwrap();
@@ -203,13 +204,6 @@ impl Shader {
     }
 }
 
-/// SplitMix64's output function.
-fn scramble(mut bits: u64) -> u64 {
-    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ bits >> 31
-}
-
 /// One set of values for the inputs and the uniforms.
 struct Draw<'a> {
     seed: u64,
@@ -219,14 +213,12 @@ struct Draw<'a> {
 impl Environment for Draw<'_> {
     fn leaf(&self, op: Op, _: usize) -> f32 {
         let interfaces = &self.shader.interfaces;
-        let (kind, owner, index, scalar) = match op {
-            Op::Input { variable, index } => {
-                (1, variable, index, interfaces.vertex.inputs[variable as usize].shape.scalar)
-            }
-            Op::Uniform(scalar) => (2, scalar.uniform, scalar.index, interfaces.uniform(scalar).shape.scalar),
-            _ => (3, 0, 0, Scalar::I32),
+        let scalar = match op {
+            Op::Input { variable, .. } => interfaces.vertex.inputs[variable as usize].shape.scalar,
+            Op::Uniform(scalar) => interfaces.uniform(scalar).shape.scalar,
+            _ => Scalar::I32,
         };
-        let bits = scramble(self.seed << 56 | kind << 48 | u64::from(owner) << 24 | u64::from(index));
+        let bits = Dice::of((self.seed, op)).0;
         match (self.shader.inexact, scalar) {
             (true, Scalar::F32) => (bits % 997 + 1) as f32 / 1001.0,
             (true, _) => (bits % 2) as f32,

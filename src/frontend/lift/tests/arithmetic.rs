@@ -2,12 +2,12 @@
 
 use spirv::{GlslStd450Op as Glsl, Op as Spv};
 
-use super::Random;
 use crate::frontend::lift::expr::Expr;
 use crate::frontend::lift::math::Math;
 use crate::frontend::lift::{glsl, integer, matrix};
 use crate::ir::{Graph, Op, Value};
 use crate::model::interface::Stage;
+use crate::model::dice::Dice;
 
 /// How a machine might round.
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +69,7 @@ fn lowered(
     move |a, b| machine.run(&graph, &[a, b])[result.index()]
 }
 
-fn signed(random: &mut Random, limit: i32) -> i32 {
+fn signed(random: &mut Dice, limit: i32) -> i32 {
     random.below(2 * limit as usize + 1) as i32 - limit
 }
 
@@ -79,7 +79,7 @@ fn division_is_exact_on_machines_that_round_badly() {
     type Exact = fn(i32, i32) -> i32;
     let operations: [(Spv, Exact); 3] =
         [(Spv::SDiv, |a, b| a / b), (Spv::SRem, |a, b| a % b), (Spv::SMod, floor_modulo)];
-    let mut random = Random::new(1);
+    let mut random = Dice::of(1);
     for (machine, (op, expected)) in
         MACHINES.into_iter().flat_map(|machine| operations.map(|it| (machine, it)))
     {
@@ -111,7 +111,7 @@ fn division_is_exact_on_machines_that_round_badly() {
 
 #[test]
 fn masks_and_shifts_match_twos_complement() {
-    let mut random = Random::new(2);
+    let mut random = Dice::of(2);
     for machine in MACHINES {
         for round in 0..200 {
             let (a, mask, amount) = (
@@ -159,7 +159,7 @@ fn bit_functions_and_unsigned_comparisons_match_twos_complement() {
             integer::insert_field(x, y, x.math.number(2.0), x.math.number(4.0))
         })),
     ];
-    let mut random = Random::new(3);
+    let mut random = Dice::of(3);
     for a in (-9i32..9).chain((-8191..8192).step_by(61)) {
         let (b, highest) = (signed(&mut random, 8191), |x: i32| 31 - x.leading_zeros() as i32);
         let expected = [

@@ -147,7 +147,7 @@ fn run_vertices(shader: &Shader, json: &Json) -> Result<Vec<Varying>, String> {
     let runs = [0, 1, 2].map(|lane| run_vertex(&shader.graph, &draw, lane).expect("loops end"));
     let (mut varyings, mut checked) = (Vec::new(), 0);
     for output in &shader.graph.outputs {
-        let values = [0, 1, 2].map(|lane| runs[lane][output.value.index()]);
+        let values = [0, 1, 2].map(|lane| runs[lane][output.value]);
         for (lane, value) in values.into_iter().enumerate() {
             let position = json["position"][lane].as_array().unwrap();
             let (expected, scale) = match output.sink {
@@ -177,7 +177,7 @@ fn check_quad(draw: &Draw<'_>) -> Result<(), String> {
     for (lane, (x, y)) in [0, 1, 2, 3].map(|lane| (lane, draw.pixel(lane))) {
         let pixel = y * SIZE + x;
         let value_of = |is_it: &dyn Fn(Sink) -> bool| {
-            graph.outputs.iter().find(|it| is_it(it.sink)).map(|it| values[it.value.index()][lane])
+            graph.outputs.iter().find(|it| is_it(it.sink)).map(|it| values[it.value][lane])
         };
         for channel in (0..4).filter(|_| judged >> pixel & 1 == 1) {
             let outputs = &draw.shader.interface.outputs;

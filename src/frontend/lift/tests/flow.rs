@@ -7,8 +7,9 @@ use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Operand};
 use spirv::{ExecutionModel, FunctionControl, LoopControl, SelectionControl, StorageClass};
 
-use super::{Random, Unroll, lifted_with, live_refusals, run};
+use super::{Unroll, lifted_with, live_refusals, run};
 use crate::model::options::Options;
+use crate::model::dice::Dice;
 
 const VARIABLES: usize = 4;
 const FUNCTIONS: usize = 3;
@@ -59,7 +60,7 @@ struct Scope {
     is_fragment: bool,
 }
 
-fn generate(random: &mut Random, scope: Scope) -> Vec<Statement> {
+fn generate(random: &mut Dice, scope: Scope) -> Vec<Statement> {
     let mut list = Vec::new();
     let inner = Scope { depth: scope.depth + 1, ..scope };
     for _ in 0..random.below(3) + usize::from(scope.depth == 0) * 2 {
@@ -338,7 +339,7 @@ fn assemble(functions: &[Vec<Statement>], is_fragment: bool) -> Vec<u8> {
 }
 
 fn check(seed: u64, transform: impl Fn(Vec<u8>) -> Vec<u8>) {
-    let (mut random, is_fragment) = (Random::new(seed), seed.is_multiple_of(2));
+    let (mut random, is_fragment) = (Dice::of(seed), seed.is_multiple_of(2));
     let scope = |function| Scope { function, depth: 0, can_break: false, can_continue: false, is_fragment };
     let functions: Vec<_> = (0..FUNCTIONS).map(|function| generate(&mut random, scope(function))).collect();
     let bytes = transform(assemble(&functions, is_fragment));

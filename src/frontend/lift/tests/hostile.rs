@@ -5,14 +5,15 @@ use rspirv::dr::Builder;
 use spirv::FunctionControl;
 
 use super::shaders::MODULES;
-use super::{Random, Unroll, lifted_with};
+use super::{Unroll, lifted_with};
 use crate::frontend::read::Module;
 use crate::model::diagnostic::Code;
 use crate::model::options::Options;
+use crate::model::dice::Dice;
 
 #[test]
 fn changed_operands_are_lifted_or_refused() {
-    let mut random = Random::new(4);
+    let mut random = Dice::of(4);
     let (mut accepted, mut refused) = (0, 0);
     for original in MODULES {
         let module = Module::parse(original).unwrap();

@@ -15,22 +15,6 @@ use crate::model::interface::TextureKind;
 use crate::model::options::Options;
 use crate::model::source::SourceMap;
 
-/// A seeded xorshift generator.
-struct Random(u64);
-
-impl Random {
-    fn new(seed: u64) -> Self {
-        Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1)
-    }
-
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 >> 16) as usize % bound
-    }
-}
-
 /// The live part of a module's first entry point.
 fn lifted_with(bytes: &[u8], options: &Options, unroll: Unroll) -> Outcome<(Shader, SourceMap)> {
     let module = Module::parse(bytes)?;
@@ -82,7 +66,7 @@ impl Environment for Inputs<'_> {
 /// The outputs for one input vector, or `None` if the shader discards.
 fn run(shader: &Shader, inputs: &[f32]) -> Option<Vec<f32>> {
     let values = run_vertex(&shader.graph, &Inputs(inputs), 0).expect("loops end");
-    let outputs = shader.graph.outputs.iter().map(|output| (output.sink, values[output.value.index()]));
+    let outputs = shader.graph.outputs.iter().map(|output| (output.sink, values[output.value]));
     let is_kept = outputs.clone().all(|output| output != (Sink::Discard, 1.0));
     is_kept.then(|| outputs.filter(|output| output.0 != Sink::Discard).map(|output| output.1).collect())
 }

@@ -7,6 +7,7 @@ use crate::model::diagnostic::Code;
 use crate::model::interface::{Binding, Stage};
 use crate::model::options::{Options, SpecValue, Specialization};
 use crate::model::source::{Origin, SourceMap};
+use crate::model::dice::Dice;
 
 const CONTROL: &[u8] = include_bytes!("../../../../testdata/lift/terrain.tesc.spv");
 const EVALUATION: &[u8] = include_bytes!("../../../../testdata/lift/terrain.tese.spv");
@@ -147,7 +148,7 @@ fn scrambled_debug_information_leaves_the_graph_alone() {
         let op = |value| if let Op::Opaque(_) = graph[value].op { Op::Opaque(0) } else { graph[value].op };
         graph.values().map(|value| (op(value), graph.args(value).to_vec())).collect::<Vec<_>>()
     };
-    let mut random = super::Random::new(5);
+    let mut random = Dice::of(5);
     for original in MODULES {
         let (module, expected) = (Module::parse(original).unwrap(), shape(original));
         for _ in 0..8 {
