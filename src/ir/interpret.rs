@@ -64,7 +64,10 @@ pub(crate) fn run<A: Arithmetic, const LANES: usize>(
                     if !A::truth(values[args[1]][lane]).ok_or(Endless)? {
                         let next: SmallVec<[A::Number; 8]> =
                             args[2..].chunks_exact(2).map(|pair| values[pair[1]][lane]).collect();
-                        args[2..].chunks_exact(2).zip(next).for_each(|(pair, next)| values[pair[0]][lane] = next);
+                        args[2..]
+                            .chunks_exact(2)
+                            .zip(next)
+                            .for_each(|(pair, next)| values[pair[0]][lane] = next);
                         goes_on = true;
                     }
                 }

@@ -8,7 +8,6 @@ mod build;
 pub(crate) mod crossing;
 mod fold;
 mod graph;
-#[cfg(any(test, feature = "fuzzing"))]
 pub(crate) mod interpret;
 mod leaves;
 mod op;

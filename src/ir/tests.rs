@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use super::interpret::{Environment, run_vertex};
 use super::*;
 use crate::ir::trace::Trace;
+use crate::model::dice::Dice;
 use crate::model::interface::{
     Binding, Descriptor, Interfaces, Sampler, Scalar, Shape, TextureKind, Uniform, Variable,
 };
@@ -108,8 +109,7 @@ struct Seeded(u64);
 
 impl Environment for Seeded {
     fn leaf(&self, op: Op, _: usize) -> f32 {
-        let seed = xxhash_rust::xxh3::xxh3_64(format!("{} {op}", self.0).as_bytes());
-        random::Dice(seed).pick(&[-2.5, -1.0, 0.0, 0.25, 1.0, 3.0])
+        Dice::of((self.0, op)).pick(&[-2.5, -1.0, 0.0, 0.25, 1.0, 3.0])
     }
 
     fn sample(&self, _: u32, _: TextureKind, coordinates: &[f32]) -> [f32; 4] {
@@ -123,7 +123,7 @@ fn folded(graph: &Graph) -> Graph {
     for seed in 0..200 {
         let [before, after] = [graph, &folded].map(|graph| {
             let values = run_vertex(graph, &Seeded(seed), 0).unwrap();
-            graph.outputs.iter().map(|output| values[output.value.index()]).collect::<Vec<_>>()
+            graph.outputs.iter().map(|output| values[output.value]).collect::<Vec<_>>()
         });
         assert_eq!(before, after);
     }

@@ -5,3 +5,5 @@ pub mod fuzzing;
 pub(crate) mod random;
 #[cfg(test)]
 pub(crate) mod testdata;
+#[cfg(test)]
+pub(crate) mod tools;

@@ -9,8 +9,8 @@ use super::bound::Bound;
 use super::schedule::{Order, Problem, Schedule, Scheduler, Tactics, Walk};
 use crate::isa::block::Cost;
 use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
-use crate::model::options::{OptLevel, Options};
 use crate::model::dice::Dice;
+use crate::model::options::{OptLevel, Options};
 
 /// With more varyings than this, copies of some could leave no TRAM cell for another.
 const MANY_VARYINGS: usize = 20;

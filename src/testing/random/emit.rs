@@ -241,7 +241,7 @@ impl<'a> Emitter<'a> {
             }
             Kind::If => self.selection(children),
             Kind::Switch => self.switch(children),
-            Kind::Loop(counter) => self.counted_loop(counter, children),
+            Kind::Loop { tests_last } => self.repeat(tests_last, children),
             Kind::Call => {
                 let function = self.builder.id();
                 self.pending.push((function, &children[0]));
@@ -289,26 +289,30 @@ impl<'a> Emitter<'a> {
         self.builder.begin_block(Some(merge)).unwrap();
     }
 
-    fn counted_loop(&mut self, counter: usize, children: &'a [Node]) {
-        let (bound, pointer) = (self.expression(&children[0]), self.variable(counter));
-        let (count, zero) = (Node::new(Kind::Load(counter), Type::Int, []), self.constant(Type::Int, 0.0));
+    fn repeat(&mut self, tests_last: bool, children: &'a [Node]) {
         let [header, test, body, step, merge] = [(); 5].map(|()| self.builder.id());
-        self.builder.store(pointer, zero, None, []).unwrap();
+        let branch_if = |this: &mut Self, target| {
+            let goes_on = this.expression(&children[0]);
+            this.builder.branch_conditional(goes_on, target, merge, []).unwrap();
+        };
         self.builder.branch(header).unwrap();
         self.builder.begin_block(Some(header)).unwrap();
         self.builder.loop_merge(merge, step, spirv::LoopControl::NONE, []).unwrap();
-        self.builder.branch(test).unwrap();
-        self.builder.begin_block(Some(test)).unwrap();
-        let operands = [self.expression(&count), bound].map(Operand::IdRef);
-        let goes_on = self.instruction(Op::SLessThan, BOOL, operands);
-        self.builder.branch_conditional(goes_on, body, merge, []).unwrap();
+        self.builder.branch(if tests_last { body } else { test }).unwrap();
+        if !tests_last {
+            self.builder.begin_block(Some(test)).unwrap();
+            branch_if(self, body);
+        }
         let outer = (self.break_to.replace(merge), self.continue_to.replace(step));
         self.arm(body, &children[1], step);
         (self.break_to, self.continue_to) = outer;
         self.builder.begin_block(Some(step)).unwrap();
-        let next = self.expression(&count.with(Op::IAdd, 1.0));
-        self.builder.store(pointer, next, None, []).unwrap();
-        self.builder.branch(header).unwrap();
+        self.statement(&children[2]);
+        if tests_last {
+            branch_if(self, header)
+        } else {
+            self.builder.branch(header).unwrap()
+        }
         self.builder.begin_block(Some(merge)).unwrap();
     }
 }

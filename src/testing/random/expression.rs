@@ -57,6 +57,10 @@ const FLOAT_RULES: &[Rule] = &[
     Generator::constructed,
     Generator::selected,
     Generator::guarded,
+    |g, ty| g.of_vector(ty, Generator::hazard),
+    Generator::hazard,
+    Generator::hazard,
+    Generator::hazard,
     |g, ty| g.of_vector(ty, |g, _| Node { ty: FLOAT, ..g.core(&[Op::ConvertSToF], [Type::Int]) }),
     Generator::derivative,
     Generator::texel,
@@ -77,6 +81,29 @@ const UNIT_RULES: &[Rule] = &[
     |g, ty| Node::glsl(Glsl::FMix, [g.unit(ty), g.unit(ty), g.unit(ty)]),
     |g, ty| Node::core(Op::FAdd, [g.unit(ty), g.unit(ty)]).with(Op::FMul, 0.5),
 ];
+
+/// What a careless rewrite gets wrong: differences of large numbers, far-apart magnitudes, exact multiples, zero
+/// divisors and guarded domains.
+const HAZARDS: &[Rule] = &[
+    |g, ty| Node::core(Op::FMul, [g.difference(ty), g.leaf(ty)]).with(Op::FAdd, 0.5),
+    |g, ty| g.difference(ty).with(Op::FMul, g.dice.pick(&LARGE)),
+    |g, ty| Node::core(Op::FAdd, [g.difference(ty), g.expression(ty)]),
+    |g, ty| g.of_vector(ty, |g, ty| Node::core(Op::Dot, [g.difference(ty), g.leaf(ty)]).typed(FLOAT)),
+    |g, ty| Node::glsl(Glsl::FMix, [Node::constant(ty, g.dice.pick(&LARGE)), g.leaf(ty), g.unit(ty)]),
+    |g, ty| Node::core(Op::FMod, [g.leaf(ty), g.positive(ty)]),
+    |g, ty| g.leaf(ty).with(Op::FMod, g.dice.pick(&[3.0, 7.0, 10.0])).with(Op::FMul, 0.1),
+    |g, ty| Node::glsl(Glsl::Floor, [g.difference(ty).with(Op::FDiv, 3.0)]).with(Op::FMul, 0.1),
+    |g, ty| Node::core(Op::FDiv, [g.difference(ty), g.leaf(ty)]).clamped(0.0, 1.0),
+    |g, ty| Node::glsl(Glsl::SmoothStep, [g.leaf(ty), g.leaf(ty), g.leaf(ty)]),
+    |g, ty| {
+        let (x, truths) = (g.leaf(ty), Type::Bool(ty.lanes()));
+        let is_far = Node::glsl(Glsl::Sqrt, [x.clone()]).with(Op::FOrdGreaterThan, 0.5).typed(truths);
+        let either = Node::core(Op::LogicalOr, [x.with(Op::FOrdLessThan, 0.0).typed(truths), is_far]);
+        Node::new(Kind::Core(Op::Select), ty, [either, g.expression(ty), g.leaf(ty)])
+    },
+];
+
+const LARGE: [f32; 4] = [37.0, 300.0, 1000.0, 1e5];
 
 /// The rules that one program uses, each as often as it is listed.
 pub(super) struct Rules(Vec<Rule>);
@@ -167,6 +194,16 @@ impl Generator {
         self.swizzled(value, ty.lanes())
     }
 
+    fn hazard(&mut self, ty: Type) -> Node {
+        self.dice.pick(HAZARDS)(self, ty)
+    }
+
+    fn difference(&mut self, ty: Type) -> Node {
+        let subtracted =
+            if self.dice.one_in(4) { Node::constant(ty, self.dice.pick(&LARGE)) } else { self.leaf(ty) };
+        Node::core(Op::FSub, [self.leaf(ty), subtracted])
+    }
+
     fn positive(&mut self, ty: Type) -> Node {
         self.glsl(&[Glsl::FAbs], [ty]).with(Op::FAdd, self.dice.pick(&[0.25, 1.0]))
     }
@@ -253,8 +290,9 @@ impl Generator {
 
     fn integer(&mut self, ty: Type) -> Node {
         let small = self.dice.between(1, 7) as f32;
-        match self.dice.below(10) {
-            0..3 => self.core(&[Op::IAdd, Op::ISub, Op::IMul], [ty, ty]),
+        match if self.is_plain { self.dice.pick(&[0, 1, 5, 7]) } else { self.dice.below(10) } {
+            0..2 => self.core(&[Op::IAdd, Op::ISub], [ty, ty]),
+            2 => self.core(&[Op::IMul], [ty, ty]),
             3 => self.expression(ty).with(self.dice.pick(&[Op::SDiv, Op::SMod, Op::BitwiseAnd]), small),
             4 => {
                 let shift = self.dice.pick(&[Op::ShiftLeftLogical, Op::ShiftRightArithmetic]);
@@ -271,7 +309,7 @@ impl Generator {
         match self.dice.below(10) {
             0..3 => self.core(&[Op::LogicalAnd, Op::LogicalOr, Op::LogicalNotEqual], [ty, ty]),
             3 => self.core(&[Op::LogicalNot], [ty]),
-            4 if ty == BOOL => {
+            4 if ty == BOOL && !self.is_plain => {
                 let vector = Type::Bool(self.dice.between(2, 4));
                 Node { ty, ..self.core(&[Op::Any, Op::All], [vector]) }
             }
@@ -282,6 +320,7 @@ impl Generator {
     fn comparison(&mut self, ty: Type) -> Node {
         use Op::*;
         let (ops, operand): (&[Op], _) = match self.dice.below(8) {
+            _ if self.is_plain => (&[IEqual, INotEqual, SLessThan, SLessThan, SGreaterThanEqual], Type::Int),
             0 | 1 if ty == BOOL => (&[IEqual, INotEqual, SLessThan, SGreaterThanEqual, ULessThan], Type::Int),
             2 => (&[FOrdEqual, FUnordNotEqual, FOrdLessThanEqual], Type::Float(ty.lanes())),
             _ => (&[FOrdLessThan, FOrdGreaterThan, FOrdGreaterThanEqual], Type::Float(ty.lanes())),

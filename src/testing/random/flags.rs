@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::tree::{Role, Type, Variable, name};
+use crate::model::dice::Dice;
 use crate::model::option_text::{EQUATIONS, FACTORS, parse_color_mask};
 use crate::model::options::{OptLevel, Options};
-use crate::model::dice::Dice;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Flag {

@@ -17,36 +17,55 @@ pub(super) struct Generator {
     pub dice: Dice,
     pub rules: Rules,
     pub is_fragment: bool,
+    /// It computes with small whole scalars alone.
+    pub is_plain: bool,
     /// The levels that the expression at hand may still have.
     pub depth: u32,
     variables: Vec<Variable>,
-    readable: Vec<usize>,
+    pub readable: Vec<usize>,
     writable: Vec<usize>,
     /// The locals whose last value nothing has read. The outputs take them in, so that little is dead.
     unread: Vec<usize>,
-    nesting: u32,
+    pub nesting: u32,
     /// One statement in this many is control flow.
     flow_odds: usize,
 }
 
 pub(super) fn case(seed: u64) -> Case {
+    case_of(seed, [&[0, 0, 0, 1, 2, 3, 6], &[0, 1, 1, 2, 2, 3, 4, 6, 10]])
+}
+
+/// A program that has one of `sizes` statements in each stage.
+pub(super) fn case_of(seed: u64, sizes: [&[u32]; 2]) -> Case {
     let mut dice = Dice::of(seed);
     let variables = interface(&mut dice);
     let flags = flags::generate(&mut dice, &variables);
-    let mut generator = Generator {
-        rules: Rules::new(&mut dice),
-        flow_odds: dice.pick(&[2, 4, 1000, 1000]),
-        dice,
-        is_fragment: false,
-        depth: 0,
-        variables,
-        readable: Vec::new(),
-        writable: Vec::new(),
-        unread: Vec::new(),
-        nesting: 0,
-    };
-    let stages = [false, true].map(|is_fragment| generator.shader(is_fragment));
+    let mut generator = Generator::new(dice, variables);
+    let stages = [0, 1].map(|stage| generator.shader(stage == 1, sizes[stage]));
     Case { variables: generator.variables, stages, flags }
+}
+
+/// One stage of much control flow on four small whole numbers, which come from variable 0 and go to variable 1.
+pub(super) fn plain_case(seed: u64, is_fragment: bool) -> Case {
+    let roles = match is_fragment {
+        true => [Role::Varying { flat: false }, Role::Color],
+        false => [Role::Attribute, Role::BuiltIn(BuiltIn::Position)],
+    };
+    let variables = roles.map(|role| Variable { role, ty: VEC4, length: None }).into();
+    let mut generator =
+        Generator { is_fragment, is_plain: true, flow_odds: 1, ..Generator::new(Dice::of(seed), variables) };
+    let mut body = Vec::new();
+    let parts = [0, 1, 2, 3].map(|lane| {
+        let input = Node::new(Kind::Swizzle([lane; 4]), FLOAT, [Node::load(0, VEC4)]);
+        let local = generator.define(Node::core(Op::ConvertFToS, [input]).typed(Type::Int), &mut body);
+        Node::core(Op::ConvertSToF, [Node::load(local, Type::Int)]).typed(FLOAT)
+    });
+    let work = [(); 4].map(|()| generator.statement());
+    body.push(Node::statement(Kind::Call, [Node::statement(Kind::Block, work)]));
+    body.push(Node::new(Kind::Core(Op::CompositeConstruct), VEC4, parts).stored_in(1));
+    let mut stages = [Vec::new(), body].map(|body| Node::statement(Kind::Block, body));
+    stages.swap(1, usize::from(is_fragment));
+    Case { variables: generator.variables, stages, flags: Vec::new() }
 }
 
 fn interface(dice: &mut Dice) -> Vec<Variable> {
@@ -101,7 +120,23 @@ pub(super) fn is_output(role: Role, is_fragment: bool) -> Option<bool> {
 }
 
 impl Generator {
-    fn shader(&mut self, is_fragment: bool) -> Node {
+    fn new(mut dice: Dice, variables: Vec<Variable>) -> Generator {
+        Generator {
+            rules: Rules::new(&mut dice),
+            flow_odds: dice.pick(&[2, 4, 1000, 1000]),
+            dice,
+            is_fragment: false,
+            is_plain: false,
+            depth: 0,
+            variables,
+            readable: Vec::new(),
+            writable: Vec::new(),
+            unread: Vec::new(),
+            nesting: 0,
+        }
+    }
+
+    fn shader(&mut self, is_fragment: bool, sizes: &[u32]) -> Node {
         let seen = |output| {
             let is_seen = |&index: &usize| is_output(self.variables[index].role, is_fragment) == Some(output);
             (0..self.variables.len()).filter(is_seen).collect::<Vec<usize>>()
@@ -110,7 +145,6 @@ impl Generator {
         (self.readable, self.writable, self.is_fragment) = (seen(false), outputs.clone(), is_fragment);
         // An early return must find the outputs written.
         let mut body = self.write(&outputs, Generator::leaf);
-        let sizes: &[u32] = if is_fragment { &[0, 1, 1, 2, 2, 3, 4, 6, 10] } else { &[0, 0, 0, 1, 2, 3, 6] };
         for _ in 0..self.dice.pick(sizes) {
             body.push(self.statement());
         }
@@ -214,7 +248,7 @@ impl Generator {
         body
     }
 
-    fn local(&mut self, ty: Type, length: Option<u32>) -> usize {
+    pub fn local(&mut self, ty: Type, length: Option<u32>) -> usize {
         self.variables.push(Variable { role: Role::Local, ty, length });
         self.variables.len() - 1
     }
@@ -233,12 +267,12 @@ impl Generator {
     }
 
     /// An expression that is not part of another.
-    fn whole(&mut self, ty: Type) -> Node {
+    pub fn whole(&mut self, ty: Type) -> Node {
         self.depth = self.dice.pick(&[0, 1, 1, 2, 2, 3]);
         self.expression(ty)
     }
 
-    fn statement(&mut self) -> Node {
+    pub fn statement(&mut self) -> Node {
         if self.nesting < MAX_NESTING && self.dice.one_in(self.flow_odds + self.nesting as usize) {
             self.nesting += 1;
             let statement = self.control_flow();
@@ -248,7 +282,7 @@ impl Generator {
         match self.dice.below(16) {
             0 if self.is_fragment => self.leave_if(Kind::Discard),
             1..4 => self.assignment(),
-            _ if self.nesting > 0 && !self.dice.one_in(4) => self.assignment(),
+            _ if self.is_plain || self.nesting > 0 && !self.dice.one_in(4) => self.assignment(),
             _ => {
                 let float = Type::Float(self.dice.between(1, 4));
                 let ty = self.dice.pick(&[Type::Int, BOOL, float, float, float, float, float, float]);
@@ -270,67 +304,15 @@ impl Generator {
                 let op = if ty == Type::Int { Op::IAdd } else { self.dice.pick(&[Op::FAdd, Op::FMul]) };
                 value = Node::core(op, [self.load(variable), value]);
             }
+            if self.is_plain {
+                value = value.with(Op::SMod, 8.0);
+            }
             self.unread.retain(|&local| local != variable);
             self.unread.push(variable);
         }
         let mut children = vec![value];
         children.extend(length.map(|length| self.index(length)));
         Node::statement(Kind::Store(variable), children)
-    }
-
-    fn block(&mut self, least: u32) -> Node {
-        let body: Vec<Node> = (0..self.dice.between(least, 2)).map(|_| self.statement()).collect();
-        Node::statement(Kind::Block, body)
-    }
-
-    fn leave_if(&mut self, jump: Kind) -> Node {
-        let [jump, nothing] = [jump, Kind::Block].map(|kind| Node::statement(kind, []));
-        Node::statement(Kind::If, [self.whole(BOOL), jump, nothing])
-    }
-
-    /// A block that may be left half way by one of `jumps`.
-    fn block_with(&mut self, jumps: &[Kind]) -> Node {
-        let mut block = self.block(1);
-        if self.dice.one_in(2) {
-            let jump = self.dice.pick(jumps);
-            block.children.extend([self.leave_if(jump), self.statement()]);
-        }
-        block
-    }
-
-    fn control_flow(&mut self) -> Node {
-        match self.dice.below(8) {
-            0 => Node::statement(Kind::Call, [self.block_with(&[Kind::Return])]),
-            1 => {
-                let mut children = vec![self.whole(Type::Int)];
-                for _ in 0..self.dice.between(1, 4) {
-                    let mut case = self.block(0);
-                    case.children.extend((!self.dice.one_in(3)).then(|| Node::statement(Kind::Break, [])));
-                    children.push(case);
-                }
-                Node::statement(Kind::Switch, children)
-            }
-            2 => {
-                let jump = self.dice.pick(&[Kind::Return, Kind::Break, Kind::Continue]);
-                self.leave_if(jump)
-            }
-            3 | 4 => self.counted_loop(),
-            _ => Node::statement(Kind::If, [self.whole(BOOL), self.block(1), self.block(0)]),
-        }
-    }
-
-    fn counted_loop(&mut self) -> Node {
-        let most = self.dice.between(1, 4) as f32;
-        let bound = match self.dice.below(8) {
-            // Too long to unroll.
-            0 if !self.is_fragment && self.nesting == 1 => Node::constant(Type::Int, 70.0),
-            0..4 => self.whole(Type::Int).clamped(0.0, most),
-            _ => Node::constant(Type::Int, most),
-        };
-        let counter = self.local(Type::Int, None);
-        self.readable.push(counter);
-        let body = self.block_with(&[Kind::Break, Kind::Break, Kind::Continue, Kind::Return]);
-        Node::statement(Kind::Loop(counter), [bound, body])
     }
 
     /// One of `variables`, the later ones more often.

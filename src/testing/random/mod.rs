@@ -2,9 +2,11 @@
 //!
 //! A seed gives the same program on every machine. One that fails is shrunk and written to `target/random/`.
 
+mod direct;
 mod emit;
 mod expression;
 mod flags;
+mod flow;
 mod generate;
 mod shrink;
 mod tree;
@@ -32,6 +34,20 @@ const MOST_SHRUNK: usize = 3;
 /// The vertex and the fragment module of a random program.
 pub(crate) fn modules(seed: u64) -> [Vec<u8>; 2] {
     emit::modules(&generate::case(seed))
+}
+
+/// A vertex module with more work than those of [`modules`].
+pub(crate) fn vertex_module(seed: u64) -> Vec<u8> {
+    let [vertex, _] = emit::modules(&generate::case_of(seed, [&[1, 2, 4, 6, 9], &[0]]));
+    vertex
+}
+
+/// A module of much control flow from one vector of whole numbers to another, and a way to run it without the
+/// compiler, which gives `None` where it discards.
+pub(crate) fn plain(seed: u64, is_fragment: bool) -> (Vec<u8>, impl Fn([f32; 4]) -> Option<Vec<f32>>) {
+    let case = generate::plain_case(seed, is_fragment);
+    let [vertex, fragment] = emit::modules(&case);
+    (if is_fragment { fragment } else { vertex }, move |input| direct::run(&case, is_fragment, input))
 }
 
 /// The seeds of a long run: `AR20C_PROGRAMS` from `AR20C_FIRST_SEED` on, as far as those are set.

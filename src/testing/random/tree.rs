@@ -85,8 +85,10 @@ pub(super) enum Kind {
     Block,
     /// The condition and two statements.
     If,
-    /// The bound and the body. The variable counts from 0.
-    Loop(usize),
+    /// The condition, the body, and the statement that `Continue` leads to.
+    Loop {
+        tests_last: bool,
+    },
     /// The selector, then the cases from 0, which fall through. The last is the default.
     Switch,
     /// The body of a function.
@@ -127,6 +129,19 @@ impl Node {
     /// A function whose result has the type of its first operand.
     pub fn glsl<const N: usize>(function: GlslStd450Op, operands: [Node; N]) -> Node {
         Node::new(Kind::Glsl(function), operands[0].ty, operands)
+    }
+
+    pub fn load(variable: usize, ty: Type) -> Node {
+        Node::new(Kind::Load(variable), ty, [])
+    }
+
+    pub fn stored_in(self, variable: usize) -> Node {
+        Node::statement(Kind::Store(variable), [self])
+    }
+
+    /// The result of the same operands, as another type.
+    pub fn typed(self, ty: Type) -> Node {
+        Node { ty, ..self }
     }
 
     /// `op` on this and a number.

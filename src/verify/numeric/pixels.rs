@@ -127,7 +127,10 @@ impl Draw<'_> {
             let place = |lane: usize| (left + lane as u32 % 2, bottom + lane as u32 / 2);
             let quad = interpret::quad(graph, &live, self.trial, |op, lane| self.input(op, place(lane)));
             pixels.extend(
-                quad.into_iter().flatten().enumerate().map(|(lane, outputs)| (place(lane).0, place(lane).1, outputs)),
+                quad.into_iter()
+                    .flatten()
+                    .enumerate()
+                    .map(|(lane, outputs)| (place(lane).0, place(lane).1, outputs)),
             );
         }
         pixels

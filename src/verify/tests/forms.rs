@@ -1,27 +1,14 @@
 //! The forms in which tools write one shader draw alike: the code of each is checked against the IR of the plain one.
 
 use std::path::Path;
-use std::process::Command;
 
 use crate::sim::Checked;
-use crate::testing::{random, testdata};
+use crate::testing::{random, testdata, tools};
 use crate::verify::numeric::{Tally, check_pixels};
 use crate::{Compiler, Options};
 
-/// What a tool writes when given `arguments`, an input and `-o`.
-fn output_of(tool: &str, arguments: &[&str], input: &Path) -> Vec<u8> {
-    let folder = tempfile::tempdir().unwrap();
-    let output = folder.path().join("out.spv");
-    let run = Command::new(tool).args(arguments).arg(input).arg("-o").arg(&output).output().expect(tool);
-    assert!(run.status.success(), "{tool} {}: {run:?}", input.display());
-    std::fs::read(output).unwrap()
-}
-
 fn optimized(module: &[u8]) -> Vec<u8> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, module).unwrap();
-    // The validator refuses a loose boolean uniform, which OpenGL has.
-    output_of("spirv-opt", &["-O", "--skip-validation"], file.path())
+    tools::optimized(module, &["-O"]).expect("spirv-opt takes it")
 }
 
 /// Nothing is judged of a form that is too large for the hardware.
@@ -56,7 +43,9 @@ fn plain_debug_and_optimized_forms_draw_alike() {
     let mut tally = Tally::default();
     for sources in gallery() {
         let [plain, debug] = [&["-V"][..], &["-V", "-gVS"]].map(|arguments| {
-            sources.each_ref().map(|source| output_of("glslangValidator", arguments, source.as_ref()))
+            sources
+                .each_ref()
+                .map(|source| tools::output_of("glslangValidator", arguments, source.as_ref()).expect(source))
         });
         for form in [&plain, &debug, &plain.each_ref().map(|module| optimized(module))] {
             let judged = compare(&plain, form).unwrap_or_else(|error| panic!("{}: {error}", sources[1]));

@@ -5,8 +5,8 @@ use crate::isa::fragment::{
     Dw, Interpolator, Mfu, Operand, Pair, Pseq, ROW_REGISTERS, Register, RegisterKind, SfuOp, SfuRegister,
     Slot, WriteMask,
 };
-use crate::model::program::{FragmentProgram, Part};
 use crate::model::dice::Dice;
+use crate::model::program::{FragmentProgram, Part};
 
 /// A program in which one pass is being changed.
 pub(super) struct Site {

@@ -10,6 +10,7 @@ use crate::ir::trace::Trace;
 use crate::ir::{Graph, Op, Sink, Value};
 use crate::isa::vertex::{Instruction, Source, VectorOp};
 use crate::model::diagnostic::Outcome;
+use crate::model::dice::Dice;
 use crate::model::interface::{
     Binding, DriverValue, Interfaces, Scalar, Shape, Stage, TextureKind, Uniform, UniformScalar, Variable,
     VaryingPlace,
@@ -18,7 +19,6 @@ use crate::model::options::Options;
 use crate::model::program::{LoadSource, Program, VertexProgram};
 use crate::model::source::Origin;
 use crate::sim::{self, Bindings, Checked};
-use crate::model::dice::Dice;
 
 /// The largest magnitude of an input or a uniform. They are whole numbers, so that arithmetic is exact.
 const INPUT_BOUND: u64 = 3;
@@ -128,7 +128,7 @@ impl Shader {
             crate::ir::Context { interfaces: &self.interfaces, sources: &Default::default(), options };
         let vertex = super::compile(&self.graph, &context, &mut Trace::default())?;
         if options.whole_uniforms {
-            self.check_for_loaders(&vertex);
+            check_for_loaders(&vertex, &self.interfaces);
         }
         let program = Program {
             vertex: Some(vertex.clone()),
@@ -162,8 +162,7 @@ impl Shader {
                     _ => ((vertex.export_mask & !1).trailing_zeros() as u8, 0),
                 };
                 assert_eq!(vertex.export_mask >> export & 1, 1);
-                let (found, expected) =
-                    (found.export(export, lane.into()).unwrap(), expected[output.value]);
+                let (found, expected) = (found.export(export, lane.into()).unwrap(), expected[output.value]);
                 assert!(agree(found, expected), "{:?} is {found}, not {expected}", output.sink);
             }
             let found = found.position().unwrap();
@@ -171,36 +170,33 @@ impl Shader {
         }
         Ok(vertex)
     }
+}
 
-    /// Uniforms are whole, and no operand runs into a fault of the real assembler.
-    fn check_for_loaders(&self, program: &VertexProgram) {
-        for load in &program.constants {
-            let LoadSource::Uniform(scalar) = load.source else { continue };
-            let size = u32::from(self.interfaces.uniform(scalar).shape.components);
-            let first = LoadSource::Uniform(UniformScalar { index: 0, ..scalar });
-            let base = program.constants.iter().find(|load| load.source == first).unwrap().slot;
-            assert_eq!(
-                (load.slot - base, load.component),
-                ((scalar.index / size) as u8, (scalar.index % size) as u8)
-            );
-            assert_eq!(
-                program.constants.iter().filter(|other| other.slot == load.slot).count(),
-                size as usize
-            );
+/// Uniforms are whole, and no operand runs into a fault of the real assembler.
+fn check_for_loaders(program: &VertexProgram, interfaces: &Interfaces) {
+    for load in &program.constants {
+        let LoadSource::Uniform(scalar) = load.source else { continue };
+        let size = u32::from(interfaces.uniform(scalar).shape.components);
+        let first = LoadSource::Uniform(UniformScalar { index: 0, ..scalar });
+        let base = program.constants.iter().find(|load| load.source == first).unwrap().slot;
+        assert_eq!(
+            (load.slot - base, load.component),
+            ((scalar.index / size) as u8, (scalar.index % size) as u8)
+        );
+        assert_eq!(program.constants.iter().filter(|other| other.slot == load.slot).count(), size as usize);
+    }
+    for instruction in program.code.iter().map(|&words| Instruction::decode(words)) {
+        let [a, b, c] = instruction.vector.reads();
+        let read =
+            [(a, instruction.a), (b, instruction.b), (c || instruction.scalar.computes(), instruction.c)];
+        let mut leaking = (false, false);
+        for (_, operand) in read.into_iter().filter(|read| read.0) {
+            let modified = operand.negate || operand.abs;
+            assert!(!modified || operand.negate >= leaking.0 && operand.abs >= leaking.1);
+            assert!(!(modified && operand.source == Source::Constant && instruction.relative_constant));
+            leaking = (operand.negate, operand.abs);
         }
-        for instruction in program.code.iter().map(|&words| Instruction::decode(words)) {
-            let [a, b, c] = instruction.vector.reads();
-            let read =
-                [(a, instruction.a), (b, instruction.b), (c || instruction.scalar.computes(), instruction.c)];
-            let mut leaking = (false, false);
-            for (_, operand) in read.into_iter().filter(|read| read.0) {
-                let modified = operand.negate || operand.abs;
-                assert!(!modified || operand.negate >= leaking.0 && operand.abs >= leaking.1);
-                assert!(!(modified && operand.source == Source::Constant && instruction.relative_constant));
-                leaking = (operand.negate, operand.abs);
-            }
-            assert_ne!(instruction.vector, VectorOp::Ssg);
-        }
+        assert_ne!(instruction.vector, VectorOp::Ssg);
     }
 }
 

@@ -6,8 +6,8 @@ use crate::frontend::lift::expr::Expr;
 use crate::frontend::lift::math::Math;
 use crate::frontend::lift::{glsl, integer, matrix};
 use crate::ir::{Graph, Op, Value};
-use crate::model::interface::Stage;
 use crate::model::dice::Dice;
+use crate::model::interface::Stage;
 
 /// How a machine might round.
 #[derive(Clone, Copy, Debug)]

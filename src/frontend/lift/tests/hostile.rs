@@ -8,8 +8,8 @@ use super::shaders::MODULES;
 use super::{Unroll, lifted_with};
 use crate::frontend::read::Module;
 use crate::model::diagnostic::Code;
-use crate::model::options::Options;
 use crate::model::dice::Dice;
+use crate::model::options::Options;
 
 #[test]
 fn changed_operands_are_lifted_or_refused() {

@@ -4,10 +4,10 @@ use super::{Unroll, count, lifted, lifted_with, live_refusals, run};
 use crate::frontend::read::Module;
 use crate::ir::{Op, Shader, Sink};
 use crate::model::diagnostic::Code;
+use crate::model::dice::Dice;
 use crate::model::interface::{Binding, Stage};
 use crate::model::options::{Options, SpecValue, Specialization};
 use crate::model::source::{Origin, SourceMap};
-use crate::model::dice::Dice;
 
 const CONTROL: &[u8] = include_bytes!("../../../../testdata/lift/terrain.tesc.spv");
 const EVALUATION: &[u8] = include_bytes!("../../../../testdata/lift/terrain.tese.spv");
