@@ -76,7 +76,26 @@ impl Default for Glslang {
     }
 }
 
+/// The modules of some sources, in their order.
+#[derive(Default)]
+pub(crate) struct Translation {
+    pub modules: Vec<Vec<u8>>,
+    pub included: Vec<PathBuf>,
+    pub warnings: Vec<Diagnostic>,
+}
+
 impl Glslang {
+    pub(crate) fn translate_all(&self, sources: &[GlslSource]) -> Result<Translation, Error> {
+        let modules = match *sources {
+            [first, second] if first.stage < second.stage => self.compile_pair(first, second)?.into(),
+            [first, second] if first.stage > second.stage => {
+                self.compile_pair(second, first)?.into_iter().rev().collect()
+            }
+            _ => sources.iter().map(|&source| self.compile(source)).collect::<Result<_, _>>()?,
+        };
+        Ok(Translation { modules, ..Translation::default() })
+    }
+
     /// The SPIR-V of one stage, with debug information and its source embedded.
     ///
     /// A varying without a location gets one from its name, so that it matches in any other stage compiled this way.
