@@ -40,10 +40,14 @@ impl Glslang {
     /// Of `options`, only those about warnings count.
     pub fn to_spirv(&self, files: &[Input], options: &Options) -> Result<Compiled<Translated>, Error> {
         // GLSL is ASCII outside its comments, so their encoding does not matter.
-        let texts: Vec<_> =
-            files.iter().map(|file| Some((file.glsl_stage()?, String::from_utf8_lossy(file.spirv)))).collect();
+        let texts: Vec<_> = files
+            .iter()
+            .map(|file| Some((file.glsl_stage()?, String::from_utf8_lossy(file.spirv))))
+            .collect();
         let sources: Vec<GlslSource> = std::iter::zip(files, &texts)
-            .filter_map(|(file, text)| text.as_ref().map(|(stage, text)| GlslSource::new(*stage, file.name, text)))
+            .filter_map(|(file, text)| {
+                text.as_ref().map(|(stage, text)| GlslSource::new(*stage, file.name, text))
+            })
             .collect();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.translate_all(&sources)));
         let translation = outcome.map_err(|payload| Error::from_panic(&*payload))??;

@@ -36,7 +36,7 @@ codes! {
     EntryPoint = "E0103", "No entry point fits, or several do";
     InputLimit = "E0104", "The module exceeds a limit on size, nesting, inlining or unrolling";
     BadContainer = "E0105", "The file is not a container that this release can read";
-    Glsl = "E0110", "glslangValidator refused the source, or could not be run";
+    Glsl = "E0110", "The GLSL source is invalid, or glslangValidator could not be run";
     BadPipeline = "E0111", "A pipeline file or folder does not describe a pipeline";
     BadProject = "E0112", "A project file is invalid";
     BadAssembly = "E0120", "A file is not valid in grate's assembly languages";
@@ -68,4 +68,5 @@ codes! {
     AssumedBound = "W0007", "A fragment loop is bounded only by the array that it indexes";
     BaseLevelOffset = "W0008", "A texel offset counts texels of the largest mipmap level";
     PassedOver = "W0020", "A pipeline or project file in a folder does not apply to what is built beside it";
+    NonStandardGlsl = "W0030", "The source breaks a rule of GLSL ES that real shaders often break";
 }
