@@ -51,10 +51,11 @@ pub use frontend::glsl::{GlslSource, Glslang};
 pub use frontend::pipeline::Pipeline;
 pub use model::compiled::Compiled;
 pub use model::diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
+pub use model::format::{CompareOp, Comparison, LogicOp, SamplerFormat, TargetFormat};
 pub use model::interface::Stage;
 pub use model::option_text::{ParseOptionError, parse_color_mask};
 pub use model::options::{
-    Blend, BlendEquation, BlendFactor, BlendRule, OptLevel, Options, SpecValue, Specialization,
+    Blend, BlendEquation, BlendFactor, BlendRule, OptLevel, Options, SpecValue, Specialization, TargetOptions,
 };
 pub use model::program::Program;
 #[cfg(any(test, feature = "fuzzing"))]

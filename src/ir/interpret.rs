@@ -78,7 +78,7 @@ pub(crate) fn run<A: Arithmetic, const LANES: usize>(
                 }
             }
             Op::Sample { .. } => {}
-            Op::Texel(_) => {
+            Op::Texel(_) | Op::FloatTexel(_) => {
                 let (fetch, operands) = (graph[args[0]].op, graph.args(args[0]));
                 values[value] = from_fn(|lane| arithmetic.texel(fetch, &read(operands, lane), op));
             }
@@ -99,7 +99,7 @@ pub(crate) trait Environment {
     /// The value of an operation without operands, such as a uniform or an input, or of an `Opaque`.
     fn leaf(&self, op: Op, lane: usize) -> f32;
 
-    /// The texel at `coordinates`, which are without the bias.
+    /// The texel at `coordinates`, which are without any bias or level.
     fn sample(&self, sampler: u32, kind: TextureKind, coordinates: &[f32]) -> [f32; 4];
 }
 
@@ -113,7 +113,11 @@ impl<E: Environment> Arithmetic for E {
     }
 
     fn texel(&self, fetch: Op, args: &[f32], channel: Op) -> f32 {
-        let (Op::Sample { sampler, kind, .. }, Op::Texel(channel)) = (fetch, channel) else { return 0.0 };
+        let (Op::Sample { sampler, kind, .. }, Op::Texel(channel) | Op::FloatTexel(channel)) =
+            (fetch, channel)
+        else {
+            return 0.0;
+        };
         self.sample(sampler, kind, &args[..kind.coordinates()])[usize::from(channel)]
     }
 

@@ -15,6 +15,7 @@ mod op;
 mod parse;
 mod print;
 pub(crate) mod range;
+mod targets;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod trace;
@@ -22,7 +23,7 @@ mod verify;
 
 pub(crate) use graph::{Graph, Output, Table, Value};
 pub(crate) use leaves::{Context, Leaves, VaryingFacts};
-pub(crate) use op::{Op, Sink};
+pub(crate) use op::{Op, Sink, TargetChannel};
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use parse::parse;
 pub(crate) use print::print;

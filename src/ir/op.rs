@@ -1,5 +1,6 @@
 //! The operations of the IR, and their arithmetic.
 
+use crate::model::format::{Channels, Level};
 use crate::model::interface::{DriverValue, TextureKind, UniformScalar, VaryingPlace};
 
 /// What a value computes. The comments name its operands in order.
@@ -25,8 +26,10 @@ pub(crate) enum Op {
     FragCoord(u8),
     FrontFacing,
     PointCoord(u8),
-    /// A channel of the colour that the target holds.
-    Destination(u8),
+    /// What a target of fixed-point colours holds: an fx10 from 0 to 1.
+    Destination(TargetChannel),
+    /// What a target of floats holds.
+    FloatDestination(TargetChannel),
 
     Neg,
     Abs,
@@ -65,15 +68,19 @@ pub(crate) enum Op {
     /// `index, v0, v1, ...`: the value that the whole number `index` names. Out of range, it is unspecified.
     Pick,
 
-    /// `s, t` or `x, y, z`, then the bias if there is one: a fetch, which only `Texel` reads.
+    /// `s, t` or `x, y, z`, then any bias or level: a fetch, which only `Texel` or `FloatTexel` reads.
     /// `sampler` is an index into the interface's samplers.
     Sample {
         sampler: u32,
         kind: TextureKind,
-        bias: bool,
+        level: Level,
+        channels: Channels,
     },
-    /// `sample`: one channel of a fetch.
+    /// `sample`: one channel of a fetch of [`Channels::Fixed`], an fx10 from 0 to 1.
     Texel(u8),
+    /// `sample`: one channel of any other fetch.
+    #[allow(dead_code, reason = "the lifter does not use it yet")]
+    FloatTexel(u8),
     /// The change across a quad in x: the mean of its two rows.
     Ddx,
     /// The change across a quad in the direction of growing `gl_FragCoord.y`.
@@ -94,6 +101,13 @@ pub(crate) enum Op {
     Opaque(u32),
 }
 
+/// One channel of the target of a colour output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TargetChannel {
+    pub target: u8,
+    pub channel: u8,
+}
+
 /// Where a value leaves a shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Sink {
@@ -108,6 +122,11 @@ pub(crate) enum Sink {
     Varying(VaryingPlace),
     /// A channel of a render target, clamped to 0..1 when it is stored. It replaces a fragment's `Output`.
     Color {
+        target: u8,
+        channel: u8,
+    },
+    /// A channel of a target of floats, which nothing clamps.
+    FloatColor {
         target: u8,
         channel: u8,
     },

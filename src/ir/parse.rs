@@ -5,7 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Graph, Op, Sink, Value};
+use super::{Graph, Op, Sink, TargetChannel, Value};
+use crate::model::format::{Channels, Level};
 use crate::model::interface::{DriverValue, Stage, TextureKind, UniformScalar, VaryingPlace};
 use crate::model::source::Origin;
 
@@ -70,15 +71,14 @@ fn op(word: &str) -> Option<Op> {
     }
     let [first, index] = numbers(word);
     let (lane, place) = (first as u8, VaryingPlace { location: first, component: index as u8 });
-    let sample = |kind| Sample { sampler: first, kind, bias: word.ends_with(".bias") };
+    let held = TargetChannel { target: lane, channel: index as u8 };
     let indexed = [
         Input { variable: first, index },
         Varying { place, flat: word.ends_with(".flat") },
-        sample(TextureKind::D2),
-        sample(TextureKind::Cube),
-        sample(TextureKind::Array),
+        Destination(held),
+        FloatDestination(held),
     ];
-    let with_lane = [Texel, FragCoord, PointCoord, Destination].map(|op| op(lane));
+    let with_lane = [Texel, FloatTexel, FragCoord, PointCoord].map(|op| op(lane));
     let arithmetic = [Add, Mul, Neg, Min, Max, Dot, Mix, Abs, Sat, Floor, Fract];
     let special = [Rcp, Rsq, Sqrt, Log2, Exp2, Sin, Cos, Ddx, Ddy, FrontFacing, Undef, Opaque(first)];
     let control = [Lt, Le, Eq, Ne, Not, And, Or, Select, Pick, Loop, Carried, Repeat, After];
@@ -88,7 +88,22 @@ fn op(word: &str) -> Option<Op> {
     let state = [BlendColor(lane), DepthRange(lane), WindowYScale, WindowYOffset];
     let driver = state.into_iter().chain([InstanceIndex, BaseVertex, BaseInstance, DrawIndex]).map(Driver);
     let all = [&arithmetic[..], &indexed, &with_lane, &control, &special].concat();
-    all.into_iter().chain(uniforms).chain(driver).find(|op| op.to_string() == word)
+    all.into_iter().chain(uniforms).chain(driver).chain(samples(first)).find(|op| op.to_string() == word)
+}
+
+/// Every form of a fetch through one sampler.
+fn samples(sampler: u32) -> impl Iterator<Item = Op> {
+    use Channels::*;
+    [TextureKind::D2, TextureKind::Cube, TextureKind::Array].into_iter().flat_map(move |kind| {
+        [Level::Implicit, Level::Bias, Level::Explicit].into_iter().flat_map(move |level| {
+            [Fixed, RedGreen, BlueAlpha, RedAlpha, Rgb].map(|channels| Op::Sample {
+                sampler,
+                kind,
+                level,
+                channels,
+            })
+        })
+    })
 }
 
 fn sink(word: &str) -> Option<Sink> {
@@ -99,6 +114,7 @@ fn sink(word: &str) -> Option<Sink> {
         Sink::Output { variable: first, index },
         Sink::Varying(VaryingPlace { location: first, component: index as u8 }),
         Sink::Color { target: first as u8, channel: index as u8 },
+        Sink::FloatColor { target: first as u8, channel: index as u8 },
         Sink::Discard,
         Sink::Effect,
     ];

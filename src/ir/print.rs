@@ -9,7 +9,8 @@
 
 use std::fmt::{self, Write};
 
-use super::{Graph, Op, Sink};
+use super::{Graph, Op, Sink, TargetChannel};
+use crate::model::format::{Channels, Level};
 use crate::model::interface::{DriverValue, TextureKind, UniformScalar, VaryingPlace};
 use crate::model::source::{Origin, SourceMap};
 
@@ -54,16 +55,26 @@ impl fmt::Display for Op {
             }
             Op::FragCoord(lane) => write!(f, "frag_coord.{lane}"),
             Op::PointCoord(lane) => write!(f, "point_coord.{lane}"),
-            Op::Destination(lane) => write!(f, "destination.{lane}"),
-            Op::Sample { sampler, kind, bias } => {
+            Op::Destination(TargetChannel { target, channel }) => write!(f, "destination.{target}.{channel}"),
+            Op::FloatDestination(TargetChannel { target, channel }) => {
+                write!(f, "float_destination.{target}.{channel}")
+            }
+            Op::Sample { sampler, kind, level, channels } => {
                 let kind = match kind {
                     TextureKind::D2 => "",
                     TextureKind::Cube => ".cube",
                     TextureKind::Array => ".array",
                 };
-                write!(f, "sample.{sampler}{kind}{}", if bias { ".bias" } else { "" })
+                let level = match level {
+                    Level::Implicit => "",
+                    Level::Bias => ".bias",
+                    Level::Explicit => ".level",
+                };
+                write!(f, "sample.{sampler}{kind}{level}")?;
+                if channels == Channels::Fixed { Ok(()) } else { write!(f, ".{}", snake_case(channels)) }
             }
             Op::Texel(channel) => write!(f, "texel.{channel}"),
+            Op::FloatTexel(channel) => write!(f, "float_texel.{channel}"),
             Op::Opaque(refusal) => write!(f, "opaque.{refusal}"),
             op => f.write_str(&snake_case(op)),
         }
@@ -79,6 +90,7 @@ impl fmt::Display for Sink {
                 write!(f, "varying.{location}.{component}")
             }
             Sink::Color { target, channel } => write!(f, "color.{target}.{channel}"),
+            Sink::FloatColor { target, channel } => write!(f, "float_color.{target}.{channel}"),
             sink => f.write_str(&snake_case(sink)),
         }
     }

@@ -66,9 +66,10 @@ fn every_dump_of_every_test_shader_parses_back() {
 
 #[test]
 fn the_operations_that_few_shaders_have_parse_back() {
-    let text = "%0 = destination.1\n%1 = driver.depth_range.2\n%2 = precise ddx %0\n%3 = ddy %1\n\
+    let text = "%0 = destination.2.1\n%1 = driver.depth_range.2\n%2 = precise ddx %0\n%3 = ddy %1\n\
         %4 = sample.3.cube.bias %0 %1 %2 %3\n%5 = texel.3 %4\n%6 = varying.7.2.flat\n\
-        color.1.2 = %5\npoint_size = %6\n";
+        %7 = float_destination.7.3\n%8 = sample.1.level.blue_alpha %0 %1 %7\n%9 = float_texel.2 %8\n\
+        float_color.7.0 = %9\ncolor.1.2 = %5\npoint_size = %6\n";
     assert_eq!(text_of(&parse(text).unwrap()), text);
 }
 
@@ -156,7 +157,15 @@ pub(crate) fn shader(stage: Stage, graph: Graph) -> Shader {
             binding: Binding::Loose { location: Some(0) },
             origin,
         }],
-        samplers: vec![Sampler { name: name(), kind, image, sampler: None, location: None, origin }],
+        samplers: vec![Sampler {
+            name: name(),
+            kind,
+            image,
+            sampler: None,
+            location: None,
+            view: Default::default(),
+            origin,
+        }],
     };
     let (refusals, warnings) = (Vec::new(), Vec::new());
     Shader { stage, entry: name(), graph, interface, refusals, warnings, unrolled_loops: false }

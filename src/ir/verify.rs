@@ -13,6 +13,8 @@
 //! - A value that depends on a loop's variables leaves the loop only through an `After` of that loop.
 
 use super::{Graph, Op, Sink, Table, Value};
+use crate::isa::fragment::Dw;
+use crate::model::format::Channels;
 use crate::model::interface::DriverValue;
 
 /// Fails with the first rule that `graph` breaks.
@@ -34,15 +36,17 @@ fn takes(op: Op, count: usize) -> bool {
     use Op::*;
     match op {
         Const(_) | Undef | Uniform(_) | Driver(_) | Input { .. } | Varying { .. } => count == 0,
-        FragCoord(_) | FrontFacing | PointCoord(_) | Destination(_) | Loop => count == 0,
+        FragCoord(_) | FrontFacing | PointCoord(_) | Destination(_) | FloatDestination(_) | Loop => {
+            count == 0
+        }
         Neg | Abs | Sat | Floor | Fract | Rcp | Rsq | Sqrt | Log2 | Exp2 | Sin | Cos => count == 1,
-        Not | Texel(_) | Ddx | Ddy => count == 1,
+        Not | Texel(_) | FloatTexel(_) | Ddx | Ddy => count == 1,
         Add | Mul | Min | Max | Lt | Le | Eq | Ne | And | Or | Carried | After => count == 2,
         Mix | Select => count == 3,
         Dot => count >= 4 && count.is_multiple_of(2),
         Repeat => count >= 2 && count.is_multiple_of(2),
         Pick => count >= 2,
-        Sample { kind, bias, .. } => count == kind.coordinates() + usize::from(bias),
+        Sample { kind, level, .. } => count == kind.coordinates() + level.operands(),
         Opaque(_) => true,
     }
 }
@@ -57,7 +61,10 @@ fn check_value(graph: &Graph, value: Value) -> Result<(), &'static str> {
     require(takes(op, args.len()), "it has the wrong number of operands")?;
     let in_range = match op {
         Op::Const(bits) => f32::from_bits(bits).is_finite(),
-        Op::FragCoord(lane) | Op::Destination(lane) | Op::Texel(lane) => lane < 4,
+        Op::FragCoord(lane) | Op::Texel(lane) => lane < 4,
+        Op::Destination(held) | Op::FloatDestination(held) => {
+            usize::from(held.target) < Dw::TARGETS && held.channel < 4
+        }
         Op::Driver(DriverValue::BlendColor(lane)) => lane < 4,
         Op::Driver(DriverValue::DepthRange(lane)) => lane < 3,
         Op::PointCoord(lane) => lane < 2,
@@ -66,7 +73,9 @@ fn check_value(graph: &Graph, value: Value) -> Result<(), &'static str> {
     require(in_range, "its number is out of range")?;
     for (index, &arg) in args.iter().enumerate() {
         let fits = match (op, index) {
-            (Op::Texel(_), _) => matches!(graph[arg].op, Op::Sample { .. }),
+            (Op::Texel(_), _) => matches!(graph[arg].op, Op::Sample { channels: Channels::Fixed, .. }),
+            (Op::FloatTexel(channel), _) => matches!(graph[arg].op, Op::Sample { channels, .. }
+                if channels != Channels::Fixed && channels.place(channel).is_some()),
             (Op::Carried | Op::Repeat, 0) => graph[arg].op == Op::Loop,
             (Op::After, 0) => graph[arg].op == Op::Repeat,
             (Op::Repeat, _) if index % 2 == 0 => {
@@ -87,6 +96,7 @@ fn check_outputs(graph: &Graph) -> Result<(), String> {
     for output in &graph.outputs {
         let in_range = match output.sink {
             Sink::Position(lane) | Sink::Color { channel: lane, .. } => lane < 4,
+            Sink::FloatColor { channel, .. } => channel < 4,
             _ => true,
         };
         if !in_range || output.value.index() >= graph.len() || !is_number(graph[output.value].op) {

@@ -61,7 +61,7 @@ fn a_block_decodes_to_named_operands() {
 fn the_layout_finds_each_instruction() {
     for resets_counters in [false, true] {
         let mut block = Block { resets_counters, ..Block::decode(&MODULATE).unwrap() };
-        block.execs[0].pseq = Pseq::Color(Pair::M01);
+        block.execs[0].pseq = Pseq::Color { target: 0, pair: Pair::M01, feeds_fetch: false };
         let (words, at) = (block.encode().unwrap(), block.layout());
         let offsets = [at.pseq(0), at.mfu(0), at.tex(0), at.slot(0, 2), at.dw(0)];
         let found = offsets.map(|offset| words[offset as usize / 4]);

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::model::format::Layers;
 use crate::model::interface::{Binding, Sampler, Scalar, Shape, TextureKind, Uniform, Variable};
 
 /// A type as GLSL spells it.
@@ -26,12 +27,15 @@ pub(crate) fn type_name(shape: &Shape) -> String {
     name
 }
 
-pub(crate) fn sampler_type(kind: TextureKind) -> &'static str {
-    match kind {
-        TextureKind::D2 => "sampler2D",
-        TextureKind::Cube => "samplerCube",
-        TextureKind::Array => "sampler2DArray",
-    }
+pub(crate) fn sampler_type(sampler: &Sampler) -> String {
+    let shape = match (sampler.kind, sampler.view.layers) {
+        (TextureKind::D2, _) => "2D",
+        (TextureKind::Cube, _) => "Cube",
+        (TextureKind::Array, Layers::Own) => "2DArray",
+        (TextureKind::Array, Layers::Slices) => "3D",
+        (TextureKind::Array, Layers::Faces) => "CubeArray",
+    };
+    format!("sampler{shape}{}", if sampler.view.comparison.is_some() { "Shadow" } else { "" })
 }
 
 /// A name in backquotes or, in a stripped module, a place in angle brackets.
@@ -55,6 +59,9 @@ pub(crate) fn uniform(uniform: &Uniform) -> String {
         Binding::Loose { location: Some(location) } => format!("location {location}"),
         Binding::Loose { location: None } => "no name".into(),
         Binding::TextureSize { image, .. } => format!("size of set {}, binding {}", image.set, image.binding),
+        Binding::SamplerState { image, .. } => {
+            format!("sampler of set {}, binding {}", image.set, image.binding)
+        }
         Binding::Host { .. } => "computed on the host".into(),
     })
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::describe::{sampler_type, type_name};
 use super::uniforms::identity;
@@ -32,8 +32,13 @@ pub(super) fn list(views: &[StageView]) -> Vec<Resource> {
     }
     let mut loose = list_uniforms(views, &mut rows);
     for view in views {
+        // The views of one texture through one sampler are one resource.
+        let mut seen = FxHashSet::default();
         for &entry in &view.usage.samplers {
             let sampler = &view.interface.samplers[entry as usize];
+            if !seen.insert((&sampler.name, sampler.image, sampler.sampler, sampler.location)) {
+                continue;
+            }
             loose.extend(sampler.location.map(|_| (rows.len(), 1)));
             rows.push(sampler_row(sampler, (view.stage, entry)));
         }
@@ -68,7 +73,7 @@ fn sampler_row(sampler: &Sampler, user: (Stage, u32)) -> Resource {
     Resource {
         location: sampler.location,
         descriptor: Some((sampler.image.set, sampler.image.binding)),
-        ..row(&sampler.name, ResourceKind::Sampler, sampler_type(sampler.kind).into(), user)
+        ..row(&sampler.name, ResourceKind::Sampler, sampler_type(sampler), user)
     }
 }
 
@@ -82,7 +87,9 @@ fn uniform_row(uniform: &Uniform, reads: &[Member], user: (Stage, u32)) -> Resou
         }
         Binding::Push { layout } => row.offset = Some(layout.offset),
         Binding::Loose { location } => row.location = *location,
-        Binding::TextureSize { image, .. } => row.descriptor = Some((image.set, image.binding)),
+        Binding::TextureSize { image, .. } | Binding::SamplerState { image, .. } => {
+            row.descriptor = Some((image.set, image.binding))
+        }
         Binding::Host { .. } => {}
     }
     row

@@ -1,6 +1,6 @@
 //! Checks uniforms and samplers: those that clash within a stage, and those that two stages declare differently.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::describe::{self, sampler_type, type_name};
 use super::usage::{StageView, by_entry};
@@ -33,6 +33,12 @@ pub(super) enum Identity<'a> {
         image: (u32, u32, u32),
         location: Option<u32>,
     },
+    StateOf {
+        name: &'a str,
+        image: (u32, u32, u32),
+        sampler: Option<(u32, u32, u32)>,
+        location: Option<u32>,
+    },
 }
 
 fn place(descriptor: Descriptor) -> (u32, u32, u32) {
@@ -46,6 +52,9 @@ pub(super) fn identity(uniform: &Uniform) -> Option<Identity<'_>> {
         (name, Binding::Push { layout }) => Identity::Push { name, offset: layout.offset },
         (name, &Binding::TextureSize { image, location }) => {
             Identity::SizeOf { name, image: place(image), location }
+        }
+        (name, &Binding::SamplerState { image, sampler, location }) => {
+            Identity::StateOf { name, image: place(image), sampler: sampler.map(place), location }
         }
         ("", Binding::Block { descriptor, layout }) => {
             Identity::InBlock { block: place(*descriptor), offset: layout.offset }
@@ -124,7 +133,10 @@ fn check_locations(view: &StageView, diagnostics: &mut Vec<Diagnostic>) {
         }
         _ => None,
     });
+    // The views of one texture share its location.
+    let mut seen = FxHashSet::default();
     let samplers = live_samplers(view)
+        .filter(|sampler| seen.insert((&sampler.name, sampler.image, sampler.location)))
         .filter_map(|sampler| Some(span(sampler.location?, 1, &*sampler.name, sampler.origin)));
     let mut spans: Vec<Span> = uniforms.chain(samplers).collect();
     spans.sort_by_key(|span| span.start);
@@ -159,12 +171,12 @@ fn check_bindings(view: &StageView, diagnostics: &mut Vec<Diagnostic>) {
     // In OpenGL a sampler with a location gets its unit at run time, and its binding is only the first value.
     for sampler in live_samplers(view).filter(|sampler| sampler.location.is_none()) {
         let first: &Sampler = seen.entry(place(sampler.image)).or_insert(sampler);
-        if first.kind != sampler.kind {
+        if (first.kind, first.view.layers) != (sampler.kind, sampler.view.layers) {
             let message = format!(
                 "the {} {} and the {} {} are both read, and both have set {}, binding {}",
-                sampler_type(first.kind),
+                sampler_type(first),
                 describe::sampler(first),
-                sampler_type(sampler.kind),
+                sampler_type(sampler),
                 describe::sampler(sampler),
                 sampler.image.set,
                 sampler.image.binding

@@ -7,6 +7,7 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::model::format::View;
 use crate::model::host::HostProgram;
 use crate::model::source::Origin;
 
@@ -167,6 +168,13 @@ pub(crate) enum Binding {
         image: Descriptor,
         location: Option<u32>,
     },
+    /// No source declares it: it is each [`SamplerState`] of the texture at this descriptor or location.
+    SamplerState {
+        image: Descriptor,
+        /// The sampler object, where it is separate.
+        sampler: Option<Descriptor>,
+        location: Option<u32>,
+    },
     /// No source declares it: the binder computes it from other uniforms.
     Host {
         program: HostProgram,
@@ -175,6 +183,35 @@ pub(crate) enum Binding {
 
 /// What follows a texture's name in the name of the uniform that holds its size.
 pub(crate) const SIZE_SUFFIX: &str = ".size";
+
+/// What code that does part of the texture unit's work must know of a texture and its sampler. These are the
+/// integers of one uniform, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(dead_code, reason = "the lifter does not use it yet")]
+pub(crate) enum SamplerState {
+    /// The number of levels that the texture has.
+    Levels,
+    /// The smallest level that the sampler reaches: 0 if its filter uses no mipmaps.
+    LastLevel,
+    /// 1 if the sampler blends two levels.
+    BlendsLevels,
+    /// 1 if its magnification filter is linear.
+    MagnifiesLinearly,
+    /// 1 if its minification filter is linear.
+    MinifiesLinearly,
+    /// What lies beyond the slices of a 3D texture: 0 for the edge, 1 for a repeat, 2 for a mirror image.
+    WrapR,
+}
+
+#[allow(dead_code, reason = "the lifter does not use it yet")]
+impl SamplerState {
+    pub const ALL: [SamplerState; 6] = {
+        use SamplerState::*;
+        [Levels, LastLevel, BlendsLevels, MagnifiesLinearly, MinifiesLinearly, WrapR]
+    };
+    /// What follows a texture's name in the name of the uniform.
+    pub const SUFFIX: &str = ".sampler";
+}
 
 /// A uniform that is no sampler.
 #[derive(Clone, Debug, PartialEq)]
@@ -222,6 +259,8 @@ pub(crate) struct Sampler {
     pub sampler: Option<Descriptor>,
     /// The explicit uniform location, in a module for OpenGL.
     pub location: Option<u32>,
+    /// One image may take a unit for each of several views.
+    pub view: View,
     pub origin: Origin,
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod compiled;
 pub(crate) mod diagnostic;
 pub(crate) mod dice;
+pub(crate) mod format;
 pub(crate) mod host;
 pub(crate) mod interface;
 pub(crate) mod option_text;

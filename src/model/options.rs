@@ -1,5 +1,7 @@
 //! What a caller can ask of a compile.
 
+use crate::isa::fragment::Dw;
+use crate::model::format::{Comparison, LogicOp, SamplerFormat, Surface, TargetFormat};
 use crate::model::interface::Stage;
 
 /// How much work the compiler spends on shorter code.
@@ -72,7 +74,7 @@ impl BlendRule {
     }
 }
 
-/// Blending for colour output 0. AR20 has no blend unit, so it is compiled into the fragment program.
+/// Blending for a colour output. AR20 has no blend unit, so it is compiled into the fragment program.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Blend {
@@ -88,6 +90,37 @@ impl Blend {
     /// Blending whose blend colour, if it uses one, comes from the driver.
     pub fn new(color: BlendRule, alpha: BlendRule) -> Self {
         Blend { color, alpha, constant: None }
+    }
+}
+
+/// What is asked of one colour output. Where a field is `None`, that of the [`Options`] applies.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct TargetOptions {
+    /// What its target holds; fixed point unless this says otherwise.
+    pub format: Option<TargetFormat>,
+    /// Its blending, or `Some(None)` for none.
+    pub blend: Option<Option<Blend>>,
+    /// Which of red, green, blue and alpha are written.
+    pub color_mask: Option<[bool; 4]>,
+    /// Its logic operation.
+    pub logic_op: Option<LogicOp>,
+    /// The index of the input attachment that is this same target, so that `subpassLoad` reads it in place.
+    pub input_attachment: Option<u32>,
+}
+
+/// What happens to one colour output, from all the options that bear on it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct TargetState {
+    pub format: TargetFormat,
+    pub blend: Option<Blend>,
+    pub color_mask: [bool; 4],
+    pub logic_op: Option<LogicOp>,
+}
+
+impl TargetState {
+    pub fn surface(&self) -> Surface {
+        Surface { format: self.format, logic_op: self.logic_op.filter(|op| op.combines()) }
     }
 }
 
@@ -140,10 +173,24 @@ pub struct Options {
     pub specializations: Vec<Specialization>,
     /// The shader follows Vulkan's clip depth of 0 to `w`, so write `2z - w`.
     pub clip_z_zero_to_one: bool,
-    /// Blending, if any.
+    /// Blending, if any, for every colour output.
     pub blend: Option<Blend>,
-    /// Which of red, green, blue and alpha are written.
+    /// Which of red, green, blue and alpha are written, in every colour output.
     pub color_mask: [bool; 4],
+    /// The logic operation of every colour output. It takes the place of blending, and leaves floats as they are.
+    pub logic_op: Option<LogicOp>,
+    /// What differs for each colour output.
+    pub targets: [TargetOptions; Dw::TARGETS],
+    /// The format of each texture that is not [`SamplerFormat::FixedUnsigned`], or for a shadow sampler not
+    /// [`SamplerFormat::Depth16`].
+    ///
+    /// Here and in the next two lists, a name is that of a texture, of a sampler or of an array of either;
+    /// `@SET.BINDING` or `@SET.BINDING.ELEMENT`; or `*` for all. The last entry that applies wins.
+    pub sampler_formats: Vec<(String, SamplerFormat)>,
+    /// The comparison of each shadow sampler that does not make the default one.
+    pub sampler_comparisons: Vec<(String, Comparison)>,
+    /// Names of textures that the caller promises to have one level, and one filter for every scale.
+    pub no_mipmaps: Vec<String>,
     /// Whether a program that discards stores depth.
     pub depth_mask: bool,
     /// Whether a program that discards stores stencil.
@@ -162,6 +209,34 @@ pub struct Options {
     pub warnings_are_errors: bool,
 }
 
+impl Options {
+    /// The input attachment with this index plus `n` is always the target of colour output `n`. It is how a front end
+    /// writes `gl_LastFragData[n]`.
+    pub(crate) const TARGET_INPUT: u32 = 240;
+
+    /// The state of a colour output, from 0 to 7.
+    pub(crate) fn target(&self, output: u8) -> TargetState {
+        let own = &self.targets[usize::from(output)];
+        let (format, logic_op) = (own.format.unwrap_or_default(), own.logic_op.or(self.logic_op));
+        TargetState {
+            format,
+            blend: own.blend.unwrap_or(self.blend).filter(|_| logic_op.is_none()),
+            color_mask: own.color_mask.unwrap_or(self.color_mask),
+            logic_op: logic_op.filter(|_| !format.is_float()),
+        }
+    }
+
+    /// The colour output whose target is the input attachment with this index.
+    #[allow(dead_code, reason = "the lifter does not use it yet")]
+    pub(crate) fn target_of_input(&self, index: u32) -> Option<u8> {
+        let is_it = |&output: &u8| {
+            self.targets[usize::from(output)].input_attachment == Some(index)
+                || index == Options::TARGET_INPUT + u32::from(output)
+        };
+        (0..Dw::TARGETS as u8).find(is_it)
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Options {
@@ -175,6 +250,11 @@ impl Default for Options {
             clip_z_zero_to_one: false,
             blend: None,
             color_mask: [true; 4],
+            logic_op: None,
+            targets: Default::default(),
+            sampler_formats: Vec::new(),
+            sampler_comparisons: Vec::new(),
+            no_mipmaps: Vec::new(),
             depth_mask: true,
             stencil_mask: true,
             coverage_mask: true,

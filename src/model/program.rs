@@ -2,7 +2,9 @@
 //!
 //! This is what the back ends produce, the container stores and the simulator runs. It holds no IR.
 
+use crate::isa::fragment::Dw;
 pub(crate) use crate::isa::number::Part;
+use crate::model::format::Surface;
 use crate::model::interface::{Binding, DriverValue, Interfaces, UniformScalar, VaryingPlace};
 use crate::model::resource::Resource;
 use crate::model::source::{Origin, SourceMap};
@@ -46,11 +48,12 @@ impl Program {
         direct.chain(programs.flat_map(|program| program.inputs()))
     }
 
-    /// The name of the uniform that `source` is part of, if that is the size of a texture.
+    /// The name of the uniform that `source` is part of, if that is the size or the sampler state of a texture.
     pub(crate) fn texture_size_name(&self, source: LoadSource) -> Option<&str> {
         let LoadSource::Uniform(scalar) = source else { return None };
         let uniform = self.interfaces.uniform(scalar);
-        matches!(uniform.binding, Binding::TextureSize { .. }).then_some(&uniform.name)
+        matches!(uniform.binding, Binding::TextureSize { .. } | Binding::SamplerState { .. })
+            .then_some(&uniform.name)
     }
 }
 
@@ -187,6 +190,8 @@ pub(crate) struct FragmentProgram {
     pub spill_slots: u32,
     pub discards: bool,
     pub reads_destination: bool,
+    /// For each colour output. One that the code neither loads nor stores has the default.
+    pub surfaces: [Surface; Dw::TARGETS],
     pub lower_bound: LowerBound,
     /// In the order of their offsets, which count through all passes.
     pub lines: Vec<CodeLine>,

@@ -1,7 +1,9 @@
 //! Options by name: the one way in for the command, the C library, pragmas, and pipeline and project files.
 
+use std::str::FromStr;
+
 use super::option_text::{ParseOptionError, parse_color_mask};
-use super::options::{OptLevel, Options};
+use super::options::{Blend, OptLevel, Options, TargetOptions};
 
 type Setter = fn(&mut Options, &str) -> Result<(), ParseOptionError>;
 
@@ -31,6 +33,15 @@ settings! { |options, text|
     "clip-z" => options.clip_z_zero_to_one = choice(text, &CLIP_DEPTHS)?,
     "blend" => options.blend = Some(text.parse()?),
     "color-mask" => options.color_mask = parse_color_mask(text)?,
+    "logic-op" => options.logic_op = Some(text.parse()?),
+    "target-format" => target(options, text, |own, value| value.parse().map(|it| own.format = Some(it)))?,
+    "target-blend" => target(options, text, |own, value| blend(value).map(|it| own.blend = Some(it)))?,
+    "target-mask" => target(options, text, |own, value| parse_color_mask(value).map(|it| own.color_mask = Some(it)))?,
+    "target-logic-op" => target(options, text, |own, value| value.parse().map(|it| own.logic_op = Some(it)))?,
+    "target-input" => target(options, text, |own, value| index(value).map(|it| own.input_attachment = Some(it)))?,
+    "sampler-format" => options.sampler_formats.push(named(text)?),
+    "sampler-compare" => options.sampler_comparisons.push(named(text)?),
+    "no-mipmaps" => options.no_mipmaps.push(text.into()),
     "depth-mask" => options.depth_mask = boolean(text)?,
     "stencil-mask" => options.stencil_mask = boolean(text)?,
     "coverage-mask" => options.coverage_mask = boolean(text)?,
@@ -67,6 +78,36 @@ impl Options {
     pub fn names() -> impl Iterator<Item = &'static str> {
         SETTINGS.iter().map(|&(name, _)| name)
     }
+}
+
+/// Reads `N=VALUE`, and has `store` set the value for colour output `N`.
+fn target(
+    options: &mut Options,
+    text: &str,
+    store: fn(&mut TargetOptions, &str) -> Result<(), ParseOptionError>,
+) -> Result<(), ParseOptionError> {
+    let malformed = || ParseOptionError("expected N=VALUE, where N is a colour output from 0 to 7".into());
+    let (number, value) = text.split_once('=').ok_or_else(malformed)?;
+    let own = number.trim().parse().ok().and_then(|number: usize| options.targets.get_mut(number));
+    store(own.ok_or_else(malformed)?, value.trim())
+}
+
+/// Reads `NAME=VALUE`.
+fn named<T: FromStr<Err = ParseOptionError>>(text: &str) -> Result<(String, T), ParseOptionError> {
+    match text.split_once('=').map(|(name, value)| (name.trim(), value)) {
+        None | Some(("", _)) => {
+            Err(ParseOptionError("expected NAME=VALUE, with the name of a sampler".into()))
+        }
+        Some((name, value)) => Ok((name.to_owned(), value.parse()?)),
+    }
+}
+
+fn blend(text: &str) -> Result<Option<Blend>, ParseOptionError> {
+    if text.eq_ignore_ascii_case("none") { Ok(None) } else { text.parse().map(Some) }
+}
+
+fn index(text: &str) -> Result<u32, ParseOptionError> {
+    text.parse().map_err(|_| ParseOptionError(format!("`{text}` is not the index of an input attachment")))
 }
 
 fn boolean(text: &str) -> Result<bool, ParseOptionError> {

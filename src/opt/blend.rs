@@ -1,6 +1,7 @@
 //! Blending and the colour mask. AR20 has no unit for either, so the program loads the old colour and computes.
 
 use crate::ir::{Graph, Op, Value};
+use crate::model::format::TargetFormat;
 use crate::model::interface::DriverValue;
 use crate::model::options::{Blend, BlendEquation, BlendFactor, BlendRule};
 use crate::model::source::Origin;
@@ -18,6 +19,8 @@ struct Factor {
 pub(super) struct Blender<'a> {
     pub graph: &'a mut Graph,
     pub blend: Blend,
+    pub target: u8,
+    pub format: TargetFormat,
     /// The shader's colour, not clamped yet.
     pub color: [Value; 4],
     pub origin: Origin,
@@ -47,15 +50,17 @@ impl Blender<'_> {
     }
 
     fn source(&mut self, channel: u8) -> Value {
-        self.graph.unary(Op::Sat, self.color[usize::from(channel)], self.origin)
+        let value = self.color[usize::from(channel)];
+        if self.format.is_float() { value } else { self.graph.unary(Op::Sat, value, self.origin) }
     }
 
     fn destination(&mut self, channel: u8) -> Value {
-        self.graph.add(Op::Destination(channel), &[], self.origin)
+        self.graph.destination(self.target, self.format, channel, self.origin)
     }
 
     fn constant(&mut self, channel: u8) -> Value {
         match self.blend.constant {
+            Some(color) if self.format.is_float() => self.graph.constant(color[usize::from(channel)]),
             Some(color) => self.graph.constant(color[usize::from(channel)].clamp(0.0, 1.0)),
             None => self.graph.add(Op::Driver(DriverValue::BlendColor(channel)), &[], self.origin),
         }

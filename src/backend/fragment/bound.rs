@@ -33,7 +33,7 @@ impl Bound {
                 Kind::Varying(_) | Kind::Function(_, Feed::Varying(_)) => {
                     (varyings, loaded) = (varyings + 1, loaded + 1)
                 }
-                Kind::LoadColor => loaded += 2,
+                Kind::LoadColor(_) => loaded += 2,
                 _ => {}
             }
         }

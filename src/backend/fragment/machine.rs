@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use crate::model::format::{Channels, Level};
 use crate::model::program::{CellSource, LoadSource, Part};
 use crate::model::source::Origin;
 
@@ -211,25 +212,43 @@ pub(crate) enum Addressing {
     Cube,
 }
 
-/// A texture fetch. The texel replaces the first two coordinates.
+/// A texture fetch. The texel replaces the first coordinates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Fetch {
     pub unit: u8,
     pub addressing: Addressing,
-    /// s, t, r and the bias, in consecutive registers.
+    /// s, t, r and the bias or level, in consecutive registers.
     pub feeds: [Option<Feed>; 4],
-    /// Its texel leads to the coordinates of another fetch.
+    pub level: Level,
+    pub channels: Channels,
+    /// Its texel leads to the coordinates of another fetch, or to a derivative.
     pub dependent: bool,
+}
+
+/// A load of the colour that a target holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Load {
+    pub target: u8,
+    pub channels: Channels,
+    /// As for a [`Fetch`].
+    pub dependent: bool,
+}
+
+/// A store of a colour.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Color {
+    pub target: u8,
+    pub channels: Channels,
+    /// The instruction that writes each of the channels; a dual one writes two. The last fills the list.
+    pub writers: [InstId; 4],
+    /// It goes through the logic operation, with the load of the raw pixel into the two registers after it.
+    pub logic: bool,
 }
 
 /// What a store writes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Store {
-    /// The instructions that write red, green, blue and alpha; a dual one writes two.
-    Color {
-        target: u8,
-        channels: [InstId; 4],
-    },
+    Color(Color),
     /// With the load that it needs.
     Depth,
     /// With the load that it needs.
@@ -245,9 +264,8 @@ pub(crate) enum Kind {
     Varying(Interpolant),
     Function(Function, Feed),
     Fetch(Fetch),
-    /// Loads the colour of the target, laid out like a texel.
-    LoadColor,
-    /// Every store follows all kills and the load of the colour.
+    LoadColor(Load),
+    /// Every store follows all kills and the load of its own target.
     Store(Store),
 }
 
@@ -270,8 +288,8 @@ impl Inst {
             Kind::Alu(alu) => alu.operands().filter_map(|operand| operand.source.writer()).collect(),
             Kind::Function(_, feed) => fed(feed).into_iter().collect(),
             Kind::Fetch(fetch) => fetch.feeds.iter().flatten().filter_map(fed).collect(),
-            Kind::Store(Store::Color { channels, .. }) => SmallVec::from_buf(*channels),
-            Kind::Varying(_) | Kind::LoadColor | Kind::Store(_) => SmallVec::new(),
+            Kind::Store(Store::Color(color)) => SmallVec::from_buf(color.writers),
+            Kind::Varying(_) | Kind::LoadColor(_) | Kind::Store(_) => SmallVec::new(),
         }
     }
 

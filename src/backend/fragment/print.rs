@@ -6,6 +6,7 @@ use super::machine::{
     Alu, Combine, Feed, InstId, Interpolant, Kind, Machine, Operand, Source, Store, Target, Test,
 };
 use super::schedule::{Place, Schedule, Time};
+use crate::model::format::{Channels, Level};
 use crate::model::program::{CellSource, LoadSource, Part};
 use crate::model::source::SourceMap;
 
@@ -49,11 +50,20 @@ fn instruction(machine: &Machine, id: InstId, sources: &SourceMap) -> String {
         Kind::Function(function, input) => format!("{} {}", name(function), feed(input)),
         Kind::Fetch(fetch) => {
             let feeds: Vec<String> = fetch.feeds.iter().flatten().map(feed).collect();
-            format!("fetch unit {} {} {}", fetch.unit, name(fetch.addressing), feeds.join(" "))
+            let level = (fetch.level != Level::Implicit).then(|| format!(" {}", name(fetch.level)));
+            let kind = name(fetch.addressing) + &level.unwrap_or_default() + &floats(fetch.channels);
+            format!("fetch unit {} {kind} {}", fetch.unit, feeds.join(" "))
         }
-        Kind::LoadColor => "load colour".to_string(),
-        Kind::Store(Store::Color { target, channels }) => {
-            format!("store colour {target} from {}", channels.map(|inst| format!("%{inst}")).join(" "))
+        Kind::LoadColor(load) => format!("load colour {}{}", load.target, floats(load.channels)),
+        Kind::Store(Store::Color(color)) => {
+            let writers = color.writers[..color.channels.list().len()].iter().map(|inst| format!(" %{inst}"));
+            let logic = if color.logic { " through the logic operation" } else { "" };
+            format!(
+                "store colour {}{} from{}{logic}",
+                color.target,
+                floats(color.channels),
+                String::from_iter(writers)
+            )
         }
         Kind::Store(store) => format!("store {}", name(store)),
     };
@@ -68,6 +78,11 @@ fn instruction(machine: &Machine, id: InstId, sources: &SourceMap) -> String {
 /// The name of a variant without fields.
 fn name(variant: impl std::fmt::Debug) -> String {
     format!("{variant:?}").to_lowercase()
+}
+
+/// The channels, if they are floats.
+fn floats(channels: Channels) -> String {
+    if channels == Channels::Fixed { String::new() } else { format!(" {}", name(channels)) }
 }
 
 fn interpolant(interpolant: Interpolant) -> String {

@@ -81,8 +81,10 @@ fn check(graph: &Graph, live: &Table<bool>) -> Outcome<()> {
             | Op::FrontFacing
             | Op::PointCoord(_)
             | Op::Destination(_)
+            | Op::FloatDestination(_)
             | Op::Sample { .. }
             | Op::Texel(_)
+            | Op::FloatTexel(_)
             | Op::Ddx
             | Op::Ddy
             | Op::Opaque(_) => return Err(misplaced(&node.op)),

@@ -71,13 +71,51 @@ struct StateOptions {
     #[arg(long, value_name = "RANGE", value_parser = setting("clip-z"))]
     clip_z: Option<Setting>,
 
-    /// Blend with the target, in GL's names: GL_FUNC_ADD,GL_SRC_ALPHA,GL_ONE_MINUS_SRC_ALPHA,...
+    /// Blend every colour output with its target, in GL's names: GL_FUNC_ADD,GL_SRC_ALPHA,GL_ONE_MINUS_SRC_ALPHA,...
     #[arg(long, value_name = "EQ,SRC,DST,EQA,SRCA,DSTA", value_parser = setting("blend"))]
     blend: Option<Setting>,
 
     /// The colour channels to write, as letters (RGB) or digits (1110); all by default
     #[arg(long, value_name = "RGBA", value_parser = setting("color-mask"))]
     color_mask: Option<Setting>,
+
+    /// Combine every colour output with its target bit by bit: and, or, xor, invert, ..., or dynamic
+    #[arg(long, value_name = "OP", value_parser = setting("logic-op"))]
+    logic_op: Option<Setting>,
+
+    /// What the target of colour output N holds: fixed_unsigned, half_float, half_float_packed or
+    /// half_float_luminance_alpha
+    #[arg(long, value_name = "N=FORMAT", value_parser = setting("target-format"))]
+    target_format: Vec<Setting>,
+
+    /// As --blend for colour output N alone; `none` turns its blending off
+    #[arg(long, value_name = "N=EQ,SRC,DST,...", value_parser = setting("target-blend"))]
+    target_blend: Vec<Setting>,
+
+    /// As --color-mask for colour output N alone
+    #[arg(long, value_name = "N=RGBA", value_parser = setting("target-mask"))]
+    target_mask: Vec<Setting>,
+
+    /// As --logic-op for colour output N alone
+    #[arg(long, value_name = "N=OP", value_parser = setting("target-logic-op"))]
+    target_logic_op: Vec<Setting>,
+
+    /// The target of colour output N is also the input attachment with this index
+    #[arg(long, value_name = "N=INDEX", value_parser = setting("target-input"))]
+    target_input: Vec<Setting>,
+
+    /// What a texture holds: fixed_unsigned, fixed_signed, half_float, half_float_packed,
+    /// half_float_luminance_alpha or depth16
+    #[arg(long, value_name = "NAME=FORMAT", value_parser = setting("sampler-format"))]
+    sampler_format: Vec<Setting>,
+
+    /// The comparison of a shadow sampler, less_or_equal by default; `linear` blends those of four texels
+    #[arg(long, value_name = "NAME=OP[,linear]", value_parser = setting("sampler-compare"))]
+    sampler_compare: Vec<Setting>,
+
+    /// Promise that a texture has one level and one filter, so that no code works out a level for it
+    #[arg(long, value_name = "NAME", value_parser = setting("no-mipmaps"))]
+    no_mipmaps: Vec<Setting>,
 
     /// Whether a program that discards stores depth; true by default
     #[arg(long, value_name = "BOOL", value_parser = setting("depth-mask"))]
@@ -142,6 +180,15 @@ impl CompileOptions {
             state.clip_z.as_slice(),
             state.blend.as_slice(),
             state.color_mask.as_slice(),
+            state.logic_op.as_slice(),
+            &state.target_format,
+            &state.target_blend,
+            &state.target_mask,
+            &state.target_logic_op,
+            &state.target_input,
+            &state.sampler_format,
+            &state.sampler_compare,
+            &state.no_mipmaps,
             state.depth_mask.as_slice(),
             state.stencil_mask.as_slice(),
             state.coverage_mask.as_slice(),

@@ -160,6 +160,7 @@ fn load(patch: &Patch) -> String {
         Some(Storage::Push { offset }) => ("PUSH", None, Some(offset), None),
         Some(Storage::Loose { location }) => ("LOOSE", None, None, location),
         Some(Storage::TextureSize { image, location }) => ("TEXTURE_SIZE", Some(image), None, location),
+        Some(Storage::SamplerState { image, location, .. }) => ("SAMPLER_STATE", Some(image), None, location),
         None => ("DRIVER", None, None, None),
     };
     let format = match patch.part {

@@ -290,6 +290,7 @@ fn sampler(symbol: &Symbol, unit: u32) -> Sampler {
         image: Descriptor { binding: unit, ..Descriptor::default() },
         sampler: None,
         location: None,
+        view: Default::default(),
         origin: Origin::NONE,
     }
 }

@@ -133,17 +133,16 @@ struct Traffic {
 impl Traffic {
     fn add(&mut self, pseq: Pseq, dw: Dw) {
         self.loads |= match pseq {
-            Pseq::Color(_) | Pseq::LogicOp => surface::COLOR,
+            Pseq::Color { target, .. } | Pseq::Raw { target, .. } => 1 << Dw::SURFACES[usize::from(target)],
             Pseq::Stencil(_) => surface::STENCIL,
             Pseq::Spill { .. } | Pseq::SpillRow { .. } => surface::SPILL,
             Pseq::None | Pseq::Unknown(_) => 0,
         };
         self.stores |= match dw {
-            Dw::Color { target, .. } => {
+            Dw::Color { target, .. } | Dw::LogicOp { target } => {
                 self.targets |= 1 << target;
                 1 << Dw::SURFACES[usize::from(target)]
             }
-            Dw::LogicOp => surface::COLOR,
             Dw::Depth => surface::DEPTH,
             Dw::Stencil(_) => surface::STENCIL,
             Dw::Coverage => surface::COVERAGE,

@@ -4,7 +4,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::stored::{Stored, unseal};
 use super::{
-    CONSTANTS, Container, DEBUG, FRAGMENT, LINK, REFLECT, VERTEX, damaged, debug, elf, v1, validate,
+    CONSTANTS, Container, DEBUG, FORMATS, FRAGMENT, LINK, REFLECT, VERTEX, damaged, debug, elf, v1, validate,
+    views,
 };
 use crate::model::diagnostic::Outcome;
 use crate::model::program::{FragmentProgram, Program, VertexProgram};
@@ -32,6 +33,9 @@ pub(super) fn program(container: &Container) -> Outcome<Program> {
         stored.fragment.load().zip(words(container, FRAGMENT, fragment_checksum)?)
     {
         program.fragment = Some(with_code(fragment, &stored.pass_words, &words)?);
+    }
+    if let Some(section) = container.section(FORMATS) {
+        views::load(unseal(FORMATS, section.data())?, &mut program)?;
     }
     let both = program.vertex.is_some() && program.fragment.is_some();
     if let Some(words) = words(container, LINK, link_checksum)?.filter(|_| both) {

@@ -15,6 +15,7 @@ mod stored;
 mod tests;
 mod v1;
 pub(crate) mod validate;
+mod views;
 
 use std::borrow::Cow;
 
@@ -31,6 +32,7 @@ const FRAGMENT: &str = ".ar20.fragment";
 const LINK: &str = ".ar20.link";
 const REFLECT: &str = ".ar20.reflect";
 const CONSTANTS: &str = ".ar20.constants";
+const FORMATS: &str = ".ar20.formats";
 const BUILD_ID: &str = ".note.gnu.build-id";
 /// Named like a DWARF section so that every tool's `--strip-debug` removes it.
 const DEBUG: &str = ".debug_ar20";
@@ -92,7 +94,7 @@ impl<'a> Container<'a> {
     pub fn extract(&self, name: &str) -> Option<Self> {
         self.section(name)?;
         let mut part = self.clone();
-        part.retain(|section| [name, REFLECT, BUILD_ID].contains(&section.name()));
+        part.retain(|section| [name, REFLECT, FORMATS, BUILD_ID].contains(&section.name()));
         Some(part)
     }
 
@@ -121,8 +123,9 @@ impl Program {
             interfaces: Stored::store(&self.interfaces),
             resources: Stored::store(&self.resources),
         });
+        let formats = views::store(self).map(|formats| stored::seal(&formats));
         // The reflection holds the code's checksums, so its hash covers both.
-        let build_id = xxh3_128(&reflection).to_be_bytes();
+        let build_id = (xxh3_128(&reflection) ^ formats.as_deref().map_or(0, xxh3_128)).to_be_bytes();
 
         let [vertex, fragment, link] = code;
         let mut sections = Vec::with_capacity(12);
@@ -135,6 +138,7 @@ impl Program {
             let stored: v1::Constants = constants.map(Stored::store);
             sections.push(Section::words(CONSTANTS, stored::seal(&stored)));
         }
+        sections.extend(formats.map(|formats| Section::words(FORMATS, formats)));
         sections.push(Section::build_id(BUILD_ID, &build_id));
         if !self.sources.files.is_empty() {
             dwarf::write(self, &mut sections);

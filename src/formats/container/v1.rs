@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::stored::{Stored, stored_enums, stored_structs};
-use crate::model::{host, interface, program, resource, source};
+use crate::model::{format, host, interface, program, resource, source};
 
 /// The payload of `.ar20.reflect`.
 #[derive(Serialize, Deserialize)]
@@ -25,6 +25,15 @@ pub(super) struct Reflection {
 
 /// The payload of `.ar20.constants`: the specialization constants of the vertex and the fragment stage.
 pub(super) type Constants = [Vec<SpecConstant>; 2];
+
+/// The payload of `.ar20.formats`: the views and surfaces that are not the default.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Formats {
+    /// Each with its index among the fragment stage's samplers.
+    pub views: Vec<(View, u32)>,
+    /// Each with its colour output.
+    pub surfaces: Vec<(Surface, u32)>,
+}
 
 /// The payload of `.debug_ar20`. An origin is a position in `sites` counted from 1, or 0 for none.
 #[derive(Serialize, Deserialize)]
@@ -77,7 +86,7 @@ stored_structs! {
         discards: bool,
         reads_destination: bool,
         lower_bound: LowerBound,
-    } without [lines];
+    } without [surfaces, lines];
     program::Pass { reloads: Vec<UniformLoad> } without [code];
     program::UniformLoad { register: u8, part: Part, source: LoadSource };
     program::Cell { source: CellSource, row: u8, column: u8, part: Part };
@@ -108,7 +117,10 @@ stored_structs! {
         image: Descriptor,
         sampler: Option<Descriptor>,
         location: Option<u32>,
-    } without [origin];
+    } without [view, origin];
+    format::View { format: SamplerFormat, unfiltered: bool, all_levels: bool, comparison: Option<Comparison>, layers: Layers };
+    format::Comparison { op: CompareOp, linear: bool };
+    format::Surface { format: TargetFormat, logic_op: Option<LogicOp> };
     interface::Shape { scalar: Scalar, components: u8, columns: u8, dimensions: Vec<u32> };
     interface::Descriptor { set: u32, binding: u32, element: u32 };
     interface::Layout { offset: u32, array_strides: Vec<u32>, matrix_stride: u32, row_major: bool };
@@ -148,6 +160,15 @@ stored_enums! {
         Loose { location: Option<u32> },
         TextureSize { image: Descriptor, location: Option<u32> },
         Host { program: HostProgram },
+        SamplerState { image: Descriptor, sampler: Option<Descriptor>, location: Option<u32> },
+    };
+    format::SamplerFormat { FixedUnsigned, FixedSigned, HalfFloat, HalfFloatPacked, HalfFloatLuminanceAlpha, Depth16 };
+    format::TargetFormat { FixedUnsigned, HalfFloat, HalfFloatPacked, HalfFloatLuminanceAlpha };
+    format::Layers { Own, Slices, Faces };
+    format::CompareOp { LessOrEqual, Less, Equal, NotEqual, Greater, GreaterOrEqual, Always, Never };
+    format::LogicOp {
+        Clear, And, AndReverse, Copy, AndInverted, NoOp, Xor, Or, Nor, Equivalent, Invert, OrReverse, CopyInverted,
+        OrInverted, Nand, Set, Dynamic,
     };
     host::HostStep {
         Uniform(scalar: UniformScalar), Driver(value: DriverValue), Constant(bits: u32),

@@ -123,8 +123,8 @@ pub(crate) fn mfu(mfu: &Mfu, row: usize) -> String {
 pub(crate) fn tex(tex: Tex, row: usize) -> String {
     let mut text =
         format!("{} = unit {} at {}", pair(row, tex.result), tex.sampler, pair(row, tex.coordinates));
-    if tex.bias {
-        text += &format!(", bias {}", register(row, (tex.coordinates.first() + 3) % 4));
+    for (_, name) in [(tex.bias, "bias"), (tex.level, "level")].into_iter().filter(|flag| flag.0) {
+        text += &format!(", {name} {}", register(row, (tex.coordinates.first() + 3) % 4));
     }
     text.extend(tex.feeds_fetch.then_some(", feeds a fetch"));
     text.extend(tex.second_half.then_some(", second half"));
@@ -145,9 +145,15 @@ pub(crate) fn pseq(pseq: Pseq, row: usize) -> String {
     let load = |register, slot| format!("{register} = {slot}");
     match pseq {
         Pseq::None => "idle".to_owned(),
-        Pseq::Color(to) => format!("{} = old colour", pair(row, to)),
+        Pseq::Color { target, pair: to, feeds_fetch } => {
+            format!(
+                "{} = old colour {target}{}",
+                pair(row, to),
+                if feeds_fetch { ", feeds a fetch" } else { "" }
+            )
+        }
         Pseq::Stencil(to) => format!("{}.l = stencil", register(row, to.first())),
-        Pseq::LogicOp => "load for the logic operation".to_owned(),
+        Pseq::Raw { target, pair: to } => format!("{} = raw pixel {target}", pair(row, to)),
         Pseq::Spill { register, halves, slot } => spill(row, register, halves, slot, load),
         Pseq::SpillRow { mask, line } => row_spill(row, mask, line, load),
         Pseq::Unknown(word) => with_unknown("load".to_owned(), word),
@@ -159,7 +165,13 @@ pub(crate) fn dw(dw: Dw, row: usize) -> String {
     match dw {
         Dw::None => "idle".to_owned(),
         Dw::Color { target, pair: from } => format!("colour {target} = {}", pair(row, from)),
-        Dw::LogicOp => format!("colour 0 = {}, through the logic operation", pair(row, Pair::M01)),
+        Dw::LogicOp { target } => {
+            format!(
+                "colour {target} = logic operation on {} and {}",
+                pair(row, Pair::M01),
+                pair(row, Pair::M23)
+            )
+        }
         Dw::Depth => format!("depth = {}", register(row, 3)),
         Dw::Stencil(from) => format!("stencil = {}.l", register(row, from.first())),
         Dw::Coverage => "store coverage".to_owned(),

@@ -82,7 +82,7 @@ fn driver_value(draw: &Draw, target: &Target, value: DriverValue) -> f32 {
 /// One scalar of a uniform of `size` scalars.
 fn uniform(draw: &Draw, scalar: &reflect::UniformScalar, size: u32) -> Outcome<f32> {
     let (places, descriptor, block) = match scalar.storage {
-        Storage::TextureSize { image, location } => {
+        Storage::TextureSize { image, location } | Storage::SamplerState { image, location, .. } => {
             let places = texture_places([image.set, image.binding, image.element], location);
             return texture_size(draw, scalar, &places);
         }

@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Attribute, Constant, Descriptor, EntryPoint, Format, Fragment, Link, Load, Pass, Reflection, Sampler,
-    Source, Storage, UniformScalar, Vertex,
+    Source, Storage, Target, UniformScalar, Vertex,
 };
 use crate::formats::state;
 use crate::ir::Shader;
+use crate::model::format::{Layers, Surface};
 use crate::model::interface::{self, Binding, DriverValue, Layout, Scalar, Shape, Stage};
 use crate::model::program::{FragmentProgram, LoadSource, Part, Program, UniformLoad, VertexProgram};
 use crate::model::resource::{Resource, ResourceKind};
@@ -105,6 +106,15 @@ impl<'a> Resolver<'a> {
                 unit,
                 image: descriptor(sampler.image),
                 sampler: sampler.sampler.map(descriptor),
+                format: sampler.view.format,
+                unfiltered: sampler.view.unfiltered,
+                all_levels: sampler.view.all_levels,
+                comparison: sampler.view.comparison,
+                layers: match sampler.view.layers {
+                    Layers::Own => None,
+                    Layers::Slices => Some("slices"),
+                    Layers::Faces => Some("faces"),
+                },
             }
         });
         Fragment {
@@ -114,6 +124,7 @@ impl<'a> Resolver<'a> {
             spill_slots: fragment.spill_slots,
             discards: fragment.discards,
             reads_destination: fragment.reads_destination,
+            targets: targets(fragment),
         }
     }
 
@@ -160,6 +171,9 @@ impl<'a> Resolver<'a> {
             &Binding::TextureSize { image, location } => {
                 Storage::TextureSize { image: descriptor(image), location }
             }
+            &Binding::SamplerState { image, sampler, location } => {
+                Storage::SamplerState { image: descriptor(image), sampler: sampler.map(descriptor), location }
+            }
             Binding::Host { .. } => Storage::Loose { location: None },
         };
         UniformScalar {
@@ -175,6 +189,13 @@ impl<'a> Resolver<'a> {
             storage,
         }
     }
+}
+
+/// The colour outputs whose surfaces are not plain.
+fn targets(fragment: &FragmentProgram) -> Vec<Target> {
+    let unusual =
+        fragment.surfaces.into_iter().zip(0..).filter(|(surface, _)| *surface != Surface::default());
+    unusual.map(|(Surface { format, logic_op }, output)| Target { output, format, logic_op }).collect()
 }
 
 fn descriptor(interface::Descriptor { set, binding, element }: interface::Descriptor) -> Descriptor {

@@ -12,6 +12,7 @@ use serde::{Serialize, Serializer};
 
 use crate::formats::container::Container;
 use crate::model::diagnostic::Error;
+use crate::model::format::{Comparison, LogicOp, SamplerFormat, TargetFormat};
 use crate::model::interface::Stage;
 
 pub use crate::formats::state::StateRegister;
@@ -178,6 +179,22 @@ pub struct Fragment {
     pub discards: bool,
     /// Whether it loads the colour surface, as blending does.
     pub reads_destination: bool,
+    /// The colour outputs that hold floats or go through a logic operation.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<Target>,
+}
+
+/// What the code expects of the surface of a colour output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Target {
+    /// The colour output, 0 to 7.
+    pub output: u8,
+    /// What the surface must hold.
+    pub format: TargetFormat,
+    /// The operation that the driver must select, if the store goes through one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logic_op: Option<LogicOp>,
 }
 
 /// One pass of a fragment program.
@@ -312,6 +329,22 @@ pub enum Storage {
         #[serde(skip_serializing_if = "Option::is_none")]
         location: Option<u32>,
     },
+    /// Nowhere: the scalars are the levels of a texture; the last level that its sampler reaches; 1 or 0 for
+    /// whether that blends levels, magnifies linearly and minifies linearly; and its wrap in r, which is 0 to clamp,
+    /// 1 to repeat and 2 to mirror.
+    #[non_exhaustive]
+    #[serde(rename = "sampler_state")]
+    SamplerState {
+        /// The texture.
+        #[serde(flatten)]
+        image: Descriptor,
+        /// The sampler object, where it is separate.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        sampler: Option<Descriptor>,
+        /// The location of its sampler, in a module for OpenGL.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        location: Option<u32>,
+    },
 }
 
 /// A descriptor's place.
@@ -342,6 +375,25 @@ pub struct Sampler {
     /// The sampler object, where it is separate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampler: Option<Descriptor>,
+    /// What the texture must hold.
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: SamplerFormat,
+    /// The unit must take the nearest texel of the nearest level, whatever the sampler's filters are.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unfiltered: bool,
+    /// The unit must reach every level of the texture, even if the sampler uses no mipmaps.
+    #[serde(skip_serializing_if = "is_default")]
+    pub all_levels: bool,
+    /// The comparison that the code makes in the place of a shadow sampler.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+    /// What the layers of a `2d_array` stand for: the `slices` of a 3D texture, or the `faces` of cube maps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layers: Option<&'static str>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 fn hex(bytes: &[u8]) -> String {

@@ -92,6 +92,7 @@ impl<'a> Lifter<'a> {
             image: descriptor,
             sampler: separate,
             location,
+            view: Default::default(),
             origin,
         });
         handle.pairs.push((sampler, index));

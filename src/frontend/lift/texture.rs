@@ -10,6 +10,7 @@ use super::{Data, Lifter, integer, refusal};
 use crate::frontend::read::{Instruction, invalid};
 use crate::ir::{Op, Value};
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
+use crate::model::format::{Channels, Level};
 use crate::model::interface::{Stage, TextureKind};
 
 /// The most choices that one fetch follows. Sixteen units are the most that can fit.
@@ -193,7 +194,8 @@ impl<'a> Lifter<'a> {
             self.warn_once(Code::Untested, message, "try it on a device, or use a texture atlas");
         }
         args.extend(fetch.bias);
-        let sample = math.emit(Op::Sample { sampler, kind, bias: fetch.bias.is_some() }, &args);
+        let level = if fetch.bias.is_some() { Level::Bias } else { Level::Implicit };
+        let sample = math.emit(Op::Sample { sampler, kind, level, channels: Channels::Fixed }, &args);
         Expr::from_fn(math, 4, |channel| math.emit(Op::Texel(channel as u8), &[sample]))
     }
 

@@ -14,10 +14,13 @@ fields! {
     TEX_ENABLE: 10..=10, Vendor;
     TEX_FEEDS_FETCH: 11..=11, Vendor;
     TEX_BIAS: 12..=12, Vendor;
+    TEX_LEVEL: 13..=13, Hardware;
 }
 
 fields! {
     LOAD_PAIR: 1..=1, Vendor;
+    LOAD_SURFACE: 16..=19, Vendor;
+    LOAD_FEEDS_FETCH: 21..=21, Vendor;
     LOAD_REGISTER: 0..=1, Vendor;
     LOAD_HALVES: 2..=3, Vendor;
     LOAD_SLOT: 6..=15, Vendor;
@@ -50,6 +53,10 @@ impl Pair {
         if k & 2 == 0 { Pair::M01 } else { Pair::M23 }
     }
 
+    pub fn other(self) -> Pair {
+        Pair::containing(self.first() ^ 2)
+    }
+
     /// The first register's number in the row.
     pub fn first(self) -> u8 {
         2 * self as u8
@@ -60,10 +67,12 @@ impl Pair {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Tex {
     pub sampler: u8,
-    /// Holds s and t; the other pair holds r and the bias.
+    /// Holds s and t; the other pair holds r, and the bias or level.
     pub coordinates: Pair,
     pub result: Pair,
     pub bias: bool,
+    /// The fourth register is the level of detail. Beside `bias` it has no effect.
+    pub level: bool,
     /// The vendor's compiler sets this when the result feeds a later fetch.
     pub feeds_fetch: bool,
     /// Blue and alpha of a four-channel half-float texel.
@@ -82,6 +91,7 @@ impl Tex {
             .put(TEX_ENABLE, true)
             .put(TEX_FEEDS_FETCH, self.feeds_fetch)
             .put(TEX_BIAS, self.bias)
+            .put(TEX_LEVEL, self.level)
     }
 
     pub fn encode(&self) -> Result<u32, EncodeError> {
@@ -95,6 +105,7 @@ impl Tex {
             coordinates: Pair::from_code(TEX_COORDINATES.get(word)),
             result: Pair::from_code(TEX_RESULT.get(word)),
             bias: TEX_BIAS.flag(word),
+            level: TEX_LEVEL.flag(word),
             feeds_fetch: TEX_FEEDS_FETCH.flag(word),
             second_half: TEX_SECOND_HALF.flag(word),
             unknown: 0,
@@ -108,12 +119,20 @@ impl Tex {
 pub(crate) enum Pseq {
     #[default]
     None,
-    /// The old colour, laid out like a texel.
-    Color(Pair),
+    /// The old colour of an output, laid out like a texel. A float surface fills the row from `m0`.
+    Color {
+        target: u8,
+        pair: Pair,
+        /// As in [`Tex`].
+        feeds_fetch: bool,
+    },
     /// The stencil, into the low half of the pair's first register.
     Stencil(Pair),
-    /// The old colour, for a logic operation.
-    LogicOp,
+    /// The old pixel of an output as the surface holds it, for a logic operation.
+    Raw {
+        target: u8,
+        pair: Pair,
+    },
     /// A spill slot into `m[register]`; `halves` is 1 for the low half, 2 for the high, or both.
     Spill {
         register: u8,
@@ -132,9 +151,15 @@ impl Pseq {
     pub fn encode(&self) -> Result<u32, EncodeError> {
         let bits = match *self {
             Pseq::None => Bits::default(),
-            Pseq::Color(pair) => Bits::fixed(0x0081_0008).put(LOAD_PAIR, pair),
+            Pseq::Color { target, pair, feeds_fetch } => Bits::fixed(0x0080_0008)
+                .put(LOAD_SURFACE, surface(target)?)
+                .put(LOAD_PAIR, pair)
+                .put(LOAD_FEEDS_FETCH, feeds_fetch),
             Pseq::Stencil(pair) => Bits::fixed(0x0082_0008).put(LOAD_PAIR, pair),
-            Pseq::LogicOp => Bits::fixed(0x0081_0010),
+            // The field names the pair that is left for the colour.
+            Pseq::Raw { target, pair } => {
+                Bits::fixed(0x0080_0010).put(LOAD_SURFACE, surface(target)?).put(LOAD_PAIR, pair.other())
+            }
             Pseq::Spill { register, halves, slot } => Bits::fixed(0x0124_0000)
                 .put(LOAD_REGISTER, register)
                 .put(LOAD_HALVES, halves)
@@ -149,11 +174,12 @@ impl Pseq {
 
     pub fn decode(word: u32) -> Pseq {
         let pair = Pair::from_code(LOAD_PAIR.get(word));
+        let target = target_of(LOAD_SURFACE.byte(word));
         let forms = [
             Pseq::None,
-            Pseq::Color(pair),
+            Pseq::Color { target, pair, feeds_fetch: LOAD_FEEDS_FETCH.flag(word) },
             Pseq::Stencil(pair),
-            Pseq::LogicOp,
+            Pseq::Raw { target, pair: pair.other() },
             Pseq::Spill {
                 register: LOAD_REGISTER.byte(word),
                 halves: LOAD_HALVES.byte(word),
@@ -170,13 +196,15 @@ impl Pseq {
 pub(crate) enum Dw {
     #[default]
     None,
-    /// Colour output `target`, 0 to 7.
+    /// Colour output `target`, 0 to 7. A float surface takes the row from `m0`.
     Color {
         target: u8,
         pair: Pair,
     },
-    /// The colour in `m0 m1`, through the logic operation.
-    LogicOp,
+    /// The colour in `m0 m1`, combined by the logic operation with the raw pixel in `m2 m3`.
+    LogicOp {
+        target: u8,
+    },
     /// The depth that was loaded into `m3`.
     Depth,
     /// The stencil that was loaded into the low half of the pair's first register.
@@ -214,12 +242,8 @@ impl Dw {
     pub fn encode(&self) -> Result<u32, EncodeError> {
         let bits = match *self {
             Dw::None => Bits::default(),
-            Dw::Color { target, pair } => {
-                let surface = Dw::SURFACES.get(usize::from(target));
-                let surface = surface.ok_or(EncodeError::Conflict("there are 8 colour outputs"))?;
-                Dw::pair_store(*surface, pair)
-            }
-            Dw::LogicOp => Bits::fixed(0x0002_4005),
+            Dw::Color { target, pair } => Dw::pair_store(surface(target)?, pair),
+            Dw::LogicOp { target } => Bits::fixed(0x0002_4001).put(STORE_SURFACE, surface(target)?),
             Dw::Depth => Bits::fixed(0x0001_0001),
             Dw::Stencil(pair) => Bits::fixed(0x0002_0409).put(STORE_PAIR, pair),
             Dw::Coverage => Bits::fixed(0x0002_008d),
@@ -235,11 +259,11 @@ impl Dw {
 
     pub fn decode(word: u32) -> Dw {
         let pair = Pair::from_code(STORE_PAIR.get(word));
-        let target = Dw::SURFACES.iter().position(|&surface| surface == STORE_SURFACE.byte(word));
+        let target = target_of(STORE_SURFACE.byte(word));
         let forms = [
             Dw::None,
-            Dw::Color { target: target.unwrap_or(0) as u8, pair },
-            Dw::LogicOp,
+            Dw::Color { target, pair },
+            Dw::LogicOp { target },
             Dw::Depth,
             Dw::Stencil(pair),
             Dw::Coverage,
@@ -252,4 +276,13 @@ impl Dw {
         ];
         forms.into_iter().find(|form| form.encode() == Ok(word)).unwrap_or(Dw::Unknown(word))
     }
+}
+
+fn surface(target: u8) -> Result<u8, EncodeError> {
+    Dw::SURFACES.get(usize::from(target)).copied().ok_or(EncodeError::Conflict("there are 8 colour outputs"))
+}
+
+/// The colour output on a surface. Any other surface gives 0, and so a form that does not encode back.
+fn target_of(surface: u8) -> u8 {
+    Dw::SURFACES.iter().position(|&own| own == surface).unwrap_or(0) as u8
 }

@@ -46,12 +46,12 @@ pub(super) fn load(pseq: Pseq, pixel: &mut Pixel, row: Row) {
     match pseq {
         Pseq::Spill { register, halves, slot } => reload((register, halves, slot)),
         Pseq::SpillRow { mask, line } => row_spill(mask, line).for_each(reload),
-        Pseq::Color(pair) => {
+        Pseq::Color { pair, .. } => {
             let color = pixel.input.destination.map(|byte| Ok(from_fx10(byte_to_fx10(byte))));
             set_color(pixel, row, pair, color);
         }
         Pseq::Stencil(pair) => row.word(pixel, pair.first()).copy(STENCIL, Part::Fx10Low.halves()),
-        Pseq::None | Pseq::LogicOp | Pseq::Unknown(_) => {}
+        Pseq::None | Pseq::Raw { .. } | Pseq::Unknown(_) => {}
     }
 }
 

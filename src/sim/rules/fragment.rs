@@ -2,8 +2,9 @@
 
 use super::timing::{Round, writes};
 use crate::isa::block::{Block, Exec};
-use crate::isa::fragment::{Dw, Pseq, Register, SAMPLERS, UNIFORMS};
+use crate::isa::fragment::{Dw, Pair, Pseq, Register, SAMPLERS, UNIFORMS};
 use crate::isa::number::Part;
+use crate::model::format::{Channels, SamplerFormat};
 use crate::model::interface::Interfaces;
 use crate::model::program::{FragmentProgram, LoadSource, UniformLoad};
 use crate::sim::fault::{Fault, Place, require};
@@ -21,6 +22,7 @@ pub(super) fn check(stage: &FragmentProgram, interfaces: &Interfaces) -> Result<
             let execs = execs.map(|e| (&block.execs[e], Place::Exec { pass, exec: e as u8 }));
             for (exec, place) in execs.clone() {
                 check_words(exec, stage, place)?;
+                check_formats(exec, stage, interfaces, place)?;
                 stores.load(exec.pseq, place)?;
             }
             stores.kills += round.packets().filter(|(_, packet)| writes(packet, Register::KILL)).count();
@@ -73,13 +75,14 @@ fn check_words(exec: &Exec, stage: &FragmentProgram, place: Place) -> Result<(),
     let rule = |holds, rule| require(holds, place, rule);
     let stray = exec.mfu.unknown | exec.alu.unknown | exec.complement | exec.tex.map_or(0, |tex| tex.unknown);
     rule(stray == 0, "bits with no known meaning are set")?;
-    rule(!matches!(exec.pseq, Pseq::Unknown(_) | Pseq::LogicOp), "the load is not a known one")?;
-    rule(!matches!(exec.dw, Dw::Unknown(_) | Dw::LogicOp), "the store is not a known one")?;
+    rule(!matches!(exec.pseq, Pseq::Unknown(_)), "the load is not a known one")?;
+    rule(!matches!(exec.dw, Dw::Unknown(_)), "the store is not a known one")?;
     if let Some(tex) = exec.tex {
         rule(usize::from(tex.sampler) < stage.samplers.len(), "the texture unit has no sampler")?;
-        rule(!tex.second_half, "half-float texels are not simulated")?;
+        rule(!(tex.bias && tex.level), "a fetch has both a bias and an explicit level")?;
+        rule(!tex.level || tex.coordinates == Pair::M01, "an explicit level must be in m3")?;
     }
-    let loads_color = matches!(exec.pseq, Pseq::Color(_));
+    let loads_color = matches!(exec.pseq, Pseq::Color { .. } | Pseq::Raw { .. });
     rule(!loads_color || stage.reads_destination, "the program does not declare that it loads the colour")?;
 
     // The driver allocates whole lines of four slots.
@@ -97,6 +100,45 @@ fn check_words(exec: &Exec, stage: &FragmentProgram, place: Place) -> Result<(),
     rule(loaded_line.max(stored_line).is_none_or(allocated), "the spill slot is beyond the declared ones")
 }
 
+/// The words name no format, so each must suit the one that the program declares.
+fn check_formats(
+    exec: &Exec,
+    stage: &FragmentProgram,
+    interfaces: &Interfaces,
+    place: Place,
+) -> Result<(), Fault> {
+    let rule = |holds, rule| require(holds, place, rule);
+    let fits = |channels: Channels, pair| channels.registers() == 2 || pair == Pair::M01;
+    let surface = |target: u8| stage.surfaces[usize::from(target)];
+    if let Some(tex) = exec.tex {
+        let format =
+            interfaces.fragment.samplers[stage.samplers[usize::from(tex.sampler)] as usize].view.format;
+        rule(
+            !tex.second_half || format == SamplerFormat::HalfFloat,
+            "only a `half_float` texel has a second half",
+        )?;
+        rule(fits(format.channels(tex.second_half), tex.result), "a packed texel must go to m0")?;
+    }
+    match exec.pseq {
+        Pseq::Color { target, pair: Pair::M23, .. } => {
+            rule(!surface(target).format.is_float(), "a colour of floats must be loaded into m0")?;
+        }
+        Pseq::Raw { target, .. } => {
+            rule(!surface(target).format.is_float(), "floats have no logic operations")?
+        }
+        _ => {}
+    }
+    match exec.dw {
+        Dw::Color { target, pair } => {
+            rule(fits(surface(target).format.channels(), pair), "more than two floats must be stored from m0")
+        }
+        Dw::LogicOp { target } => {
+            rule(surface(target).logic_op.is_some(), "the program declares no logic operation for the target")
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The order of kills and of the loads and stores of pixels.
 #[derive(Default)]
 struct Stores {
@@ -105,22 +147,26 @@ struct Stores {
     /// How many of those came before the stores that `discard` governs.
     discards: Option<usize>,
     has_color: bool,
-    has_first_target: bool,
+    /// One bit for each colour output that is stored.
+    targets: u8,
     /// Whether the depth, the stencil and the coverage are stored.
     late: [bool; 3],
 }
 
 impl Stores {
     fn load(&self, pseq: Pseq, place: Place) -> Result<(), Fault> {
-        let stale = matches!(pseq, Pseq::Color(_)) && self.has_first_target;
+        let stale = match pseq {
+            Pseq::Color { target, .. } | Pseq::Raw { target, .. } => self.targets >> target & 1 != 0,
+            _ => false,
+        };
         require(!stale, place, "the colour is loaded after a colour store")
     }
 
     fn store(&mut self, dw: Dw, stage: &FragmentProgram, place: Place) -> Result<(), Fault> {
         let rule = |holds, rule| require(holds, place, rule);
         let surface = match dw {
-            Dw::Color { target, .. } => {
-                self.has_first_target |= target == 0;
+            Dw::Color { target, .. } | Dw::LogicOp { target } => {
+                self.targets |= 1 << target;
                 // A later kill only chooses between two colours.
                 if std::mem::replace(&mut self.has_color, true) {
                     return Ok(());

@@ -99,7 +99,7 @@ fn triangles_that_share_edges_cover_each_pixel_once() {
     // Takes 1 - x of the old colour, so a second visit would undo the first.
     let invert = Operand { minus_one: true, negate: true, ..Operand::new(Register::row(2), Part::Fx10Low) };
     let mut block = block(1, &[(&[], &[grey(invert)])]);
-    block.execs[0].pseq = Pseq::Color(Pair::M23);
+    block.execs[0].pseq = Pseq::Color { target: 0, pair: Pair::M23, feeds_fetch: false };
     let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|[x, y]| [x, y, 0.0, 1.0]);
     let fan = [0, 1, 2, 3].map(|i| [[0.0, 0.0, 0.0, 2.0], corners[i], corners[(i + 1) % 4]]);
     for flipped in [false, true] {

@@ -49,7 +49,15 @@ fn input(name: &str, components: u8, vectors: u32) -> Variable {
 
 fn sampler(name: &str, kind: TextureKind) -> Sampler {
     let image = Descriptor::default();
-    Sampler { name: name.to_owned(), kind, image, sampler: None, location: None, origin: Origin::NONE }
+    Sampler {
+        name: name.to_owned(),
+        kind,
+        image,
+        sampler: None,
+        location: None,
+        view: Default::default(),
+        origin: Origin::NONE,
+    }
 }
 
 /// `mov o[0], v[0]`, and the end.

@@ -140,7 +140,7 @@ fn a_spill_is_loadable_in_the_next_round() {
 #[test]
 fn the_colour_is_loaded_before_it_is_stored() {
     let mut copy = Block::new(1);
-    copy.push(Pseq::Color(Pair::M01), &[], None, &[], STORE);
+    copy.push(Pseq::Color { target: 0, pair: Pair::M01, feeds_fetch: false }, &[], None, &[], STORE);
     assert_eq!(shade(&program(&[copy.clone()])), Ok(CLEAR));
     assert_fault(
         &program(&[copy.clone(), copy]),

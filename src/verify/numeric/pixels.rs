@@ -195,11 +195,7 @@ impl Draw<'_> {
         });
         let byte = |value: f64| u16::from(fx10_to_byte(to_fx10(value as f32)));
         from_fn(|channel| {
-            let bound = if target == 0 {
-                blend::merge(color, channel, self.options, self.trial)
-            } else {
-                color[channel]
-            };
+            let bound = blend::merge(color, channel, self.options, self.trial);
             let old = u16::from(self.trial.destination[channel]);
             match killed.truth() {
                 Some(true) => old..old + 1,

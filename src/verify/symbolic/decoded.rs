@@ -6,12 +6,15 @@
 use std::array::from_fn;
 
 use super::term::{Term, Word};
-use super::{Expected, Found, Store, Surface, color, cube, interpolated, loaded, neighbour, texel};
+use super::{
+    Expected, Found, Store, Surface, cube, destination, interpolated, loaded, neighbour, raw_pixel, texel,
+};
 use crate::isa::block::{Block, Exec};
 use crate::isa::fragment::{
     AluOp, Dw, Interpolator, MAX_ROWS, Mfu, Operand, Packet, Pair, Pseq, QUAD_UNIFORMS, ROW_REGISTERS,
     RegisterKind, SfuOp, Slot, Test, Tex, UNIFORMS, WriteMask,
 };
+use crate::model::format::{Channels, Level};
 use crate::model::interface::Interface;
 use crate::model::program::{CellSource, FragmentProgram, Part, UniformLoad};
 
@@ -89,9 +92,20 @@ impl State<'_> {
         }
     }
 
+    /// What the target's surface gives and takes.
+    fn channels(&self, target: u8) -> Channels {
+        self.program.surfaces[usize::from(target)].format.channels()
+    }
+
     fn load(&self, pseq: Pseq, row: &mut Row) {
         match pseq {
-            Pseq::Color(pair) => set_pair(row, pair, color(Term::of("destination"))),
+            Pseq::Color { target, pair, feeds_fetch } => {
+                fill(row, pair, &destination(target, self.channels(target), feeds_fetch));
+            }
+            Pseq::Raw { target, pair } => {
+                let [a, b, c, d] = raw_pixel(target);
+                fill(row, pair, &[Word::pair(a, b), Word::pair(c, d)]);
+            }
             Pseq::Stencil(pair) => {
                 let (word, stencil) = (&mut row[usize::from(pair.first())], Term::of("stencil"));
                 *word = word.taking(Word::pair(stencil, stencil), Part::Fx10Low.halves());
@@ -101,7 +115,7 @@ impl State<'_> {
                 *word = word.taking(self.spills.as_flattened()[slot], halves);
             }
             Pseq::SpillRow { mask, line } => copy_row(row, &self.spills[usize::from(line)], mask),
-            Pseq::None | Pseq::LogicOp | Pseq::Unknown(_) => {}
+            Pseq::None | Pseq::Unknown(_) => {}
         }
     }
 
@@ -149,12 +163,14 @@ impl State<'_> {
         let sampler = self.program.samplers[usize::from(tex.sampler)];
         let read: [Term; 4] =
             from_fn(|k| row[(usize::from(tex.coordinates.first()) + k) % 4].read(Part::Fp20));
-        let count = self.interface.samplers[sampler as usize].kind.coordinates();
-        set_pair(
-            row,
-            tex.result,
-            texel(sampler, &read[..count], tex.bias.then_some(read[3]), tex.feeds_fetch),
-        );
+        let entry = &self.interface.samplers[sampler as usize];
+        let (count, channels) = (entry.kind.coordinates(), entry.view.format.channels(tex.second_half));
+        let level = match tex {
+            Tex { bias: true, .. } => Level::Bias,
+            Tex { level: true, .. } => Level::Explicit,
+            _ => Level::Implicit,
+        };
+        fill(row, tex.result, &texel(sampler, &read[..count], (level, read[3]), channels, tex.feeds_fetch));
     }
 
     fn operand(&self, operand: Operand, packet: &Packet) -> Term {
@@ -243,15 +259,19 @@ impl State<'_> {
     }
 
     fn store(&mut self, dw: Dw, row: &Row) {
-        let half = |pair: Pair, index: usize| {
-            row[usize::from(pair.first()) + index / 2].read([Part::Fx10Low, Part::Fx10High][index % 2])
+        let color = |pair: Pair, channels: Channels| {
+            channels.places().map(move |(_, offset, part)| row[usize::from(pair.first() + offset)].read(part))
         };
         let (surface, data) = match dw {
             Dw::Color { target, pair } => {
-                (Surface::Color(target), (0..4).map(|index| half(pair, index)).collect())
+                (Surface::Color(target), color(pair, self.channels(target)).collect())
+            }
+            Dw::LogicOp { target } => {
+                let halves = [Pair::M01, Pair::M23].into_iter().flat_map(|pair| color(pair, Channels::Fixed));
+                (Surface::Logic(target), halves.collect())
             }
             Dw::Depth => (Surface::Depth, vec![row[3].read(Part::Fp20)]),
-            Dw::Stencil(pair) => (Surface::Stencil, vec![half(pair, 0)]),
+            Dw::Stencil(pair) => (Surface::Stencil, color(pair, Channels::Fixed).take(1).collect()),
             Dw::Coverage => (Surface::Coverage, Vec::new()),
             Dw::Spill { register, halves, slot } => {
                 let saved = &mut self.spills.as_flattened_mut()[usize::from(slot)];
@@ -259,15 +279,16 @@ impl State<'_> {
                 return;
             }
             Dw::SpillRow { mask, line } => return copy_row(&mut self.spills[usize::from(line)], row, mask),
-            Dw::None | Dw::LogicOp | Dw::Unknown(_) => return,
+            Dw::None | Dw::Unknown(_) => return,
         };
         self.kills.sort_unstable();
         self.found.stores.push(Store { surface, data, kills: self.kills.clone() });
     }
 }
 
-fn set_pair(row: &mut Row, pair: Pair, words: [Word; 2]) {
-    row[usize::from(pair.first())..][..2].copy_from_slice(&words);
+/// The rules have made sure that more than two words start at `m0`.
+fn fill(row: &mut Row, pair: Pair, words: &[Word]) {
+    row[usize::from(pair.first())..][..words.len()].copy_from_slice(words);
 }
 
 /// `mask` has the halves of each register, the first lowest.

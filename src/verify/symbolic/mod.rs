@@ -9,17 +9,24 @@ mod selected;
 mod term;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use self::term::{Term, Word};
 use crate::backend::fragment::machine::Machine;
 use crate::isa::block::Block;
+use crate::model::format::{Channels, Level};
 use crate::model::interface::Interface;
 use crate::model::program::{CellSource, FragmentProgram, LoadSource, Part};
+
+/// Consecutive registers.
+type Words = SmallVec<[Word; 4]>;
 
 /// Where a store goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Surface {
     Color(u8),
+    /// The same, through the logic operation.
+    Logic(u8),
     Depth,
     Stencil,
     Coverage,
@@ -99,13 +106,33 @@ fn interpolated(source: CellSource) -> Term {
     Term::of(("cell", source))
 }
 
-/// A texel or the old colour, in its two registers.
-fn color(source: Term) -> [Word; 2] {
-    [0, 2].map(|channel| Word::pair(Term::of((source, channel)), Term::of((source, channel + 1))))
+/// The registers that a texel or an old colour fills.
+fn color(source: Term, channels: Channels) -> Words {
+    let channel = |channel: u8| Term::of((source, channel));
+    match channels {
+        Channels::Fixed => [0, 2].map(|low| Word::pair(channel(low), channel(low + 1))).into_iter().collect(),
+        _ => channels.list().iter().map(|&index| Word::fp20(channel(index))).collect(),
+    }
 }
 
-fn texel(sampler: u32, coordinates: &[Term], bias: Option<Term>, feeds_fetch: bool) -> [Word; 2] {
-    color(Term::of(("fetch", sampler, coordinates, bias, feeds_fetch)))
+fn texel(
+    sampler: u32,
+    coordinates: &[Term],
+    level: (Level, Term),
+    channels: Channels,
+    is_shared: bool,
+) -> Words {
+    let level = Some(level).filter(|level| level.0 != Level::Implicit);
+    color(Term::of(("fetch", sampler, coordinates, level, is_shared)), channels)
+}
+
+fn destination(target: u8, channels: Channels, is_shared: bool) -> Words {
+    color(Term::of(("destination", target, is_shared)), channels)
+}
+
+/// The four halves of a target's pixel as its surface holds them.
+fn raw_pixel(target: u8) -> [Term; 4] {
+    [0, 1, 2, 3].map(|half| Term::of(("raw", target, half)))
 }
 
 /// The three results of the cube set-up.

@@ -1,7 +1,9 @@
 //! The symbolic value of each operation of a selected program.
 
 use super::term::{Term, Word};
-use super::{Expected, Store, Surface, color, cube, interpolated, loaded, neighbour, texel};
+use super::{
+    Expected, Store, Surface, Words, cube, destination, interpolated, loaded, neighbour, raw_pixel, texel,
+};
 use crate::backend::fragment::machine::{
     self, Addressing, Alu, Combine, Feed, Fetch, Function, InstId, Interpolant, Kind, Machine, Operand,
     Source, Target, Test,
@@ -11,7 +13,7 @@ use crate::model::program::{CellSource, Part};
 struct Evaluator<'a> {
     machine: &'a Machine,
     /// The registers that each instruction so far has written.
-    values: Vec<[Word; 2]>,
+    values: Vec<Words>,
     kills: Vec<Term>,
     expected: Expected,
 }
@@ -30,10 +32,10 @@ pub(super) fn evaluate(machine: &Machine) -> Expected {
 }
 
 impl Evaluator<'_> {
-    fn instruction(&mut self, kind: &Kind) -> [Word; 2] {
+    fn instruction(&mut self, kind: &Kind) -> Words {
         let single = match *kind {
             Kind::Fetch(ref fetch) => return self.fetch(fetch),
-            Kind::LoadColor => return color(Term::of("destination")),
+            Kind::LoadColor(load) => return destination(load.target, load.channels, load.dependent),
             Kind::Alu(ref alu) => self.slot(alu),
             Kind::Varying(interpolant) => varying(interpolant),
             Kind::Function(function, feed) => Word::fp20(self.feed(feed).through(name(function))),
@@ -42,7 +44,7 @@ impl Evaluator<'_> {
                 Word::UNWRITTEN
             }
         };
-        [single, Word::UNWRITTEN]
+        smallvec::smallvec![single]
     }
 
     fn value(&self, inst: InstId, offset: usize, part: Part) -> Term {
@@ -103,31 +105,27 @@ impl Evaluator<'_> {
         Word::fp20(result)
     }
 
-    fn fetch(&self, fetch: &Fetch) -> [Word; 2] {
-        let [s, t, r, bias] = fetch.feeds.map(|feed| feed.map(|feed| self.feed(feed)));
-        let [s, t, r] = [s, t, r].map(|term| term.unwrap_or(Term::ZERO));
+    fn fetch(&self, fetch: &Fetch) -> Words {
+        let [s, t, r, level] = fetch.feeds.map(|feed| feed.map_or(Term::ZERO, |feed| self.feed(feed)));
         let coordinates: &[Term] = match fetch.addressing {
             Addressing::Plain if fetch.feeds[2].is_some() => &[s, t, r],
             Addressing::Plain => &[s, t],
             Addressing::Projective => &[s * r.through("rcp"), t * r.through("rcp")],
             Addressing::Cube => &cube([s, t, r]),
         };
-        texel(self.machine.samplers[usize::from(fetch.unit)], coordinates, bias, fetch.dependent)
+        let sampler = self.machine.samplers[usize::from(fetch.unit)];
+        texel(sampler, coordinates, (fetch.level, level), fetch.channels, fetch.dependent)
     }
 
     fn store(&mut self, store: machine::Store) {
         let (surface, data) = match store {
-            machine::Store::Color { target, channels } => {
-                let channel = |index: usize| {
-                    let inst = channels[index];
-                    let is_pair = matches!(self.machine.inst(inst).kind, Kind::Fetch(_) | Kind::LoadColor);
-                    self.value(
-                        inst,
-                        if is_pair { index / 2 } else { 0 },
-                        [Part::Fx10Low, Part::Fx10High][index % 2],
-                    )
-                };
-                (Surface::Color(target), (0..4).map(channel).collect())
+            machine::Store::Color(machine::Color { target, channels, writers, logic }) => {
+                let data =
+                    channels.places().zip(writers).map(|((_, _, part), writer)| self.value(writer, 0, part));
+                match logic {
+                    true => (Surface::Logic(target), data.chain(raw_pixel(target)).collect()),
+                    false => (Surface::Color(target), data.collect()),
+                }
             }
             machine::Store::Depth => (Surface::Depth, vec![interpolated(CellSource::Depth)]),
             machine::Store::Stencil => (Surface::Stencil, vec![Term::of("stencil")]),

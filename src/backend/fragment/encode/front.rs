@@ -8,6 +8,7 @@ use crate::backend::fragment::schedule::{self, Front, Place};
 use crate::isa::fragment::{
     Dw, EXEC_ENTRIES, Interpolator, Mfu, Packet, Pair, Pseq, ROW_REGISTERS, SfuOp, Tex,
 };
+use crate::model::format::{Channels, Level};
 use crate::model::source::Origin;
 
 /// The write mask of a whole register.
@@ -36,14 +37,15 @@ impl Encoder<'_> {
                 Addressing::Projective => mfu.push((Mfu::PROJ, origin)),
                 Addressing::Cube => mfu.push((Mfu::CUBE, origin)),
             }
-            let (bias, feeds_fetch) = (fetch.feeds[3].is_some(), fetch.dependent);
             tex = Some(Tex {
                 sampler: fetch.unit,
                 coordinates: pair,
                 result: pair,
-                bias,
-                feeds_fetch,
-                ..Tex::default()
+                bias: fetch.level == Level::Bias,
+                level: fetch.level == Level::Explicit,
+                feeds_fetch: fetch.dependent,
+                second_half: fetch.channels == Channels::BlueAlpha,
+                unknown: 0,
             });
             self.sites.push((Site::Tex(exec), origin));
         }
@@ -90,8 +92,19 @@ impl Encoder<'_> {
     fn load(&self, front: &Front) -> Option<(Pseq, Origin)> {
         Some(match front.pseq {
             schedule::Pseq::None => return None,
-            schedule::Pseq::Color(id) => (Pseq::Color(self.pair(id)), self.machine.inst(id).origin),
-            schedule::Pseq::Stencil(id) => (Pseq::Stencil(self.pair(id)), self.machine.inst(id).origin),
+            schedule::Pseq::Color(id) | schedule::Pseq::Raw(id) | schedule::Pseq::Stencil(id) => {
+                let (inst, pair) = (self.machine.inst(id), self.pair(id));
+                let load = match inst.kind {
+                    Kind::LoadColor(load) => {
+                        Pseq::Color { target: load.target, pair, feeds_fetch: load.dependent }
+                    }
+                    Kind::Store(Store::Color(color)) => {
+                        Pseq::Raw { target: color.target, pair: pair.other() }
+                    }
+                    _ => Pseq::Stencil(pair),
+                };
+                (load, inst.origin)
+            }
             schedule::Pseq::Reload { line, columns } => {
                 let line = self.lines[line as usize];
                 let loads: SmallVec<[(u8, u8); 4]> =
@@ -112,7 +125,10 @@ impl Encoder<'_> {
             schedule::Dw::None => return None,
             schedule::Dw::Store(id) => {
                 let store = match self.machine.inst(id).kind {
-                    Kind::Store(Store::Color { target, .. }) => Dw::Color { target, pair: self.pair(id) },
+                    Kind::Store(Store::Color(color)) if color.logic => Dw::LogicOp { target: color.target },
+                    Kind::Store(Store::Color(color)) => {
+                        Dw::Color { target: color.target, pair: self.pair(id) }
+                    }
                     Kind::Store(Store::Depth) => Dw::Depth,
                     Kind::Store(Store::Stencil) => Dw::Stencil(self.pair(id)),
                     _ => Dw::Coverage,

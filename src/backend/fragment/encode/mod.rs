@@ -9,11 +9,12 @@ use smallvec::SmallVec;
 use self::uniforms::Layout;
 pub(super) use self::uniforms::padding;
 use super::Context;
-use super::machine::{InstId, Kind, Machine, Target};
+use super::machine::{InstId, Kind, Machine, Store, Target};
 use super::schedule::{self, Problem, Round, Schedule, Time};
 use crate::isa::block::{self, Block};
 use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, Packet, ROW_REGISTERS};
 use crate::model::diagnostic::{Diagnostic, Outcome};
+use crate::model::format::Surface;
 use crate::model::program::{Cell, CodeLine, FragmentProgram, Pass};
 use crate::model::source::Origin;
 
@@ -76,9 +77,20 @@ pub(super) fn encode(problem: &Problem, schedule: &Schedule, context: &Context) 
         samplers: machine.samplers.clone(),
         spill_slots: line_count * ROW_REGISTERS as u32,
         discards: machine.writes(Target::Kill),
-        reads_destination: machine.insts.iter().any(|inst| inst.kind == Kind::LoadColor),
         ..FragmentProgram::default()
     };
+    for inst in &machine.insts {
+        let (target, loads) = match inst.kind {
+            Kind::LoadColor(load) => (load.target, true),
+            Kind::Store(Store::Color(color)) => (color.target, color.logic),
+            _ => continue,
+        };
+        // A store follows the load of its target, so it has the last word on the logic operation.
+        let surface = context.options.target(target).surface();
+        let logic_op = surface.logic_op.filter(|_| matches!(inst.kind, Kind::Store(_)));
+        program.surfaces[usize::from(target)] = Surface { logic_op, ..surface };
+        program.reads_destination |= loads;
+    }
     encoder.passes(&mut program)?;
     for (_, cell) in
         schedule.tram.cells.iter().enumerate().filter(|(index, _)| encoder.used_cells >> index & 1 != 0)

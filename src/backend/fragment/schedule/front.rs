@@ -40,7 +40,7 @@ impl State<'_> {
         let free = self.available() & !self.frame.touched;
         State::bases(size, free).next()?;
         let routes = needs.varyings.map(|varying| varying.map(|varying| self.tables.tram.routes(varying)));
-        let awaits_color = self.problem.color_load.is_some_and(|load| !self.has_run(load));
+        let awaits_color = self.problem.color_loads.iter().any(|&load| !self.has_run(load));
         let scored = State::bases(size, free).filter_map(|base| {
             let (row, column) = (base / ROW_REGISTERS, base % ROW_REGISTERS);
             let mut penalty = LENGTHENS * self.added_clocks(base, needs, may_lengthen)?;
@@ -169,9 +169,22 @@ impl State<'_> {
             }
             _ => {
                 front.pseq = Pseq::Color(id);
-                span(base, 2)
+                span(base, self.problem.size(inst.reg))
             }
         };
+    }
+
+    /// Loads the raw pixel for the store `id`, whose colour is at `base`, into the two registers after that.
+    fn load_raw(&mut self, id: InstId, base: usize) -> Option<()> {
+        let (pair, frame) = (span(base + 2, 2), &mut self.frame);
+        let front = &mut frame.round.fronts[base / ROW_REGISTERS];
+        let in_use = frame.owned & !frame.cached | frame.touched;
+        (front.pseq == Pseq::None && in_use & pair == 0).then_some(())?;
+        front.pseq = Pseq::Raw(id);
+        frame.touched |= pair;
+        let group = self.problem.machine.inst(id).reg;
+        (2..4).for_each(|offset| self.occupy(base + offset, group + offset as Reg));
+        Some(())
     }
 
     /// Puts a store in this round. Its inputs have run.
@@ -183,8 +196,13 @@ impl State<'_> {
             (0..self.tactics.rows).filter(can_store).fold(0, |set, row| set | span(row * ROW_REGISTERS, 4));
         let untouched = self.available() & !self.frame.touched & storing_rows;
         let register = match inst.kind {
-            Kind::Store(Store::Color { .. }) => match self.holding(inst.reg).place {
-                Place::Row(register) if storing_rows & 1 << register != 0 => usize::from(register),
+            Kind::Store(Store::Color(color)) => match self.holding(inst.reg).place {
+                Place::Row(register) if storing_rows & 1 << register != 0 => {
+                    if color.logic {
+                        self.load_raw(id, register.into())?;
+                    }
+                    usize::from(register)
+                }
                 _ => return None,
             },
             Kind::Store(Store::Depth) => {

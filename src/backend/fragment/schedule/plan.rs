@@ -77,6 +77,8 @@ pub(crate) enum Pseq {
     Color(InstId),
     /// For this stencil store.
     Stencil(InstId),
+    /// For this store through the logic operation.
+    Raw(InstId),
     /// For each register, the column of the spilled line that it gets.
     Reload {
         line: u32,

@@ -6,6 +6,7 @@ use crate::backend::fragment::machine::{
     Addressing, Alu, Class, Combine, Feed, InstId, Interpolant, Kind, Machine, Operand, Reg, Source, Store,
     Target,
 };
+use crate::isa::fragment::Dw;
 use crate::model::program::Part;
 
 /// The part of a round in which an instruction runs.
@@ -89,7 +90,7 @@ impl Work {
             Kind::Function(..) => Some(&mut self.functions),
             Kind::Fetch(_) => Some(&mut self.fetches),
             Kind::Store(_) => Some(&mut self.stores),
-            Kind::Varying(_) | Kind::LoadColor => None,
+            Kind::Varying(_) | Kind::LoadColor(_) => None,
         }
     }
 
@@ -119,7 +120,7 @@ pub(crate) struct Problem {
     /// For each virtual register, the instructions that read it.
     pub readers: Lists,
     pub work: Work,
-    pub color_load: Option<InstId>,
+    pub color_loads: SmallVec<[InstId; 2]>,
     /// What the TRAM must hold, each once and unclamped.
     pub interpolants: Vec<Interpolant>,
     /// The halves of uniform registers that a pass has.
@@ -148,11 +149,9 @@ impl Problem {
         }
         let shared_registers = if machine.writes(Target::Quad) { 4 } else { 0 };
         Problem {
-            color_load: machine
-                .insts
-                .iter()
-                .position(|inst| inst.kind == Kind::LoadColor)
-                .map(|id| id as InstId),
+            color_loads: (0..machine.insts.len() as InstId)
+                .filter(|&id| matches!(machine.inst(id).kind, Kind::LoadColor(_)))
+                .collect(),
             interpolants: interpolants(&machine),
             uniform_room: 2 * (crate::isa::fragment::UNIFORMS as u32 - shared_registers),
             loaded_halves: padding
@@ -197,6 +196,7 @@ impl Problem {
 fn nodes(machine: &Machine) -> Vec<Node> {
     let mut nodes: Vec<Node> = Vec::with_capacity(machine.insts.len());
     let mut before_stores: SmallVec<[InstId; 4]> = SmallVec::new();
+    let mut color_loads = [None; Dw::TARGETS];
     let mut color_stores: SmallVec<[InstId; 8]> = SmallVec::new();
     for (id, inst) in machine.insts.iter().enumerate() {
         let register = machine.registers.get(inst.reg as usize);
@@ -209,12 +209,16 @@ fn nodes(machine: &Machine) -> Vec<Node> {
             }
             Kind::Varying(_) => (Unit::None, SmallVec::new()),
             Kind::Function(..) => (Unit::Front, own.take(1).collect()),
-            Kind::Fetch(_) | Kind::LoadColor => (Unit::Front, own.collect()),
+            Kind::Fetch(_) | Kind::LoadColor(_) => (Unit::Front, own.collect()),
             Kind::Store(_) => (Unit::Store, own.collect()),
         };
         match inst.kind {
-            Kind::LoadColor | Kind::Alu(Alu { target: Target::Kill, .. }) => before_stores.push(id as InstId),
-            Kind::Store(Store::Color { .. }) => color_stores.push(id as InstId),
+            Kind::Alu(Alu { target: Target::Kill, .. }) => before_stores.push(id as InstId),
+            Kind::LoadColor(load) => color_loads[usize::from(load.target)] = Some(id as InstId),
+            Kind::Store(Store::Color(color)) => {
+                after.extend(color_loads[usize::from(color.target)]);
+                color_stores.push(id as InstId);
+            }
             // At most two colours wait for their stores at a time, so that they cannot take all the registers.
             Kind::Alu(_) if register.is_some_and(|register| register.class == Class::Color) => {
                 after.extend(color_stores.iter().rev().nth(1).copied());

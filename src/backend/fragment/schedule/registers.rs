@@ -141,16 +141,21 @@ impl State<'_> {
         })
     }
 
-    /// Picks the pair for a colour. The register that is not written yet may still be in use.
+    /// Picks the registers for a colour. Those that are not written yet may still be in use.
     fn claim_color(&mut self, group: Reg, offset: u8) -> Option<()> {
-        let available = self.available();
-        let candidates = (available >> offset) & 0x5555 & !(self.frame.claimed | self.frame.claimed >> 1);
-        let base = members(candidates.into()).min_by_key(|&base| {
-            let (in_use, untouched) = (span(base, 2) & !available, span(base, 2) & !self.frame.touched);
-            self.penalty(base, 2) + HALF_FREE_COLOR * in_use.count_ones() + UNTOUCHED * untouched.count_ones()
+        let (available, size) = (self.available(), self.problem.size(group));
+        let candidates =
+            State::bases(size, !self.frame.claimed).filter(|base| available >> offset >> base & 1 != 0);
+        let base = candidates.min_by_key(|&base| {
+            let (in_use, untouched) = (span(base, size) & !available, span(base, size) & !self.frame.touched);
+            self.penalty(base, size)
+                + HALF_FREE_COLOR * in_use.count_ones()
+                + UNTOUCHED * untouched.count_ones()
         })?;
-        self.frame.claimed |= span(base, 2);
-        (0..2).for_each(|index| self.holding_mut(group + index).place = Place::Row(base as u8 + index as u8));
+        self.frame.claimed |= span(base, size);
+        (0..size).for_each(|index| {
+            self.holding_mut(group + Reg::from(index)).place = Place::Row(base as u8 + index)
+        });
         Some(())
     }
 }

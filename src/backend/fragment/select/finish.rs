@@ -4,8 +4,10 @@
 use super::Style;
 use super::emit::two_products;
 use crate::backend::fragment::machine::{
-    Alu, Class, Combine, Feed, Inst, InstId, Kind, Machine, Operand, Reg, Register, Source, Store, Target,
+    Alu, Class, Color, Combine, Feed, Fetch, Inst, InstId, Kind, Load, Machine, Operand, Reg, Register,
+    Source, Store, Target,
 };
+use crate::model::format::Channels;
 use crate::model::program::Part;
 
 /// How many instructions may lie between two reads of a cheap value before the second computes it again.
@@ -72,8 +74,12 @@ fn replace_copies(machine: &mut Machine) {
 /// Two channels of a colour that are plain products take one dual slot.
 fn pair_channels(machine: &mut Machine) {
     for id in 0..machine.insts.len() {
-        let Kind::Store(Store::Color { target, mut channels }) = machine.insts[id].kind else { continue };
-        for pair in channels.chunks_exact_mut(2) {
+        let Kind::Store(Store::Color(mut color @ Color { channels: Channels::Fixed, .. })) =
+            machine.insts[id].kind
+        else {
+            continue;
+        };
+        for pair in color.writers.chunks_exact_mut(2) {
             let product = |inst: InstId| {
                 let alu = Alu { sat: false, ..*machine.inst(inst).alu()? };
                 (alu.is_bare_sum() && alu.c == Operand::ZERO).then_some((alu.a, alu.b))
@@ -88,7 +94,7 @@ fn pair_channels(machine: &mut Machine) {
             machine.insts[pair[1] as usize] = Inst { kind, position: low.position.max(high.position), ..low };
             pair[0] = pair[1];
         }
-        machine.insts[id].kind = Kind::Store(Store::Color { target, channels });
+        machine.insts[id].kind = Kind::Store(Store::Color(color));
     }
 }
 
@@ -102,8 +108,8 @@ fn rename_inputs(inst: &mut Inst, mut rename: impl FnMut(InstId) -> InstId) {
     match &mut inst.kind {
         Kind::Function(_, input) => feed(input),
         Kind::Fetch(fetch) => fetch.feeds.iter_mut().flatten().for_each(feed),
-        Kind::Store(Store::Color { channels, .. }) => {
-            channels.iter_mut().for_each(|input| *input = rename(*input))
+        Kind::Store(Store::Color(color)) => {
+            color.writers.iter_mut().for_each(|input| *input = rename(*input))
         }
         Kind::Alu(alu) => {
             for operand in [&mut alu.a, &mut alu.b, &mut alu.c].into_iter().chain(&mut alu.d) {
@@ -112,7 +118,7 @@ fn rename_inputs(inst: &mut Inst, mut rename: impl FnMut(InstId) -> InstId) {
                 }
             }
         }
-        Kind::Varying(_) | Kind::LoadColor | Kind::Store(_) => {}
+        Kind::Varying(_) | Kind::LoadColor(_) | Kind::Store(_) => {}
     }
 }
 
@@ -149,14 +155,17 @@ fn compact(machine: &mut Machine, style: Style) {
     machine.insts = insts;
 }
 
+/// Marks the fetches and loads that the uncovered pixels of a quad must make too, as their neighbours need the result.
 fn mark_dependent_fetches(machine: &mut Machine) {
-    let mut leads_to_fetch = vec![false; machine.insts.len()];
+    let mut is_shared = vec![false; machine.insts.len()];
     for (id, inst) in machine.insts.iter_mut().enumerate().rev() {
-        if let Kind::Fetch(fetch) = &mut inst.kind {
-            fetch.dependent = std::mem::replace(&mut leads_to_fetch[id], true);
+        if let Kind::Fetch(Fetch { dependent, .. }) | Kind::LoadColor(Load { dependent, .. }) = &mut inst.kind
+        {
+            *dependent = is_shared[id];
         }
-        if leads_to_fetch[id] {
-            inst.inputs().iter().for_each(|&input| leads_to_fetch[input as usize] = true);
+        if is_shared[id] || matches!(inst.kind, Kind::Fetch(_) | Kind::Alu(Alu { target: Target::Quad, .. }))
+        {
+            inst.inputs().iter().for_each(|&input| is_shared[input as usize] = true);
         }
     }
 }
@@ -183,8 +192,10 @@ fn assign_registers(machine: &mut Machine) {
             Kind::Fetch(fetch) => {
                 (0..4).for_each(|index| fetch.feeds[index].into_iter().for_each(|feed| place(index, feed)))
             }
-            Kind::Store(Store::Color { channels, .. }) => {
-                (0..4).for_each(|index| place(index / 2, Feed::Inst(channels[index])))
+            Kind::Store(Store::Color(color)) => {
+                for ((_, offset, _), writer) in color.channels.places().zip(color.writers) {
+                    place(offset.into(), Feed::Inst(writer));
+                }
             }
             _ => {}
         }
@@ -201,8 +212,12 @@ fn registers_of(kind: &Kind) -> Option<(Class, u8)> {
         Kind::Function(..) => (Class::Function, 1),
         Kind::Fetch(fetch) if fetch.feeds[3].is_some() => (Class::Texel, 4),
         Kind::Fetch(fetch) if fetch.feeds[2].is_some() => (Class::Texel, 3),
-        Kind::Fetch(_) | Kind::LoadColor => (Class::Texel, 2),
-        Kind::Store(Store::Color { .. }) => (Class::Color, 2),
+        Kind::Fetch(fetch) => (Class::Texel, fetch.channels.registers()),
+        Kind::LoadColor(Load { channels: Channels::Fixed, dependent: false, .. }) => (Class::Texel, 2),
+        // The other loads are only known to work from `m0`, where every group of more than two starts.
+        Kind::LoadColor(load) => (Class::Texel, load.channels.registers().max(3)),
+        Kind::Store(Store::Color(color)) if color.logic => (Class::Color, 4),
+        Kind::Store(Store::Color(color)) => (Class::Color, color.channels.registers()),
         Kind::Alu(_) | Kind::Store(_) => return None,
     })
 }

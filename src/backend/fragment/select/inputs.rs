@@ -5,11 +5,12 @@ use smallvec::smallvec;
 use super::form::{Expr, Form};
 use super::{Selector, Style};
 use crate::backend::fragment::machine::{
-    Addressing, Combine, Feed, Fetch, Function, InstId, Interpolant, Kind, Operand, Source, Target, Test,
-    Uniform,
+    Addressing, Combine, Feed, Fetch, Function, InstId, Interpolant, Kind, Load, Operand, Source, Target,
+    Test, Uniform,
 };
-use crate::ir::{Op, Value};
+use crate::ir::{Op, TargetChannel, Value};
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
+use crate::model::format::{Channels, Level};
 use crate::model::interface::{DriverValue, TextureKind};
 use crate::model::program::{CellSource, LoadSource, Part};
 
@@ -31,13 +32,17 @@ impl Selector<'_> {
             Op::Varying { place, flat } => self.varying(CellSource::Varying { place, flat }, narrow),
             Op::PointCoord(component) => self.varying(CellSource::PointCoord(component), false),
             Op::FrontFacing => Operand::new(Source::Face),
-            Op::Destination(channel) => {
-                let load = self.load_color.unwrap_or_else(|| self.push(Kind::LoadColor));
-                self.load_color = Some(load);
-                channel_of(load, channel)
-            }
+            Op::Destination(held) | Op::FloatDestination(held) => self.destination(held),
             _ => return Err(Diagnostic::internal("select", format!("{op:?} is not legal")).into()),
         }))
+    }
+
+    fn destination(&mut self, TargetChannel { target, channel }: TargetChannel) -> Operand {
+        let channels = self.options.target(target).format.channels();
+        let load = self.color_loads[usize::from(target)]
+            .unwrap_or_else(|| self.push(Kind::LoadColor(Load { target, channels, dependent: false })));
+        self.color_loads[usize::from(target)] = Some(load);
+        channel_of(load, channels, channel)
     }
 
     fn varying(&mut self, source: CellSource, narrow: bool) -> Operand {
@@ -134,7 +139,8 @@ impl Selector<'_> {
         &mut self,
         sampler: u32,
         kind: TextureKind,
-        bias: bool,
+        level: Level,
+        channels: Channels,
         args: &[Value],
     ) -> Outcome<Form> {
         let (addressing, values) = match (kind, self.projection(args)) {
@@ -145,14 +151,16 @@ impl Selector<'_> {
             }
             _ => (Addressing::Plain, [Some(args[0]), Some(args[1]), None]),
         };
-        let values = [values[0], values[1], values[2], args.last().copied().filter(|_| bias)];
+        let values =
+            [values[0], values[1], values[2], args.last().copied().filter(|_| level != Level::Implicit)];
         let mut forms = values.map(|value| value.map(|value| self.take(value)));
         if self.style == Style::Safe {
             forms = forms.map(|form| form.map(|form| Form::Operand(self.operand(form))));
         }
         let feeds = forms.map(|form| form.map(|form| self.feed(form)));
         let unit = self.unit(sampler)?;
-        Ok(Form::Fetch(self.push(Kind::Fetch(Fetch { unit, addressing, feeds, dependent: false }))))
+        let fetch = Fetch { unit, addressing, feeds, level, channels, dependent: false };
+        Ok(Form::Fetch(self.push(Kind::Fetch(fetch))))
     }
 
     fn unit(&mut self, sampler: u32) -> Outcome<u8> {
@@ -168,8 +176,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn texel(&mut self, fetch: Value, channel: u8) -> Form {
-        match self.forms[fetch] {
-            Form::Fetch(inst) => Form::Operand(channel_of(inst, channel)),
+        match (&self.forms[fetch], self.graph[fetch].op) {
+            (&Form::Fetch(inst), Op::Sample { channels, .. }) => {
+                Form::Operand(channel_of(inst, channels, channel))
+            }
             _ => unreachable!("a texel's operand is a fetch"),
         }
     }
@@ -203,7 +213,7 @@ impl Selector<'_> {
 }
 
 /// A channel of a texel, or of the loaded colour.
-fn channel_of(inst: InstId, channel: u8) -> Operand {
-    let part = if channel.is_multiple_of(2) { Part::Fx10Low } else { Part::Fx10High };
-    Operand::new(Source::Value { inst, offset: channel / 2, part })
+fn channel_of(inst: InstId, channels: Channels, channel: u8) -> Operand {
+    let (offset, part) = channels.place(channel).expect("only a channel that is carried is read");
+    Operand::new(Source::Value { inst, offset, part })
 }

@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 use self::form::{Expr, Form};
 use super::machine::{Combine, Function, Inst, InstId, Machine, Operand, Uniform};
 use crate::ir::{Graph, Op, Table, Value};
+use crate::isa::fragment::Dw;
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::options::Options;
 use crate::model::source::Origin;
@@ -48,6 +49,7 @@ struct Uses {
 struct Selector<'a> {
     graph: &'a Graph,
     facts: &'a Facts,
+    options: &'a Options,
     style: Style,
     uses: Table<Uses>,
     forms: Table<Form>,
@@ -61,7 +63,8 @@ struct Selector<'a> {
     diagonals: FxHashMap<Value, [Operand; 2]>,
     /// An fx10 varying whose register has a half to spare.
     spare_half: Option<InstId>,
-    load_color: Option<InstId>,
+    /// The load of each target's colour.
+    color_loads: [Option<InstId>; Dw::TARGETS],
     /// Of the value being selected.
     origin: Origin,
     position: u32,
@@ -72,6 +75,7 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
     let mut selector = Selector {
         graph,
         facts,
+        options,
         style,
         uses: count_uses(graph),
         forms: Table::with_capacity(graph.len()),
@@ -81,7 +85,7 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
         complements: FxHashMap::default(),
         diagonals: FxHashMap::default(),
         spare_half: None,
-        load_color: None,
+        color_loads: [None; _],
         origin: Origin::NONE,
         position: 0,
     };
@@ -90,7 +94,7 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
         let form = if selector.uses[value].count > 0 { selector.value(value)? } else { Form::Taken };
         selector.forms.insert(value, form);
     }
-    selector.outputs(options);
+    selector.outputs();
     Ok(finish::finish(selector.machine, style))
 }
 
@@ -170,8 +174,10 @@ impl Selector<'_> {
             (Op::Not, &[a]) => self.with(a, Self::not),
             (op @ (Op::And | Op::Or), &[a, b]) => self.with_both(a, b, |this, a, b| this.connect(op, a, b)),
             (Op::Select, &[condition, then, otherwise]) => self.select(condition, then, otherwise),
-            (Op::Sample { sampler, kind, bias }, args) => self.fetch(sampler, kind, bias, args)?,
-            (Op::Texel(channel), &[fetch]) => self.texel(fetch, channel),
+            (Op::Sample { sampler, kind, level, channels }, args) => {
+                self.fetch(sampler, kind, level, channels, args)?
+            }
+            (Op::Texel(channel) | Op::FloatTexel(channel), &[fetch]) => self.texel(fetch, channel),
             (op @ (Op::Ddx | Op::Ddy), &[a]) => self.derivative(op, a),
             (op, _) => return Err(Diagnostic::internal("select", format!("{op:?} is not legal")).into()),
         })

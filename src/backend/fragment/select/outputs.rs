@@ -4,14 +4,12 @@ use smallvec::SmallVec;
 
 use super::form::{Expr, Form};
 use super::{Selector, Style};
-use crate::backend::fragment::machine::{Kind, Store, Target};
+use crate::backend::fragment::machine::{Color, Kind, Store, Target};
 use crate::ir::{Output, Sink};
-use crate::model::options::Options;
-use crate::model::program::Part;
 
 impl Selector<'_> {
-    pub(super) fn outputs(&mut self, options: &Options) {
-        let graph = self.graph;
+    pub(super) fn outputs(&mut self) {
+        let (graph, options) = (self.graph, self.options);
         let mut discards = false;
         for output in graph.outputs.iter().filter(|output| output.sink == Sink::Discard) {
             self.enter(output);
@@ -20,8 +18,7 @@ impl Selector<'_> {
             self.compute(expr, Target::Kill);
             discards = true;
         }
-        let target_of =
-            |output: &Output| if let Sink::Color { target, .. } = output.sink { Some(target) } else { None };
+        let target_of = |output: &Output| Some(channel_of(output)?.0);
         let mut targets: SmallVec<[u8; 8]> = graph.outputs.iter().filter_map(target_of).collect();
         targets.sort_unstable();
         targets.dedup();
@@ -44,33 +41,46 @@ impl Selector<'_> {
     }
 
     fn color(&mut self, target: u8) {
-        let graph = self.graph;
-        let outputs = [0, 1, 2, 3].map(|channel| {
-            graph.outputs.iter().find(|output| output.sink == Sink::Color { target, channel })
-        });
-        let mut forms = [0, 1, 2, 3].map(|channel| match outputs[channel] {
-            Some(output) => self.take(output.value),
-            None => Form::Const(f32::from(u8::from(channel == 3))),
-        });
-        if self.style == Style::Safe {
-            forms = forms.map(|form| Form::Operand(self.operand(form)));
+        let (graph, surface) = (self.graph, self.options.target(target).surface());
+        let channels = surface.format.channels();
+        let mut sources: SmallVec<[(Option<&Output>, Form); 4]> = SmallVec::new();
+        for &channel in channels.list() {
+            let output = graph.outputs.iter().find(|output| channel_of(output) == Some((target, channel)));
+            let unwritten = Form::Const(f32::from(u8::from(channel == 3)));
+            sources.push((output, output.map_or(unwritten, |output| self.take(output.value))));
         }
-        let mut channels = [0; 4];
-        for (channel, form) in forms.into_iter().enumerate() {
-            outputs[channel].into_iter().for_each(|output| self.enter(output));
+        if self.style == Style::Safe {
+            sources = sources
+                .into_iter()
+                .map(|(output, form)| (output, Form::Operand(self.operand(form))))
+                .collect();
+        }
+        let mut writers = [0; 4];
+        for (index, ((output, form), (_, _, part))) in sources.into_iter().zip(channels.places()).enumerate()
+        {
+            output.into_iter().for_each(|output| self.enter(output));
             if !matches!(form, Form::Expr(_)) {
                 self.position = graph.len() as u32;
             }
-            // The store clamps.
+            // A fixed-point store clamps.
             let form = match form {
+                form if surface.format.is_float() => form,
                 Form::Const(number) => Form::Const(number.clamp(0.0, 1.0)),
                 Form::Expr(expr) => Form::Expr(Expr { sat: false, ..expr }),
                 form => form,
             };
-            channels[channel] =
-                self.private(form, if channel % 2 == 0 { Part::Fx10Low } else { Part::Fx10High });
+            writers[index..].fill(self.private(form, part));
         }
         self.position = graph.len() as u32;
-        self.push(Kind::Store(Store::Color { target, channels }));
+        let logic = surface.logic_op.is_some();
+        self.push(Kind::Store(Store::Color(Color { target, channels, writers, logic })));
+    }
+}
+
+/// The target and channel that an output is, if it is part of a colour.
+fn channel_of(output: &Output) -> Option<(u8, u8)> {
+    match output.sink {
+        Sink::Color { target, channel } | Sink::FloatColor { target, channel } => Some((target, channel)),
+        _ => None,
     }
 }

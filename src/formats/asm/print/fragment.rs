@@ -128,7 +128,7 @@ fn registers(pair: Pair, count: u8) -> String {
 fn tex(tex: Tex) -> Option<String> {
     let (mnemonic, sources) = if tex.bias { ("txb", 4) } else { ("tex", 3) };
     let (result, coordinates) = (registers(tex.result, 2), registers(tex.coordinates, sources));
-    let is_plain = !tex.feeds_fetch && !tex.second_half && tex.unknown == 0;
+    let is_plain = !tex.level && !tex.feeds_fetch && !tex.second_half && tex.unknown == 0;
     is_plain.then(|| format!("{mnemonic} {result}, tex{}, {coordinates}", tex.sampler))
 }
 
