@@ -51,7 +51,7 @@ impl Glslang {
             .collect();
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| self.translate_all(&sources)));
         let translation = outcome.map_err(|payload| Error::from_panic(&*payload))??;
-        let warnings = diagnostic::verdict(translation.warnings, options.warnings_are_errors)?;
+        let warnings = diagnostic::verdict(translation.warnings, options)?;
         let mut translated = translation.modules.into_iter();
         let module = |(file, text): (&Input, &Option<_>)| {
             text.as_ref().and_then(|_| translated.next()).unwrap_or_else(|| file.spirv.to_vec())

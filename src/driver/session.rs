@@ -72,10 +72,10 @@ impl<'a> Session<'a> {
         }
         self.check_lowp_names(&shaders);
         let mut with_pragmas = None;
-        if shaders.iter().any(|shader| shader.stage == Stage::Fragment) {
-            let (options, warnings) = pragmas::apply(&self.sources, self.options);
-            self.diagnostics.extend(warnings);
-            with_pragmas = options;
+        if let Some(entry) = entries.iter().find(|entry| entry.point.stage == Stage::Fragment) {
+            let (options, found) = pragmas::apply(entry.module, self.options);
+            self.diagnostics.extend(found);
+            with_pragmas = self.unless_failed(options)?;
         }
 
         let mut program =
@@ -285,7 +285,7 @@ impl<'a> Session<'a> {
             diagnostic.resolve(&self.sources, name)
         };
         let diagnostics = self.diagnostics.into_iter().map(resolve).collect();
-        let warnings = diagnostic::verdict(diagnostics, self.options.warnings_are_errors)?;
+        let warnings = diagnostic::verdict(diagnostics, self.options)?;
         let output =
             output.map_err(|Stopped| Diagnostic::internal("ar20c", "a pass stopped without an error"))?;
         Ok(Compiled { output, warnings })

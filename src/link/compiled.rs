@@ -14,7 +14,7 @@ impl Program {
     /// Links two stages that were compiled alone, given in either order with the names that diagnostics give them.
     ///
     /// The interface checks are those of a compile of both, and the code stays as it is. Of `options`, only
-    /// [`Options::warnings_are_errors`] applies.
+    /// [`Options::warnings_are_errors`] and [`Options::allowed`] apply.
     pub fn link(mut stages: [(&str, Program); 2], options: &Options) -> Result<Compiled, Error> {
         stages.sort_by_key(|(_, program)| program.vertex.is_none());
         let [(vertex_name, vertex), (fragment_name, fragment)] = stages;
@@ -23,7 +23,7 @@ impl Program {
                 .into_iter()
                 .filter_map(|(name, program, stage)| Some(program.misfit(stage)?.in_module(name)))
                 .collect();
-        diagnostic::verdict(misfits, false)?;
+        diagnostic::verdict(misfits, &Options::default())?;
 
         let mut program = merged(vertex, fragment);
         let mut diagnostics = program.list_resources();
@@ -37,8 +37,7 @@ impl Program {
             let name = if diagnostic.stage == Some(Stage::Vertex) { vertex_name } else { fragment_name };
             diagnostic.resolve(&program.sources, Some(name))
         };
-        let warnings =
-            diagnostic::verdict(diagnostics.into_iter().map(resolve).collect(), options.warnings_are_errors)?;
+        let warnings = diagnostic::verdict(diagnostics.into_iter().map(resolve).collect(), options)?;
         Ok(Compiled { output: program, warnings })
     }
 

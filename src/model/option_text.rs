@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::model::diagnostic::Code;
 use crate::model::interface::Stage;
 use crate::model::options::{Blend, BlendEquation, BlendFactor, BlendRule, SpecValue, Specialization};
 
@@ -87,6 +88,22 @@ impl FromStr for Blend {
         let rule =
             |names: &[&str]| Ok(BlendRule::new(names[0].parse()?, names[1].parse()?, names[2].parse()?));
         Ok(Blend::new(rule(&names[..3])?, rule(&names[names.len() - 3..])?))
+    }
+}
+
+impl FromStr for Code {
+    type Err = ParseOptionError;
+
+    /// Reads the code of a warning, such as `W0001`. An error cannot be allowed, so its code is refused.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let warnings = || Code::ALL.iter().copied().filter(|code| code.as_str().starts_with('W'));
+        warnings().find(|code| code.as_str().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
+            let known: Vec<&str> = warnings().map(Code::as_str).collect();
+            ParseOptionError(format!(
+                "`{text}` is not the code of a warning; use one of {}",
+                known.join(", ")
+            ))
+        })
     }
 }
 

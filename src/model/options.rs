@@ -1,6 +1,8 @@
 //! What a caller can ask of a compile.
 
 use crate::isa::fragment::Dw;
+use crate::model::diagnostic::Code;
+use crate::model::fixed::FixedState;
 use crate::model::format::{Comparison, LogicOp, SamplerFormat, Surface, TargetFormat};
 use crate::model::interface::Stage;
 
@@ -132,6 +134,8 @@ pub enum SpecValue {
     Text(String),
     /// The constant's 32 bits, as Vulkan passes them.
     Bits(u32),
+    /// The little-endian bytes of a constant that is not 32 bits wide.
+    Bytes(Vec<u8>),
 }
 
 /// A value for a specialization constant.
@@ -197,7 +201,7 @@ pub struct Options {
     pub stencil_mask: bool,
     /// Whether a program that discards stores coverage.
     pub coverage_mask: bool,
-    /// Also take blending and masks from `#pragma profilepragma` in embedded source.
+    /// Rely on the module's embedded source for `#pragma profilepragma`, without a warning that a build could lose it.
     pub pragmas: bool,
     /// Names of inputs and uniforms that the caller promises to suit fx10: -2 to 2 in steps of 1/256.
     pub lowp: Vec<String>,
@@ -207,6 +211,9 @@ pub struct Options {
     pub disabled_passes: Vec<String>,
     /// Refuse the input if there is a warning.
     pub warnings_are_errors: bool,
+    /// Warnings that are not reported, and so are no errors either.
+    pub allowed: Vec<Code>,
+    pub(crate) fixed: FixedState,
 }
 
 impl Options {
@@ -264,6 +271,8 @@ impl Default for Options {
             verify: cfg!(test),
             disabled_passes: Vec::new(),
             warnings_are_errors: false,
+            allowed: Vec::new(),
+            fixed: FixedState::default(),
         }
     }
 }

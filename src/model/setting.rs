@@ -21,6 +21,7 @@ settings! { |options, text|
     "entry" => options.entries.push(text.into()),
     "spec" => options.specializations.push(text.parse()?),
     "warnings-are-errors" => options.warnings_are_errors = boolean(text)?,
+    "allow" => options.allowed.push(text.parse()?),
 
     "opt-level" => options.level = choice(text, &LEVELS)?,
     "cross-stage" => options.cross_stage = boolean(text)?,

@@ -135,7 +135,7 @@ fn es_100_keeps_its_names_lines_and_pragmas() {
         sandbox.ok(&format!("ar20c glsl a.vert a.frag -I shared -DADD={add} --out out"));
         let compile =
             "ar20c compile out/vert.spv out/frag.spv --no-cross-stage --verify --line-map lines -o p.ar20";
-        assert_eq!(sandbox.stderr(0, compile).starts_with("a.frag:5: warning[W0002]"), blends);
+        assert_eq!(sandbox.stderr(0, compile).starts_with("a.frag:5: warning[W0010]"), blends);
         sandbox.ok(&format!("{compile} --pragmas -Werror"));
         let reflection = sandbox.json("ar20c reflect --json p.ar20");
         assert_eq!(reflection["fragment"]["reads_destination"], blends);

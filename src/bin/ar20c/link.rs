@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ar20c::{Options, Program};
+use ar20c::{Code, Options, Program};
 
 use crate::files;
 use crate::report::{Outcome, Reporter};
@@ -24,6 +24,10 @@ pub struct Args {
     /// With `-Werror`, refuse the input if there is a warning
     #[arg(short = 'W', value_name = "error", value_parser = ["error"], hide_possible_values = true)]
     warnings: Option<String>,
+
+    /// Allow the warning with this code: it is not shown, and is no error under `-Werror`
+    #[arg(short = 'A', long = "allow", value_name = "CODE", value_delimiter = ',')]
+    allowed: Vec<Code>,
 }
 
 pub fn run(args: Args, reporter: &Reporter) -> Outcome {
@@ -33,6 +37,7 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
         [(&*vertex, files::read_program(&args.vertex)?), (&*fragment, files::read_program(&args.fragment)?)];
     let mut options = Options::default();
     options.warnings_are_errors = args.warnings.is_some();
+    options.allowed = args.allowed;
     let program = reporter.warnings(Program::link(stages, &options)?);
     files::write(&args.output, program.to_container())
 }

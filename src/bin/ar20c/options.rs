@@ -22,6 +22,10 @@ pub struct ModuleOptions {
     /// With `-Werror`, refuse the input if there is a warning
     #[arg(short = 'W', value_name = "error", hide_possible_values = true, overrides_with = "warnings")]
     warnings: Option<Warnings>,
+
+    /// Allow the warning with this code: it is not shown, and is no error under `-Werror`
+    #[arg(short = 'A', long = "allow", value_name = "CODE", value_delimiter = ',', value_parser = setting("allow"))]
+    allowed: Vec<Setting>,
 }
 
 /// What shapes the machine code.
@@ -129,7 +133,7 @@ struct StateOptions {
     #[arg(long, value_name = "BOOL", value_parser = setting("coverage-mask"))]
     coverage_mask: Option<Setting>,
 
-    /// Also take blending and masks from `#pragma profilepragma` in embedded source
+    /// Rely on embedded source for `#pragma profilepragma`, without a warning that a build could lose it
     #[arg(long)]
     pragmas: bool,
 }
@@ -160,7 +164,7 @@ fn options_with<'a>(
 impl ModuleOptions {
     /// The library's options, with the default for all others.
     pub fn to_options(&self) -> Options {
-        let settings = self.entries.iter().chain(&self.specializations);
+        let settings = self.entries.iter().chain(&self.specializations).chain(&self.allowed);
         options_with(
             Options::default(),
             settings,

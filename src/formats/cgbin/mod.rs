@@ -37,7 +37,7 @@ impl Program {
 
     /// The program as a `.cgbin`. It must be one stage, compiled alone with [`Options::whole_uniforms`].
     ///
-    /// Of `options`, only [`Options::warnings_are_errors`] applies.
+    /// Of `options`, only [`Options::warnings_are_errors`] and [`Options::allowed`] apply.
     pub fn to_cgbin(&self, options: &Options) -> Result<Compiled<Vec<u8>>, Error> {
         let written = match (&self.vertex, &self.fragment) {
             (Some(vertex), None) if !self.detached => write::vertex(vertex, &self.interfaces),
@@ -51,10 +51,7 @@ impl Program {
             }
         };
         let output = written.map_err(|error| error.resolve(&self.sources, None))?;
-        Ok(Compiled {
-            output,
-            warnings: diagnostic::verdict(self.driver_value_warnings(), options.warnings_are_errors)?,
-        })
+        Ok(Compiled { output, warnings: diagnostic::verdict(self.driver_value_warnings(), options)? })
     }
 
     /// The header and the code section of a `.stream` for a program of one stage.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::LineCost;
 use super::schedule::{Operation, Step};
-use crate::model::diagnostic::numbered_lines;
 use crate::model::source::SourceMap;
+use crate::model::source_text::numbered_lines;
 
 /// A file's path and a line in it. Two stages that include one file share its lines.
 pub(super) type Line<'a> = (&'a str, u32);
@@ -23,7 +23,7 @@ pub(super) fn lines_of<'a>(operation: &Operation, sources: &'a SourceMap) -> Vec
 /// The text of each line of the file at `path`, by its number.
 pub(super) fn texts<'a>(sources: &'a SourceMap, path: &str) -> BTreeMap<u32, &'a str> {
     let text = sources.files.iter().filter(|file| file.path == path).find_map(|file| file.text.as_deref());
-    text.into_iter().flat_map(numbered_lines).collect()
+    text.into_iter().flat_map(|text| numbered_lines(text, path)).collect()
 }
 
 /// The cost of each line, in the order of the source, then the cost that has no line.

@@ -10,10 +10,9 @@ use std::path::{Path, PathBuf};
 
 use spirv::StorageClass;
 
-pub(crate) use text::{directive, without_comments};
-
 use crate::model::diagnostic::{Code, Diagnostic, Error};
 use crate::model::interface::Stage;
+use crate::model::source_text::without_comments;
 use patch::Patchable;
 
 /// What glslang calls the source on its standard input.

@@ -81,9 +81,12 @@ impl Lifter<'_> {
                 math.leaf(Op::Driver(DriverValue::BaseInstance))
             }
             (Stage::Vertex, Some(BuiltIn::DrawIndex), 0) => math.leaf(Op::Driver(DriverValue::DrawIndex)),
+            (Stage::Fragment, Some(BuiltIn::FragCoord), 1) if self.modes.against_rows => {
+                math.refuse(&refusal::UPPER_ORIGIN, &[])
+            }
             (Stage::Fragment, Some(BuiltIn::FragCoord), 0..4) => {
                 let value = math.leaf(Op::FragCoord(index as u8));
-                if index < 2 && self.has_whole_centres { (math.expr(value) - 0.5).value() } else { value }
+                if index < 2 && self.modes.whole_centres { (math.expr(value) - 0.5).value() } else { value }
             }
             (Stage::Fragment, Some(BuiltIn::FrontFacing), 0) => math.leaf(Op::FrontFacing),
             (Stage::Fragment, Some(BuiltIn::PointCoord), 0..2) => math.leaf(Op::PointCoord(index as u8)),
@@ -95,6 +98,16 @@ impl Lifter<'_> {
     }
 }
 
-pub(super) fn is_distance(number: u32) -> bool {
-    matches!(BuiltIn::from_u32(number), Some(BuiltIn::ClipDistance | BuiltIn::CullDistance))
+impl Lifter<'_> {
+    /// Whether writing `value` to a built-in that AR20 lacks does what leaving it unwritten would.
+    pub(super) fn is_idle_write(&self, number: u32, value: Value) -> bool {
+        match BuiltIn::from_u32(number) {
+            // naga gives every member of gl_PerVertex a null initializer, and a distance of 0 clips nothing.
+            Some(BuiltIn::ClipDistance | BuiltIn::CullDistance) => {
+                self.math.as_const(value).is_some_and(|it| it >= 0.0)
+            }
+            Some(BuiltIn::FragDepth) => self.modes.early_tests || self.math.op(value) == Op::FragCoord(2),
+            _ => false,
+        }
+    }
 }

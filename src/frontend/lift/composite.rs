@@ -46,6 +46,16 @@ impl Lifter<'_> {
         self.new_data(ty, &values)
     }
 
+    /// A composite whose every element is the value of `id`.
+    pub(super) fn replicate(&mut self, ty: TypeId, id: Id) -> Outcome<Data> {
+        let (part, size) = (self.data(id)?, self.size_of(ty)?);
+        let start = self.scalars.len();
+        for _ in 0..size.checked_div(part.len as usize).unwrap_or(0) {
+            self.scalars.extend_from_within(part.range());
+        }
+        self.finish_data(ty, start)
+    }
+
     pub(super) fn insert(&mut self, ty: TypeId, instruction: Instruction<'_>, first: usize) -> Outcome<Data> {
         let (object, whole) = (self.data(instruction.word(first))?, self.data(instruction.word(first + 1))?);
         let start = self.scalars.len();

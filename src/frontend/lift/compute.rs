@@ -5,9 +5,10 @@ use spirv::{Decoration, Op as Spv};
 
 use super::expr::Expr;
 use super::matrix::{self, Matrix};
+use super::memory::{Pointer, Root};
 use super::operator::{binary, further, is_arithmetic, unary};
 use super::types::{Kind, TypeId};
-use super::{Data, Item, Lifter, refusal};
+use super::{Data, Item, Lifter, known, refusal};
 use crate::frontend::read::{Id, Instruction, invalid, signature};
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::interface::Scalar;
@@ -19,9 +20,13 @@ pub(super) fn mismatch(op: impl std::fmt::Debug) -> Box<Diagnostic> {
 impl<'a> Lifter<'a> {
     pub(super) fn execute(&mut self, op: Spv, instruction: Instruction<'_>) -> Outcome<()> {
         let word = |index| instruction.word(index);
+        self.check_flags(op, instruction);
         match op {
             Spv::Nop | Spv::Phi | Spv::SelectionMerge | Spv::LoopMerge => {}
             Spv::LifetimeStart | Spv::LifetimeStop | Spv::AssumeTrueKHR => {}
+            // These order accesses to shared memory, each of which is refused by itself.
+            Spv::MemoryBarrier | Spv::BeginInvocationInterlockEXT | Spv::EndInvocationInterlockEXT => {}
+            Spv::ControlBarrier if self.is_compiled() => {}
             Spv::Variable => self.declare_local(instruction)?,
             Spv::AccessChain | Spv::InBoundsAccessChain => self.access_chain(instruction)?,
             Spv::Load => {
@@ -48,6 +53,26 @@ impl<'a> Lifter<'a> {
             Spv::ImageWrite => self.refuse_effect(self.math.refusal(&refusal::STORAGE_IMAGE), &[]),
             _ => self.refuse_effect(self.math.refusal(refusal::of_instruction(op)), &[]),
         }
+        if signature(instruction.opcode()).result_word == 2 {
+            self.check_decorations(word(2))?;
+        }
+        Ok(())
+    }
+
+    /// Makes a result that has a decoration that cannot be honoured a value that cannot be compiled.
+    pub(super) fn check_decorations(&mut self, id: Id) -> Outcome<()> {
+        self.budget.pass_over(self.module.annotation_count(id))?;
+        let Some(decoration) = self.refused_decoration(id, None) else { return Ok(()) };
+        let item = match self.item(id) {
+            Item::Data(data) => Item::Data(self.opaque_data(
+                data.ty,
+                self.math.refusal(refusal::of_decoration(decoration)),
+                &[],
+            )?),
+            Item::Pointer(pointer) => Item::Pointer(Pointer::new(Root::Refused(id), pointer.ty, 0)),
+            other => other,
+        };
+        self.set(id, item);
         Ok(())
     }
 
@@ -76,9 +101,14 @@ impl<'a> Lifter<'a> {
         let data = match data {
             Some(data) => data,
             None => {
-                // Nothing says that an unknown instruction is free of side effects.
                 let refusal = self.math.refusal(refusal::of_instruction(op));
-                self.refuse_effect(refusal, &[]);
+                // The grammar is searched from its start.
+                self.budget.pass_over(op as usize)?;
+                let takes_pointer =
+                    instruction.leading_ids().any(|id| matches!(self.item(id), Item::Pointer(_)));
+                if !self.is_compiled() || known::has_side_effect(op, takes_pointer) {
+                    self.refuse_effect(refusal, &[]);
+                }
                 self.opaque_data(ty, refusal, &[])?
             }
         };
@@ -98,6 +128,7 @@ impl<'a> Lifter<'a> {
         Ok(Some(match op {
             Spv::Undef => self.filled(ty, self.undefined())?,
             Spv::CompositeConstruct => self.construct(ty, instruction, first)?,
+            Spv::CompositeConstructReplicateEXT => self.replicate(ty, operand(0))?,
             Spv::CompositeExtract => {
                 let whole = self.data(operand(0))?;
                 let part = self.part_of(whole, instruction.words_from(first + 1))?;
@@ -114,6 +145,10 @@ impl<'a> Lifter<'a> {
             _ if !is_arithmetic(op) => return Ok(None),
             _ if self.types[ty].is_exotic() => {
                 self.opaque_data(ty, self.math.refusal(&refusal::WIDE_TYPE), &[])?
+            }
+            Spv::QuantizeToF16 => self.round_to_half(op, ty, instruction.word(2), operand(0))?,
+            Spv::FConvert if self.types[ty].width == 16 => {
+                self.round_to_half(op, ty, instruction.word(2), operand(0))?
             }
             Spv::Bitcast => self.bitcast(ty, operand(0))?,
             Spv::Transpose | Spv::OuterProduct | Spv::MatrixTimesScalar => self.product(op, ty, operand)?,

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use spirv::{Decoration, Op};
 
 use super::{Data, Item, Lifter, refusal};
-use crate::frontend::read::{Id, Instruction, Module, invalid};
+use crate::frontend::read::{Id, Instruction, Module, invalid, is_specialized};
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 use crate::model::interface::{Scalar, SpecConstant};
 use crate::model::options::{Options, SpecValue};
@@ -24,6 +24,16 @@ pub(crate) fn has_constant(module: &Module<'_>, constant: &str) -> bool {
 fn is_called(module: &Module<'_>, id: Id, constant: &str) -> bool {
     let number = module.decoration(id, Decoration::SpecId);
     number.is_some() && (number == constant.parse().ok() || module.name(id) == constant)
+}
+
+fn has_parts(op: Op) -> bool {
+    matches!(
+        op,
+        Op::ConstantComposite
+            | Op::SpecConstantComposite
+            | Op::ConstantCompositeReplicateEXT
+            | Op::SpecConstantCompositeReplicateEXT
+    )
 }
 
 /// The f32 that the bits of a 16-bit float stand for.
@@ -66,7 +76,7 @@ impl Lifter<'_> {
             }
             let instruction = self.module.definition(next).ok_or_else(|| undefined(next))?;
             let depth = waiting.len();
-            if matches!(instruction.op(), Op::ConstantComposite | Op::SpecConstantComposite) {
+            if has_parts(instruction.op()) {
                 self.budget.step(instruction.len())?;
                 waiting
                     .extend(instruction.words_from(3).filter(|&part| matches!(self.item(part), Item::Unset)));
@@ -79,6 +89,7 @@ impl Lifter<'_> {
             if waiting.len() == depth {
                 let data = self.simple_constant(instruction)?.ok_or_else(|| undefined(next))?;
                 self.set(next, Item::Data(data));
+                self.check_decorations(next)?;
             }
         }
         match self.item(id) {
@@ -96,6 +107,10 @@ impl Lifter<'_> {
             Op::ConstantFalse | Op::ConstantNull => self.filled(ty?, self.math.constant(0.0))?,
             Op::Undef => self.filled(ty?, self.undefined())?,
             Op::ConstantComposite | Op::SpecConstantComposite => self.construct(ty?, instruction, 3)?,
+            op if has_parts(op) => self.replicate(ty?, instruction.word(3))?,
+            op if op.is_constant() && !is_specialized(op) || op == Op::UntypedVariableKHR => {
+                self.opaque_data(ty?, self.math.refusal(refusal::of_instruction(op)), &[])?
+            }
             _ => return Ok(None),
         }))
     }
@@ -134,6 +149,7 @@ impl Lifter<'_> {
         let (value, is_f32) = match given.map(|given| (&given.constant, &given.value)) {
             None => (default, false),
             Some((_, SpecValue::Bits(bits))) => (*bits, false),
+            Some((name, SpecValue::Bytes(bytes))) => (low_word(name, bytes, self.types[ty].width)?, false),
             Some((name, SpecValue::Text(text))) => {
                 (parse(text, scalar).ok_or_else(|| misfit(name, text, scalar))?, scalar == Scalar::F32)
             }
@@ -154,6 +170,19 @@ impl Lifter<'_> {
         self.set(id, Item::Data(data));
         Ok(())
     }
+}
+
+/// The first 32 bits of the bytes that a pipeline gives for a constant of `width` bits.
+fn low_word(name: &str, bytes: &[u8], width: u32) -> Outcome<u32> {
+    if bytes.len() != width as usize / 8 {
+        let message = format!(
+            "the specialization constant `{name}` has {} bytes, and is given another size",
+            width / 8
+        );
+        let help = "correct the `size` of its map entry; a bool takes the 4 bytes of a `VkBool32`";
+        return Err(Diagnostic::error(Code::BadOption, message).help(help).into());
+    }
+    Ok(bytes.iter().take(4).rfold(0, |word, &byte| word << 8 | u32::from(byte)))
 }
 
 fn misfit(name: &str, text: &str, scalar: Scalar) -> Diagnostic {

@@ -83,11 +83,11 @@ impl<'a> Tracker<'a> {
         std::mem::replace(&mut self.context, Context { position: Position::default(), function, called_at })
     }
 
-    /// The origin of the running instruction.
+    /// The origin of the running instruction. One without a line counts as part of the call that led to it.
     #[inline]
     pub fn origin(&mut self) -> Origin {
         if self.cached.0 != self.context {
-            self.cached = (self.context, self.locate(self.context).unwrap_or_default());
+            self.cached = (self.context, self.locate(self.context).unwrap_or(self.context.called_at));
         }
         self.cached.1
     }

@@ -11,7 +11,8 @@ use super::types::{Kind, TypeId};
 use super::variable::External;
 use super::{Lifter, limits};
 use crate::frontend::read::invalid;
-use crate::model::diagnostic::Outcome;
+use crate::model::diagnostic::{Diagnostic, Outcome};
+use crate::model::fixed::SamplerNeed;
 use crate::model::interface::{Binding, Descriptor, Layout, Scalar, Shape, Stage, Uniform, Variable};
 use crate::model::source::Origin;
 
@@ -28,7 +29,16 @@ pub(super) struct Leaf {
     pub role: Role,
     /// Why it cannot be used, although it is declared.
     pub refusal: Option<&'static Refusal>,
+    /// The number of a decoration that cannot be honoured.
+    pub decoration: Option<u32>,
     pub invariant: bool,
+}
+
+impl Leaf {
+    /// Why it cannot be read or written, if it cannot.
+    pub fn obstacle(&self) -> Option<Diagnostic> {
+        self.refusal.map(Diagnostic::from).or_else(|| self.decoration.map(refusal::of_decoration))
+    }
 }
 
 /// What a leaf is. The numbers are indices into the interface, or into the handles.
@@ -58,7 +68,9 @@ pub(super) struct Walk {
     flat: bool,
     patch: bool,
     invariant: bool,
+    has_offset: bool,
     refusal: Option<&'static Refusal>,
+    decoration: Option<u32>,
 }
 
 impl Walk {
@@ -68,7 +80,9 @@ impl Walk {
             Decoration::Component => self.component = operand,
             Decoration::DescriptorSet => self.descriptor.set = operand,
             Decoration::Binding => self.descriptor.binding = operand,
-            Decoration::Offset => self.layout.offset = self.layout.offset.saturating_add(operand),
+            Decoration::Offset => {
+                (self.layout.offset, self.has_offset) = (self.layout.offset.saturating_add(operand), true)
+            }
             Decoration::MatrixStride => self.layout.matrix_stride = operand,
             Decoration::RowMajor => self.layout.row_major = true,
             Decoration::ColMajor => self.layout.row_major = false,
@@ -110,6 +124,7 @@ impl Lifter<'_> {
             next: end.max(walk.skip_to),
             role,
             refusal: walk.refusal,
+            decoration: walk.decoration,
             invariant: walk.invariant,
         };
         self.variables.externals[external].leaves.insert(place, leaf);
@@ -120,6 +135,7 @@ impl Lifter<'_> {
         let External { id, class, ty, .. } = self.variables.externals[external];
         let mut walk = Walk { ty, name: self.module.name(id).into_owned(), ..Walk::default() };
         self.module.decorations(id, None).for_each(|decoration| walk.decorate(decoration));
+        walk.decoration = self.refused_decoration(id, None);
         let mut in_struct = false;
         loop {
             let (outer, within) = (self.types[walk.ty], offset - walk.start);
@@ -127,6 +143,7 @@ impl Lifter<'_> {
             self.budget.pass_over(
                 self.module.annotation_count(outer.id) + self.module.annotation_count(id) + walk.name.len(),
             )?;
+            walk.decoration = walk.decoration.or_else(|| self.refused_decoration(outer.id, None));
             match outer.kind {
                 Kind::Struct { .. } => {
                     self.enter_member(&mut walk, within, is_varying(class));
@@ -163,6 +180,7 @@ impl Lifter<'_> {
         let member = members[index];
         walk.advance(if is_varying { member.location } else { member.uniform_location });
         self.module.decorations(id, Some(index as u32)).for_each(|decoration| walk.decorate(decoration));
+        walk.decoration = walk.decoration.or_else(|| self.refused_decoration(id, Some(index as u32)));
         match (walk.name.is_empty(), &*self.module.member_name(id, index as u32)) {
             (true, name) => walk.name.push_str(name),
             (false, "") => walk.name.push_str(&format!("._{index}")),
@@ -204,6 +222,11 @@ impl Lifter<'_> {
         self.budget.copy(walk.name.len())?;
         let Some(scalar) = ty.scalar else {
             if matches!(ty.kind, Kind::Image | Kind::Sampler | Kind::SampledImage(_)) {
+                walk.refusal = self.fixed.sampler(walk.descriptor).map(|need| match need {
+                    SamplerNeed::YcbcrConversion => &refusal::YCBCR,
+                    SamplerNeed::Unnormalized => &refusal::UNNORMALIZED,
+                    SamplerNeed::Reduction => &refusal::REDUCTION,
+                });
                 return Ok(Role::Handle(self.add_handle(walk, origin)));
             }
             walk.refusal = Some(&refusal::POINTER_VALUE);
@@ -250,6 +273,9 @@ impl Lifter<'_> {
         origin: Origin,
     ) -> Outcome<Role> {
         let is_input = class == StorageClass::Input;
+        if !is_input && walk.has_offset && self.modes.captures {
+            walk.refusal = Some(&refusal::FEEDBACK);
+        }
         let vertex_index = is_input
             && self.stage == Stage::Vertex
             && matches!(

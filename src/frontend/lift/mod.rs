@@ -18,14 +18,17 @@ mod extended;
 mod flow;
 mod glsl;
 mod guard;
+mod half;
 mod image;
 mod integer;
+mod known;
 mod leaf;
 mod limits;
 mod loops;
 mod math;
 mod matrix;
 mod memory;
+mod modes;
 mod operator;
 mod outputs;
 mod refusal;
@@ -43,6 +46,7 @@ pub(crate) use entry::{is_named, pick_entries};
 use crate::frontend::read::{EntryPoint, Id, Module, invalid};
 use crate::ir::{Op, Shader, Value};
 use crate::model::diagnostic::{Diagnostic, Outcome};
+use crate::model::fixed::FixedState;
 use crate::model::interface::{Interface, Stage};
 use crate::model::options::Options;
 use crate::model::source::{Origin, SourceMap};
@@ -136,8 +140,8 @@ struct Lifter<'a> {
     module: &'a Module<'a>,
     entry: &'a EntryPoint,
     stage: Stage,
-    /// `gl_FragCoord` lacks the half pixel.
-    has_whole_centres: bool,
+    modes: modes::Modes,
+    fixed: FixedState,
     math: &'a Math,
     plan: &'a mut loops::Plan,
     budget: &'a mut limits::Budget,
@@ -180,9 +184,8 @@ impl<'a> Lifter<'a> {
             module,
             entry,
             stage: entry.stage,
-            has_whole_centres: module
-                .execution_modes(entry)
-                .any(|(mode, _)| mode == spirv::ExecutionMode::PixelCenterInteger),
+            modes: modes::Modes::default(),
+            fixed: FixedState::default(),
             math,
             plan,
             budget,
@@ -210,6 +213,8 @@ impl<'a> Lifter<'a> {
     fn run(&mut self, options: &Options) -> Outcome<()> {
         self.budget.pass_over(self.items.len())?;
         self.warnings.extend(entry::check_modes(self.module, self.entry));
+        self.fixed.clone_from(&options.fixed);
+        self.read_modes()?;
         for global in &self.module.globals {
             let instruction = self.module.at(global.offset);
             match instruction.op() {

@@ -39,7 +39,7 @@ pub(super) fn unary(op: Spv, x: Expr<'_>) -> Option<Expr<'_>> {
         Spv::ConvertFToU => integer::float_to_unsigned(x),
         Spv::ConvertSToF => integer::signed_to_float(x),
         Spv::ConvertUToF => integer::unsigned_to_float(x),
-        Spv::FConvert | Spv::SConvert | Spv::UConvert | Spv::QuantizeToF16 => x,
+        Spv::FConvert | Spv::SConvert | Spv::UConvert => x,
         Spv::BitCount => integer::bit_count(x),
         Spv::BitReverse => integer::bit_reverse(x),
         Spv::DPdx | Spv::DPdxFine | Spv::DPdxCoarse => derivative(Op::Ddx, x),

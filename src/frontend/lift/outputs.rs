@@ -9,6 +9,7 @@ use super::{Lifter, builtin, refusal};
 use crate::ir::{Graph, Op, Output, Sink, Value};
 use crate::model::diagnostic::Outcome;
 use crate::model::interface::Stage;
+use crate::model::source::Origin;
 
 impl Lifter<'_> {
     /// Records a side effect that AR20 cannot have.
@@ -56,6 +57,9 @@ impl Lifter<'_> {
                 self.note_use(variable.leaves[index].role, variable.origin);
             }
         }
+        if self.fixed.covers_nothing && self.stage == Stage::Fragment {
+            self.discarded = Some((self.math.constant(1.0), Origin::NONE));
+        }
         let mut graph = self.math.graph.borrow_mut();
         if let Some((value, origin)) = self.discarded {
             graph.output(Sink::Discard, value, origin);
@@ -67,6 +71,12 @@ impl Lifter<'_> {
             locate_leaves(&mut graph);
         }
         Ok(())
+    }
+
+    /// Whether anything receives this scalar of an output.
+    fn is_attached(&self, variable: u32, index: u32) -> bool {
+        let (location, _) = self.interface.outputs[variable as usize].place(index);
+        self.stage != Stage::Fragment || self.fixed.has_attachment(location)
     }
 
     /// Where one scalar of an output variable goes, if it was written.
@@ -85,15 +95,13 @@ impl Lifter<'_> {
         let values: SmallVec<[Value; 1]> = written.iter().map(|&cell| self.path.cells[cell]).collect();
         let value = if vertices.is_some() { math.refuse(&refusal::PER_VERTEX, &values) } else { values[0] };
         let index = offset - leaf.start;
-        let (sink, value) = match (leaf.role, leaf.refusal) {
+        let (sink, value) = match (leaf.role, leaf.obstacle()) {
+            (Role::Output(variable), _) if !self.is_attached(variable, index) => return Ok(None),
             (_, Some(refusal)) => (Sink::Effect, math.refuse(refusal, &[value])),
             (Role::Output(variable), _) => (Sink::Output { variable, index }, value),
             (Role::BuiltIn(number), _) => match builtin::sink(number, index, self.stage) {
                 Some(sink) => (sink, value),
-                // naga gives every member of gl_PerVertex a null initializer, and a distance of 0 clips nothing.
-                None if builtin::is_distance(number) && math.as_const(value).is_some_and(|it| it >= 0.0) => {
-                    return Ok(None);
-                }
+                None if self.is_idle_write(number, value) => return Ok(None),
                 None => (Sink::Effect, math.refuse(builtin::refusal(number, self.stage), &[value])),
             },
             _ => return Ok(None),

@@ -1,6 +1,6 @@
 //! What AR20 cannot do: each cause with its way round.
 
-use spirv::Op;
+use spirv::{Decoration, Op};
 
 use crate::model::diagnostic::{Code, Diagnostic};
 
@@ -58,7 +58,24 @@ refusals! {
         "multiply it by gl_Position.w in the vertex shader, and by gl_FragCoord.w here";
     PER_VERTEX: "AR20 runs no stage that sees the vertices of a primitive", "compute it in the vertex shader";
     SECOND_SOURCE: "dual-source blending is not supported", "blend in two draws";
+    ROUNDING: "AR20 can round to a 16-bit float only to the nearest", "remove the FPRoundingMode decoration";
+    UPPER_ORIGIN: "OpenGL's rows count from the bottom, and `origin_upper_left` needs the target's height",
+        "remove the qualifier, and subtract gl_FragCoord.y from the height in a uniform";
+    FEEDBACK: "AR20 has no transform feedback, so this output cannot be captured",
+        "remove its xfb_offset, and compute the captured values on the CPU";
+    YCBCR: "the pipeline gives this sampler a Y'CbCr conversion, and AR20 has no unit for that",
+        "bind each plane as a texture with a plain sampler, and convert to RGB in the shader";
+    UNNORMALIZED: "the pipeline gives this sampler unnormalized coordinates, and AR20 takes only normalized ones",
+        "use a plain sampler, and divide the coordinates by textureSize()";
+    REDUCTION: "the pipeline gives this sampler a minimum or maximum reduction mode, and AR20 only averages",
+        "fetch the four texels, and combine them in the shader";
     INTEGER_TARGET: "AR20 has no integer render targets", "write a float from 0 to 1";
+}
+
+/// Why what has the decoration with this number cannot be compiled.
+pub(super) fn of_decoration(number: u32) -> Diagnostic {
+    let name = Decoration::from_u32(number).map_or(number.to_string(), |known| format!("{known:?}"));
+    unsupported(format!("AR20 cannot honour the decoration {name}"), "remove the qualifier that gives it")
 }
 
 /// Why an instruction that the lifter does not know cannot be compiled.

@@ -57,6 +57,9 @@ impl Lifter<'_> {
         let is_readable = self.types[ty].size <= limits::EXTERNAL_SCALARS && !self.is_storage_buffer(id);
         let class = StorageClass::from_u32(instruction.word(3)).unwrap_or(StorageClass::Generic);
         let pointer = match class {
+            StorageClass::Private if self.refused_decoration(id, None).is_some() => {
+                Pointer::new(Root::Refused(id), ty, 0)
+            }
             StorageClass::Private | StorageClass::Output => self.allocate(instruction)?,
             StorageClass::Input
             | StorageClass::Uniform
@@ -114,6 +117,9 @@ impl Lifter<'_> {
 
     /// Why a variable with [`Root::Refused`] cannot be read or written.
     pub(super) fn variable_refusal(&self, id: Id, writes: bool) -> Diagnostic {
+        if let Some(decoration) = self.refused_decoration(id, None) {
+            return refusal::of_decoration(decoration);
+        }
         let names = [Some(id), self.element_type(id)].map(|id| self.module.name(id.unwrap_or(0)));
         let name =
             names.iter().find(|name| !name.is_empty()).map_or(format!("%{id}"), |name| format!("`{name}`"));
@@ -183,7 +189,7 @@ impl Lifter<'_> {
         let (vertex, offset) = if is_per_vertex { (offset / size, offset % size) } else { (0, offset) };
         let leaf = self.leaf(external, offset)?;
         self.note_use(leaf.role, here);
-        if let Some(refusal) = leaf.refusal {
+        if let Some(refusal) = leaf.obstacle() {
             return Ok(math.refuse(refusal, &[]));
         }
         let index = offset - leaf.start;

@@ -1,8 +1,13 @@
 //! Reads a graphics pipeline in the JSON of Vulkan SC's pipeline cache compiler.
 //!
-//! Only `ShaderFileNames` is required. Keys that do not bear on the code are ignored, known or not.
+//! Only `ShaderFileNames` is required. [`keys`] lists what becomes of every other key.
 
+mod attachments;
+mod color;
+mod dynamic;
+mod keys;
 mod node;
+mod samplers;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -10,11 +15,11 @@ mod tests;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 
-use crate::model::diagnostic::{Code, Diagnostic, Error, Outcome, Place};
+use crate::model::diagnostic::{self, Code, Diagnostic, Error, Outcome, Severity};
 use crate::model::interface::Stage;
+use crate::model::json;
 use crate::model::options::{Options, SpecValue, Specialization};
-use crate::model::source::SourceFile;
-use node::Node;
+use node::{File, Node};
 
 const STAGES: [(&str, u64, Stage); 8] = [
     ("VERTEX_BIT", 1, Stage::Vertex),
@@ -35,6 +40,8 @@ pub struct Pipeline {
     pub modules: Vec<(Stage, String)>,
     /// Its entry points, specialization constants, blending and masks.
     pub options: Options,
+    /// What the file says that has no effect.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Pipeline {
@@ -49,28 +56,34 @@ impl Pipeline {
     /// # Ok::<(), ar20c::Error>(())
     /// ```
     pub fn from_json(name: &str, json: &str, defaults: &Options) -> Result<Pipeline, Error> {
-        let json = json.strip_prefix('\u{feff}').unwrap_or(json);
-        let value = serde_json::from_str(json).map_err(|error| not_json(name, json, &error))?;
-        read(&Node::root(&value), defaults).map_err(|error| error.in_module(name).into())
+        let file = File { name, text: json, value: json::parse(name, json, Code::BadPipeline)? };
+        let root = Node::root(&file);
+        let mut found = keys::check(&root);
+        found.extend(json::repeated_key(json).map(|path| {
+            let warning = Diagnostic::warning(Code::IgnoredKey, format!("`{path}` is given twice"));
+            file.locate(&path, warning.help("only the last one counts; remove the other"))
+        }));
+        if found.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+            return Err(found.into());
+        }
+        match read(&root, defaults) {
+            Ok(pipeline) => Ok(Pipeline { warnings: diagnostic::verdict(found, defaults)?, ..pipeline }),
+            Err(error) => {
+                found.push(*error);
+                Err(found.into())
+            }
+        }
     }
-}
-
-fn not_json(name: &str, json: &str, error: &serde_json::Error) -> Diagnostic {
-    let text = error.to_string();
-    let cause = text.split(" at line ").next().unwrap_or_default();
-    let mut diagnostic = Diagnostic::error(Code::BadPipeline, format!("the file is not valid JSON: {cause}"));
-    let place =
-        Place::in_file(&SourceFile { path: name.into(), text: Some(json.into()) }, error.line() as u32);
-    diagnostic.place =
-        Some(Place { column: Some(error.column() as u32).filter(|&column| column > 0), ..place });
-    diagnostic.in_module(name)
 }
 
 fn read(root: &Node, defaults: &Options) -> Outcome<Pipeline> {
     let state = root.object("GraphicsPipelineState")?;
     if !state.is_given() && root.get("ComputePipelineState").is_given() {
         let message = "this is a compute pipeline, and AR20 has no compute unit";
-        return Err(Box::new(Diagnostic::error(Code::UnsupportedStage, message)));
+        return Err(root
+            .get("ComputePipelineState")
+            .locate(Diagnostic::error(Code::UnsupportedStage, message))
+            .into());
     }
     let files = state.get("ShaderFileNames");
     let mut modules: Vec<(Stage, String)> = Vec::new();
@@ -86,16 +99,19 @@ fn read(root: &Node, defaults: &Options) -> Outcome<Pipeline> {
         return files.wrong("a list of modules, each with a `stage` and a `filename`");
     }
     let mut options = defaults.clone();
-    for node in state.object("GraphicsPipeline")?.get("pStages").items()? {
+    for node in state.object("GraphicsPipeline")?.counted("pStages", "stageCount")? {
         let stage = stage(&node)?;
         if modules.iter().all(|&(other, _)| other != stage) {
             return node.get("stage").wrong("a stage that `ShaderFileNames` has a module for");
         }
-        options.entries.extend(node.get("pName").text().map(|name| format!("{}:{name}", stage.name())));
+        let entry = node.get("pName");
+        if !entry.is_null() {
+            options.entries.push(format!("{}:{}", stage.name(), entry.string()?));
+        }
         specializations(&node.object("pSpecializationInfo")?, stage, &mut options.specializations)?;
     }
-    state::apply(&state, &mut options)?;
-    Ok(Pipeline { modules, options })
+    state::apply(&state, modules.iter().any(|module| module.0 == Stage::Fragment), &mut options)?;
+    Ok(Pipeline { modules, options, warnings: Vec::new() })
 }
 
 fn stage(node: &Node) -> Outcome<Stage> {
@@ -104,7 +120,7 @@ fn stage(node: &Node) -> Outcome<Stage> {
         Some(stage @ (Stage::Vertex | Stage::Fragment)) => Ok(stage),
         Some(other) => {
             let message = format!("the pipeline has a {0} stage, and AR20 has no {0} unit", other.name());
-            Err(Box::new(Diagnostic::error(Code::UnsupportedStage, message)))
+            Err(node.locate(Diagnostic::error(Code::UnsupportedStage, message)).into())
         }
         None => node.wrong("`VK_SHADER_STAGE_VERTEX_BIT` or `VK_SHADER_STAGE_FRAGMENT_BIT`"),
     }
@@ -112,20 +128,18 @@ fn stage(node: &Node) -> Outcome<Stage> {
 
 fn specializations(info: &Node, stage: Stage, all: &mut Vec<Specialization>) -> Outcome<()> {
     let data = bytes(&info.get("pData"))?;
-    for entry in info.get("pMapEntries").items()? {
-        let (offset, size) = (entry.get("offset"), entry.get("size"));
-        if size.integer()? != 4 {
-            return size.unsupported(
-                "a specialization constant must have 4 bytes",
-                "use a float, an int or a `VkBool32`",
-            );
-        }
-        let start = usize::try_from(offset.integer()?).ok();
-        let Some(&word) = start.and_then(|start| data.get(start..)?.first_chunk()) else {
-            return offset.wrong(&format!("the start of 4 bytes among the {} of `pData`", data.len()));
+    for entry in info.counted("pMapEntries", "mapEntryCount")? {
+        let (offset, size) = (entry.get("offset"), entry.get("size").integer()?);
+        let range = usize::try_from(offset.integer()?).ok().zip(usize::try_from(size).ok());
+        let Some(bytes) = range.and_then(|(start, size)| data.get(start..)?.get(..size)) else {
+            return offset.wrong(&format!("the start of {size} bytes among the {} of `pData`", data.len()));
         };
-        let id = entry.get("constantID").integer()?.to_string();
-        all.push(Specialization::new(Some(stage), id, SpecValue::Bits(u32::from_le_bytes(word))));
+        // No constant is wider than 8 bytes, so a ninth is enough to show that the size is wrong.
+        let value = match bytes.try_into() {
+            Ok(word) => SpecValue::Bits(u32::from_le_bytes(word)),
+            Err(_) => SpecValue::Bytes(bytes[..bytes.len().min(9)].to_vec()),
+        };
+        all.push(Specialization::new(Some(stage), entry.get("constantID").integer()?.to_string(), value));
     }
     Ok(())
 }

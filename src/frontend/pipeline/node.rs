@@ -3,27 +3,54 @@
 use serde_json::Value;
 
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
+use crate::model::json;
+
+/// A pipeline file.
+#[derive(Debug)]
+pub(super) struct File<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    pub value: Value,
+}
+
+impl File<'_> {
+    /// Gives a diagnostic the place of the key at `path`.
+    pub fn locate(&self, path: &str, mut diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.place = json::place_of(self.name, self.text, path);
+        diagnostic.in_module(self.name)
+    }
+}
 
 /// A place in a pipeline file, which may hold nothing.
 #[derive(Clone, Debug)]
 pub(super) struct Node<'a> {
+    file: &'a File<'a>,
     value: Option<&'a Value>,
     path: String,
 }
 
 impl<'a> Node<'a> {
-    pub fn root(value: &'a Value) -> Self {
-        Node { value: Some(value), path: String::new() }
+    pub fn root(file: &'a File<'a>) -> Self {
+        Node { file, value: Some(&file.value), path: String::new() }
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
     }
 
     pub fn get(&self, key: &str) -> Node<'a> {
         let path = if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) };
-        Node { value: self.value.and_then(|value| value.get(key)), path }
+        Node { file: self.file, value: self.value.and_then(|value| value.get(key)), path }
     }
 
     /// Whether the file has the key at all, be it as a null pointer.
     pub fn is_given(&self) -> bool {
         self.value.is_some()
+    }
+
+    /// Whether it is missing or a null pointer.
+    pub fn is_null(&self) -> bool {
+        self.present().is_none()
     }
 
     fn present(&self) -> Option<&'a Value> {
@@ -42,12 +69,49 @@ impl<'a> Node<'a> {
 
     /// The elements of an array; a null pointer has none.
     pub fn items(&self) -> Outcome<Vec<Node<'a>>> {
-        let item = |(index, value)| Node { value: Some(value), path: format!("{}[{index}]", self.path) };
+        let item = |(index, value)| Node {
+            file: self.file,
+            value: Some(value),
+            path: format!("{}[{index}]", self.path),
+        };
         match self.present() {
             None => Ok(Vec::new()),
             Some(Value::Array(items)) => Ok(items.iter().enumerate().map(item).collect()),
             Some(_) => self.wrong("an array"),
         }
+    }
+
+    /// The length of an array.
+    pub fn length(&self) -> Option<usize> {
+        self.value?.as_array().map(Vec::len)
+    }
+
+    /// The elements of the array under `key`, as far as the count under `count` goes if there is one.
+    pub fn counted(&self, key: &str, count: &str) -> Outcome<Vec<Node<'a>>> {
+        let (mut items, count) = (self.get(key).items()?, self.get(count));
+        if !items.is_empty() && !count.is_null() {
+            items.truncate(count.integer()?.try_into().unwrap_or(usize::MAX));
+        }
+        Ok(items)
+    }
+
+    /// What a pointer leads to, be it written as one value or as an array.
+    pub fn one_or_many(&self) -> Vec<Node<'a>> {
+        match self.present() {
+            Some(Value::Array(_)) => self.items().unwrap_or_default(),
+            other => other.map(|_| self.clone()).into_iter().collect(),
+        }
+    }
+
+    /// The keys and values of an object; none for anything else.
+    pub fn entries(&self) -> impl Iterator<Item = (&'a str, Node<'a>)> {
+        let keys = self.value.and_then(Value::as_object).into_iter().flat_map(|object| object.keys());
+        keys.map(|key| (key.as_str(), self.get(key)))
+    }
+
+    /// The structures in an array of `{"NAME": STRUCTURE}`, with their names.
+    pub fn named(&self) -> Vec<(&'a str, Node<'a>)> {
+        self.one_or_many().iter().flat_map(Node::entries).collect()
     }
 
     /// This structure and those that follow it by `pNext`.
@@ -89,7 +153,7 @@ impl<'a> Node<'a> {
     /// The row of `table` that an enumeration names, by its number or by `prefix` and its name.
     pub fn find<T: Copy>(&self, prefix: &str, table: &[(&str, u64, T)]) -> Option<T> {
         let name = self.text().and_then(|text| text.strip_prefix(prefix));
-        let name = name.map(|name| name.strip_suffix("_EXT").unwrap_or(name));
+        let name = name.map(|name| name.strip_suffix("_EXT").or(name.strip_suffix("_KHR")).unwrap_or(name));
         table.iter().find(|row| Some(row.0) == name || Some(row.1) == self.as_integer()).map(|row| row.2)
     }
 
@@ -110,13 +174,18 @@ impl<'a> Node<'a> {
     /// The refusal of a value that is not `expected`.
     pub fn wrong<T>(&self, expected: &str) -> Outcome<T> {
         let message = format!("`{}` is {}, but must be {expected}", self.path, self.shown());
-        Err(Box::new(Diagnostic::error(Code::BadPipeline, message)))
+        Err(Box::new(self.locate(Diagnostic::error(Code::BadPipeline, message))))
     }
 
     /// The refusal of a value that is valid Vulkan.
     pub fn unsupported<T>(&self, cause: &str, help: &str) -> Outcome<T> {
         let message = format!("{cause}, but `{}` is {}", self.path, self.shown());
-        Err(Box::new(Diagnostic::error(Code::Unsupported, message).help(help)))
+        Err(Box::new(self.locate(Diagnostic::error(Code::Unsupported, message).help(help))))
+    }
+
+    /// Gives a diagnostic this place in the file.
+    pub fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
+        self.file.locate(&self.path, diagnostic)
     }
 
     fn shown(&self) -> String {

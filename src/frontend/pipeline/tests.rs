@@ -3,18 +3,22 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::driver::{Compiler, Input};
 use crate::model::options::Blend;
+use crate::testing::testdata::files;
+
+/// Where the fragment shader of `sprite` has its sampler.
+const SPRITE_BINDING: u32 = 1;
 
 /// Reads a file whose `GraphicsPipeline` is `pipeline`, and which draws to a target of `format`.
 fn read_for(format: &str, pipeline: Value) -> Result<Options, String> {
     let file = json!({"GraphicsPipelineState": {
         "ShaderFileNames": [{"stage": 16, "filename": "f.spv"}, {"stage": "VK_SHADER_STAGE_VERTEX_BIT", "filename": "v.spv"}],
         "Renderpass2": {
-            "pAttachments": [{"format": "VK_FORMAT_D16_UNORM"}, {"format": format}],
+            "pAttachments": [{"format": "VK_FORMAT_D24_UNORM_S8_UINT"}, {"format": format}],
             "pSubpasses": [{"pColorAttachments": [{"attachment": 1}, {"attachment": "VK_ATTACHMENT_UNUSED"}]}],
         },
         "GraphicsPipeline": pipeline,
-        "Unknown": [1],
     }});
     let text = format!("\u{feff}{file:#}").replace('\n', "\r\n");
     let pipeline =
@@ -40,7 +44,7 @@ fn blended(source: &str, dynamic: Value) -> Value {
 
 #[test]
 fn what_is_left_out_keeps_its_default() {
-    assert_eq!(read(json!("NULL")), Ok(Options { clip_z_zero_to_one: true, ..Options::default() }));
+    assert_eq!(whole(json!({})).unwrap().options, Options { clip_z_zero_to_one: true, ..Options::default() });
 }
 
 #[test]
@@ -119,6 +123,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
             "multisampling",
         ),
         (read(json!({"pMultisampleState": {"alphaToCoverageEnable": "VK_TRUE"}})), "alphaToCoverageEnable"),
+        (read(json!({"pDynamicState": {"pDynamicStates": [1_000_455_006]}})), "compiled into"),
         (read(json!({"pStages": [{"stage": "VK_SHADER_STAGE_GEOMETRY_BIT"}]})), "geometry"),
         (read(json!({"pDepthStencilState": [1]})), "must be an object"),
         (read_for("VK_FORMAT_R8G8B8A8_SRGB", json!({})), "SRGB"),
@@ -126,8 +131,109 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     for (result, expected) in refusals {
         assert!(result.as_ref().is_err_and(|message| message.contains(expected)), "{expected}: {result:?}");
     }
-    let whole = |text| Pipeline::from_json("p.json", text, &Options::default()).unwrap_err().to_string();
-    assert!(whole(r#"{"ComputePipelineState": {}}"#).contains("compute"));
-    assert!(whole("{}").contains("`GraphicsPipelineState.ShaderFileNames` is missing"));
-    assert!(whole("{\n  1").starts_with("p.json:2:3: error"));
+    let refusal = |text| Pipeline::from_json("p.json", text, &Options::default()).unwrap_err().to_string();
+    assert!(refusal(r#"{"ComputePipelineState": {}}"#).contains("compute"));
+    assert!(refusal("{}").contains("`GraphicsPipelineState.ShaderFileNames` is missing"));
+    assert!(refusal("{\n  1").starts_with("p.json:2:3: error"));
+}
+
+/// Reads a file of two stages, whose `GraphicsPipelineState` also has `state`.
+fn whole(mut state: Value) -> Result<Pipeline, String> {
+    state["ShaderFileNames"] = json!([{"stage": 1, "filename": "v.spv"}, {"stage": 16, "filename": "f.spv"}]);
+    let text = format!("{:#}", json!({"GraphicsPipelineState": state}));
+    Pipeline::from_json("p.json", &text, &Options::default()).map_err(|error| error.to_string())
+}
+
+/// The stores of the pair `shader` of `testdata/shaders` under `state`.
+fn stores(shader: &str, state: Value) -> Result<u32, String> {
+    let modules = ["vert", "frag"].map(|stage| files(&format!("shaders/{shader}.{stage}.spv")).remove(0).1);
+    let inputs = modules.each_ref().map(|module| Input::new("a.spv", module));
+    let program =
+        Compiler::new().compile(&inputs, &whole(state)?.options).map_err(|error| error.to_string())?;
+    Ok(program.output.stats().unwrap().fragment.unwrap().stores)
+}
+
+#[test]
+fn only_what_has_an_attachment_is_stored() {
+    let under = |format: &str, colors: Value, depth: Value| {
+        let pass = json!({
+            "pAttachments": [{"format": "VK_FORMAT_R8G8B8A8_UNORM"}, {"format": format!("VK_FORMAT_{format}")}],
+            "pSubpasses": [{"pColorAttachments": colors, "pDepthStencilAttachment": depth}],
+        });
+        stores("foliage", json!({"Renderpass": pass})).unwrap()
+    };
+    let at = |index: Value| json!({"attachment": index});
+    let (color, depth, unused) = (at(json!(0)), at(json!(1)), at(json!("VK_ATTACHMENT_UNUSED")));
+    // Coverage is always stored.
+    assert_eq!(under("D24_UNORM_S8_UINT", json!([color]), depth.clone()), 4);
+    assert_eq!(under("D16_UNORM", json!([color]), depth.clone()), 3);
+    assert_eq!(under("S8_UINT", json!([unused, color]), depth.clone()), 2);
+    assert_eq!(under("D16_UNORM", json!("NULL"), depth), 2);
+    assert_eq!(under("D16_UNORM", json!([color]), unused), 2);
+    assert_eq!(under("D16_UNORM", json!([color]), json!("NULL")), 2);
+    let rendering =
+        json!({"pColorAttachmentFormats": [0], "depthAttachmentFormat": 124, "stencilAttachmentFormat": 0});
+    assert_eq!(stores("foliage", json!({"GraphicsPipeline": {"pNext": rendering}})), Ok(2));
+}
+
+#[test]
+fn an_empty_sample_mask_discards_every_fragment() {
+    let covers =
+        |mask| !read(json!({"pMultisampleState": {"pSampleMask": mask}})).unwrap().fixed.covers_nothing;
+    assert!(covers(json!("NULL")) && covers(json!([1])) && covers(json!(["0xffffffff", 0])));
+    assert!(!covers(json!([0])) && !covers(json!(2)));
+    // Depth, stencil and coverage, which are not written early since the program discards.
+    assert_eq!(
+        stores("sprite", json!({"GraphicsPipeline": {"pMultisampleState": {"pSampleMask": [0]}}})),
+        Ok(3)
+    );
+}
+
+#[test]
+fn a_special_sampler_is_refused_only_where_it_is_used() {
+    let at = |binding: u32, sampler: Value| {
+        let bindings = json!([{"binding": binding, "pImmutableSamplers": ["fixed"]}]);
+        let state = json!({
+            "ImmutableSamplers": [{"fixed": sampler}],
+            "DescriptorSetLayouts": [{"other": {}}, {"2": {"pBindings": bindings}}],
+            "PipelineLayout": {"pSetLayouts": [2, "other"]},
+        });
+        stores("sprite", state)
+    };
+    let video = json!({"pNext": {"conversion": "video"}});
+    assert!(at(SPRITE_BINDING, video.clone()).unwrap_err().contains("Y'CbCr"));
+    assert!(at(SPRITE_BINDING, json!({"unnormalizedCoordinates": 1})).unwrap_err().contains("unnormalized"));
+    assert!(at(SPRITE_BINDING, json!({"pNext": {"reductionMode": 2}})).unwrap_err().contains("reduction"));
+    assert_eq!([at(9, video), at(SPRITE_BINDING, json!({"magFilter": 0}))], [Ok(1), Ok(1)]);
+}
+
+#[test]
+fn no_key_is_dropped_in_silence() {
+    let of = |pipeline| whole(json!({"GraphicsPipeline": pipeline}));
+    let misspelt = of(json!({"pColourBlendState": {}})).unwrap_err();
+    assert!(
+        misspelt.starts_with("p.json:4:7: error") && misspelt.contains("mean `pColorBlendState`"),
+        "{misspelt}"
+    );
+    assert!(
+        of(json!({"pDepthStencilState": {"depth_test_enable": 1}}))
+            .unwrap_err()
+            .contains("`depthTestEnable`")
+    );
+    assert!(of(json!({"logicOpEnable": 1})).unwrap_err().contains("belongs in `pColorBlendState`"));
+    assert!(of(json!({"pDynamicState": {"pDynamicStates": ["VK_DYNAMIC_STATE_BLEND_CONSTANT"]}})).is_err());
+
+    let warnings =
+        |pipeline| of(pipeline).unwrap().warnings.into_iter().map(|it| it.message).collect::<Vec<_>>();
+    assert!(warnings(json!({"glow": 1}))[0].contains("`GraphicsPipelineState.GraphicsPipeline.glow`"));
+    assert!(warnings(json!({"stageCount": 0, "pStages": [{"stage": 8}]}))[0].contains("has 1 entries"));
+    let harmless = json!({"_note": 1, "layout": 5.0, "pNext": {"poolEntrySize": 1}, "pRasterizationState": {"cullMode": 1}});
+    assert_eq!(warnings(harmless), [""; 0]);
+}
+
+#[test]
+fn a_map_entry_of_any_size_is_harmless_if_the_module_lacks_it() {
+    let info = json!({"pMapEntries": [{"constantID": 77.0, "offset": 0, "size": 8}], "pData": vec![0; 8]});
+    let stages = json!([{"stage": 16, "pSpecializationInfo": info}]);
+    assert_eq!(stores("sprite", json!({"GraphicsPipeline": {"pStages": stages}})), Ok(1));
 }

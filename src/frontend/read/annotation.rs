@@ -33,8 +33,10 @@ impl Module<'_> {
             let (member, decoration, operand) = match instruction.op() {
                 Op::Name => (None, None, offset),
                 Op::MemberName => (Some(word(2)), None, offset),
-                Op::Decorate => (None, Some(word(2)), word(3)),
-                Op::MemberDecorate => (Some(word(2)), Some(word(3)), word(4)),
+                Op::Decorate | Op::DecorateId | Op::DecorateString => (None, Some(word(2)), word(3)),
+                Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
+                    (Some(word(2)), Some(word(3)), word(4))
+                }
                 _ => {
                     self.apply_group(offset)?;
                     continue;
@@ -57,10 +59,14 @@ impl Module<'_> {
         if targets.is_empty() {
             return Ok(());
         }
-        let group: Vec<_> = self.decorations(instruction.word(1), None).collect();
+        let group: Vec<_> = self
+            .annotations(instruction.word(1), None)
+            .filter(|it| it.decoration.is_some())
+            .copied()
+            .collect();
         for (target, member) in targets {
-            for &(decoration, operand) in &group {
-                self.attach(target, member, Some(decoration as u32), operand)?;
+            for annotation in &group {
+                self.attach(target, member, annotation.decoration, annotation.operand)?;
             }
         }
         Ok(())
@@ -132,6 +138,11 @@ impl Module<'_> {
     /// As [`Module::decoration`], for a struct's member.
     pub fn member_decoration(&self, id: Id, member: u32, decoration: Decoration) -> Option<u32> {
         self.annotation(id, Some(member), Some(decoration as u32))
+    }
+
+    /// The number of each decoration of an id, or of one of its members, known or not.
+    pub fn decoration_numbers(&self, id: Id, member: Option<u32>) -> impl Iterator<Item = u32> {
+        self.annotations(id, member).filter_map(|annotation| annotation.decoration)
     }
 
     /// Each decoration of an id, or of one of its members, with its first operand.

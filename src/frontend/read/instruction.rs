@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 use spirv::Op;
 
 /// One instruction of a module.
@@ -58,6 +59,13 @@ impl<'a> Instruction<'a> {
     #[inline]
     pub fn words_from(self, index: usize) -> impl ExactSizeIterator<Item = u32> + Clone + use<'a> {
         self.words.get(index..).unwrap_or_default().iter().map(|&word| u32::from_le_bytes(word))
+    }
+
+    /// The operands that the grammar calls plain ids, as far as each operand has one word.
+    pub fn leading_ids(self) -> impl Iterator<Item = u32> + use<'a> {
+        let kinds = INSTRUCTION_TABLE.get(self.op()).operands.iter().map(|operand| operand.kind);
+        let operands = kinds.take_while(|&kind| kind != OperandKind::LiteralString).zip(self.words_from(1));
+        operands.filter(|operand| operand.0 == OperandKind::IdRef).map(|operand| operand.1)
     }
 
     /// The whole pairs of words from `index` on.

@@ -10,6 +10,7 @@ mod grammar;
 mod identify;
 mod instruction;
 mod parse;
+mod source;
 #[cfg(test)]
 mod tests;
 
@@ -22,6 +23,7 @@ use spirv::{ExecutionMode, Op};
 pub(crate) use grammar::signature;
 pub(crate) use identify::is_spirv;
 pub(crate) use instruction::Instruction;
+pub(crate) use parse::is_specialized;
 pub(crate) use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
 use crate::model::diagnostic::{Code, Diagnostic};
@@ -49,6 +51,8 @@ pub(crate) struct Module<'a> {
     execution_modes: Vec<u32>,
     /// The offsets of each `OpSource` and `DebugSource`.
     sources: Vec<u32>,
+    /// The offsets of each `OpModuleProcessed`.
+    processes: Vec<u32>,
     pub entry_points: Vec<EntryPoint>,
     /// The offsets of the types, specialization constants and variables outside functions, in order.
     pub globals: Vec<Global>,
@@ -241,43 +245,15 @@ impl Module<'_> {
         &self,
         entry: &EntryPoint,
     ) -> impl Iterator<Item = (ExecutionMode, Instruction<'_>)> {
+        self.mode_instructions(entry).filter_map(|mode| Some((ExecutionMode::from_u32(mode.word(2))?, mode)))
+    }
+
+    /// The instructions that give an entry point its execution modes, known or not.
+    pub fn mode_instructions(&self, entry: &EntryPoint) -> impl Iterator<Item = Instruction<'_>> {
         let function = entry.function;
-        let modes = self.execution_modes.iter().map(|&offset| self.at(offset));
-        modes
+        self.execution_modes
+            .iter()
+            .map(|&offset| self.at(offset))
             .filter(move |mode| mode.word(1) == function)
-            .filter_map(|mode| Some((ExecutionMode::from_u32(mode.word(2))?, mode)))
-    }
-
-    /// The embedded text of the file with this path.
-    pub fn embedded_source(&self, path: &str) -> Option<String> {
-        let named = self.sources.iter().filter(|&&offset| self.source_path(offset) == path);
-        named.filter_map(|&offset| self.source_text(offset)).next()
-    }
-
-    fn source_path(&self, offset: u32) -> Cow<'_, str> {
-        let source = self.at(offset);
-        self.string(source.word(if source.is(Op::Source) { 3 } else { 5 })).unwrap_or_default()
-    }
-
-    fn source_text(&self, offset: u32) -> Option<String> {
-        let source = self.at(offset);
-        let rest = self.instructions_from(source.end());
-        let piece = |id: Id| self.definition(id).filter(|text| text.is(Op::String)).map(|text| text.bytes(2));
-        // A piece may end inside a character, so the bytes are joined before they are decoded.
-        let mut bytes = Vec::new();
-        if source.is(Op::Source) {
-            bytes.extend_from_slice(source.bytes(4));
-            rest.take_while(|next| next.is(Op::SourceContinued)).for_each(|next| bytes.extend(next.bytes(1)));
-        } else {
-            bytes.extend_from_slice(piece(source.word(6))?);
-            for next in rest.take_while(|&next| self.debug_op(next) == Some(DebugOp::DebugSourceContinued)) {
-                bytes.extend_from_slice(piece(next.word(5))?);
-                // Pieces can share one string, but real text is never longer than the module.
-                if bytes.len() > 4 * self.words.len() {
-                    return None;
-                }
-            }
-        }
-        (!bytes.is_empty()).then(|| instruction::text(&bytes).into_owned())
     }
 }

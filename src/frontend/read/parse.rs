@@ -235,6 +235,10 @@ impl Parser {
         match op {
             Op::Constant | Op::String | Op::Capability | Op::TypeForwardPointer => {}
             Op::Name | Op::MemberName | Op::Decorate | Op::MemberDecorate => self.annotations.push(offset),
+            Op::DecorateId | Op::DecorateString | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
+                self.annotations.push(offset)
+            }
+            Op::ModuleProcessed => module.processes.push(offset),
             Op::GroupDecorate | Op::GroupMemberDecorate => self.annotations.push(offset),
             Op::MemoryModel => self.has_memory_model = true,
             Op::Source if module.sources.len() < MAX_SOURCES => module.sources.push(offset),
@@ -256,7 +260,8 @@ impl Parser {
     }
 }
 
-fn is_specialized(op: Op) -> bool {
+/// Whether the value of a constant can depend on what is specialized, apart from its parts.
+pub(crate) fn is_specialized(op: Op) -> bool {
     matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstantOp)
 }
 

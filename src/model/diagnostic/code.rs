@@ -67,6 +67,8 @@ codes! {
     LoneModule = "W0006", "A module in a folder has no partner, so nothing is built from it";
     AssumedBound = "W0007", "A fragment loop is bounded only by the array that it indexes";
     BaseLevelOffset = "W0008", "A texel offset counts texels of the largest mipmap level";
+    IgnoredKey = "W0009", "A key or entry of a pipeline file has no effect";
+    EmbeddedPragma = "W0010", "A pragma takes effect only because the module embeds its source";
     PassedOver = "W0020", "A pipeline or project file in a folder does not apply to what is built beside it";
     NonStandardGlsl = "W0030", "The source breaks a rule of GLSL ES that real shaders often break";
 }

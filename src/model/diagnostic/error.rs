@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Code, Diagnostic, Severity};
+use crate::model::options::Options;
 
 /// Why an input was refused: every error that was found, with the warnings beside them.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,17 +76,24 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// The warnings, or all of `diagnostics` as a refusal if one of them is an error.
-pub(crate) fn verdict(
-    mut diagnostics: Vec<Diagnostic>,
-    warnings_are_errors: bool,
-) -> Result<Vec<Diagnostic>, Error> {
-    if warnings_are_errors {
-        for warning in diagnostics.iter_mut().filter(|diagnostic| diagnostic.severity == Severity::Warning) {
+impl Options {
+    /// Drops the warnings that are allowed, and makes the others errors if that is asked for.
+    pub fn apply_to_warnings(&self, diagnostics: &mut Vec<Diagnostic>) {
+        let is_warning = |diagnostic: &Diagnostic| diagnostic.severity == Severity::Warning;
+        diagnostics.retain(|diagnostic| !is_warning(diagnostic) || !self.allowed.contains(&diagnostic.code));
+        for warning in diagnostics.iter_mut().filter(|it| self.warnings_are_errors && is_warning(it)) {
             warning.severity = Severity::Error;
-            warning.notes.push("`-Werror` makes this warning an error".into());
+            warning.notes.push(format!(
+                "`-Werror` makes this warning an error, unless `-A {}` allows it",
+                warning.code.as_str()
+            ));
         }
     }
+}
+
+/// The warnings, or all of `diagnostics` as a refusal if one of them is an error.
+pub(crate) fn verdict(mut diagnostics: Vec<Diagnostic>, options: &Options) -> Result<Vec<Diagnostic>, Error> {
+    options.apply_to_warnings(&mut diagnostics);
     if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
         return Err(Error::new(diagnostics));
     }

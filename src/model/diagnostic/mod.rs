@@ -8,7 +8,6 @@ mod render;
 pub use code::Code;
 pub use error::Error;
 pub(crate) use error::verdict;
-pub(crate) use place::numbered_lines;
 pub use place::{Place, Related};
 
 use crate::model::interface::Stage;

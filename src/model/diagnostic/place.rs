@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::Diagnostic;
-use crate::frontend::glsl::directive;
 use crate::model::source::{Site, SourceFile, SourceMap};
+use crate::model::source_text::numbered_lines;
 
 /// A line of source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -41,7 +41,7 @@ impl Place {
     /// A line of a file that a module names, with its text if the module embeds that.
     pub(crate) fn in_file(file: &SourceFile, line: u32) -> Self {
         Place {
-            excerpt: file.text.as_deref().and_then(|text| line_of(text, line)),
+            excerpt: file.text.as_deref().and_then(|text| line_of(text, &file.path, line)),
             ..Place::new(&file.path, line)
         }
     }
@@ -64,25 +64,8 @@ impl std::fmt::Display for Place {
     }
 }
 
-/// Each line of `text` with the number that a compiler gives it, which after a `#line` directive is not its
-/// position. Of two lines with one number, the later is the one meant.
-pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
-    let mut next = 1u32;
-    text.trim_start_matches('\u{feff}').lines().filter_map(move |line| {
-        let (number, directive) = (next, line_directive(line));
-        next = directive.unwrap_or(number.saturating_add(1));
-        directive.is_none().then_some((number, line))
-    })
-}
-
-fn line_of(text: &str, wanted: u32) -> Option<String> {
-    numbered_lines(text).filter(|&(number, _)| number == wanted).last().map(|(_, line)| line.to_owned())
-}
-
-/// The number that `#line N` gives the line after it.
-fn line_directive(line: &str) -> Option<u32> {
-    let (_, arguments) = directive(line).filter(|&(name, _)| name == "line")?;
-    arguments.split_whitespace().next()?.parse().ok()
+fn line_of(text: &str, path: &str, wanted: u32) -> Option<String> {
+    numbered_lines(text, path).filter(|&(number, _)| number == wanted).last().map(|(_, line)| line.to_owned())
 }
 
 impl Diagnostic {
@@ -108,23 +91,8 @@ impl Diagnostic {
         let related = self.related.iter_mut().map(|related| &mut related.place);
         let places = self.place.iter_mut().chain(&mut self.called_from).chain(related);
         for place in places.filter(|place| place.excerpt.is_none()) {
-            place.excerpt =
-                read(&place.file).and_then(|bytes| line_of(&String::from_utf8_lossy(&bytes), place.line));
+            place.excerpt = read(&place.file)
+                .and_then(|bytes| line_of(&String::from_utf8_lossy(&bytes), &place.file, place.line));
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::line_of;
-
-    #[test]
-    fn lines_are_found_as_a_compiler_numbers_them() {
-        assert_eq!(line_of("\u{feff}one\r\ntwo\r\n", 1).as_deref(), Some("one"));
-        assert_eq!(line_of("one\r\ntwo\r\n", 2).as_deref(), Some("two"));
-        assert_eq!(line_of("one\ntwo\n", 3), None);
-        assert_eq!(line_of("one\ntwo\n", 0), None);
-        assert_eq!(line_of("// preamble\n#line 1\none\n# line 70000 2\nfar\n", 1).as_deref(), Some("one"));
-        assert_eq!(line_of("one\n# line 70000 2\nfar\n", 70000).as_deref(), Some("far"));
     }
 }

@@ -81,9 +81,7 @@ struct Tally {
 pub fn run(args: Args, reporter: &Reporter) -> Outcome {
     let options = args.options.to_options();
     let (jobs, mut found) = jobs::find(&args.inputs);
-    if options.warnings_are_errors {
-        found.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Error);
-    }
+    options.apply_to_warnings(&mut found);
     reporter.diagnostics(&found);
     if !jobs.is_empty() {
         files::create_folder(&args.out)?;
@@ -156,8 +154,10 @@ impl Build<'_> {
         if self.is_interrupted() {
             return Ok(Done::Interrupted);
         }
-        let (paths, options) = match job.inputs() {
-            Inputs::Modules(paths) => (paths.map(|path| (None, path)).to_vec(), self.options.clone()),
+        let (paths, options, mut warnings) = match job.inputs() {
+            Inputs::Modules(paths) => {
+                (paths.map(|path| (None, path)).to_vec(), self.options.clone(), Vec::new())
+            }
             Inputs::PipelineFile(path) => self.read_pipeline(path)?,
         };
         let modules = paths.iter().map(|(_, path)| files::read(path)).collect::<Outcome<Vec<_>>>()?;
@@ -179,15 +179,16 @@ impl Build<'_> {
             files::create_folder(folder)?;
         }
         files::write(&output, &container)?;
-        Ok(Done::Built { entry: recipe.entry(&container), warnings: compiled.warnings })
+        warnings.extend(compiled.warnings);
+        Ok(Done::Built { entry: recipe.entry(&container), warnings })
     }
 
-    /// The modules and options of a pipeline file.
-    fn read_pipeline(&self, path: &Path) -> Outcome<(Vec<Module>, Options)> {
+    /// The modules, options and warnings of a pipeline file.
+    fn read_pipeline(&self, path: &Path) -> Outcome<(Vec<Module>, Options, Vec<Diagnostic>)> {
         let pipeline = Pipeline::from_json(&files::name(path), &files::read_text(path)?, &self.options)?;
         let folder = path.parent().unwrap_or(path);
         let paths = pipeline.modules.iter().map(|(stage, name)| (Some(*stage), folder.join(name))).collect();
-        Ok((paths, pipeline.options))
+        Ok((paths, pipeline.options, pipeline.warnings))
     }
 }
 

@@ -22,7 +22,7 @@ impl Program {
     /// The text of each of the program's parts, for libgrate and opentegra. The program must have been
     /// compiled with [`Options::whole_uniforms`].
     ///
-    /// Of `options`, only [`Options::warnings_are_errors`] applies.
+    /// Of `options`, only [`Options::warnings_are_errors`] and [`Options::allowed`] apply.
     pub fn to_assembly(&self, options: &Options) -> Result<Compiled<Vec<(Language, String)>>, Error> {
         let vertex = self.vertex.as_ref().map(|stage| (Language::Vertex, vertex::print(self, stage)));
         let fragment = self.fragment.as_ref().map(|stage| (Language::Fragment, fragment::print(self, stage)));
@@ -30,10 +30,7 @@ impl Program {
         let files =
             [vertex, fragment, link].into_iter().flatten().map(|(language, text)| Ok((language, text?)));
         let output = files.collect::<Outcome<_>>().map_err(|error| error.resolve(&self.sources, None))?;
-        Ok(Compiled {
-            output,
-            warnings: diagnostic::verdict(driver_values(self), options.warnings_are_errors)?,
-        })
+        Ok(Compiled { output, warnings: diagnostic::verdict(driver_values(self), options)? })
     }
 }
 

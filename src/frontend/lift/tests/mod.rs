@@ -4,6 +4,7 @@ mod arithmetic;
 mod corpus;
 mod flow;
 mod hostile;
+mod known;
 mod shaders;
 
 use super::{Unroll, lift, pick_entries};

@@ -1,0 +1,79 @@
+//! Immutable samplers, which a pipeline's layout ties to descriptors.
+
+use rustc_hash::FxHashMap;
+
+use super::node::Node;
+use crate::model::diagnostic::Outcome;
+use crate::model::fixed::SamplerNeed;
+use crate::model::interface::Descriptor;
+
+/// The most descriptor sets of a layout. Devices have between 4 and 32.
+const MAX_SETS: usize = 64;
+
+const REDUCTIONS: [(&str, u64, bool); 3] =
+    [("WEIGHTED_AVERAGE", 0, false), ("MIN", 1, true), ("MAX", 2, true)];
+
+/// The descriptors of a `GraphicsPipelineState` whose sampler asks more than the texture unit does.
+pub(super) fn needs(state: &Node) -> Outcome<Vec<(Descriptor, SamplerNeed)>> {
+    let mut samplers = FxHashMap::default();
+    for (name, sampler) in state.get("ImmutableSamplers").named() {
+        samplers.insert(name, need(&sampler)?);
+    }
+    let mut needs = Vec::new();
+    if samplers.values().all(Option::is_none) {
+        return Ok(needs);
+    }
+    for (layout, set) in set_layouts(state)?.iter().zip(0..) {
+        for entry in layout.counted("pBindings", "bindingCount")? {
+            for (reference, element) in entry.get("pImmutableSamplers").one_or_many().iter().zip(0..) {
+                let Some(need) = samplers.get(&*name_in(reference)?) else {
+                    return reference.wrong("the name of one of `ImmutableSamplers`");
+                };
+                let binding = entry.get("binding").integer()? as u32;
+                needs.extend(need.map(|need| (Descriptor { set, binding, element }, need)));
+            }
+        }
+    }
+    Ok(needs)
+}
+
+/// The layout of each set. Without a `PipelineLayout`, they are in the order of the file.
+fn set_layouts<'a>(state: &Node<'a>) -> Outcome<Vec<Node<'a>>> {
+    let (layouts, pipeline) = (state.get("DescriptorSetLayouts").named(), state.object("PipelineLayout")?);
+    if !pipeline.get("pSetLayouts").is_given() {
+        return Ok(layouts.into_iter().map(|layout| layout.1).collect());
+    }
+    let references = pipeline.counted("pSetLayouts", "setLayoutCount")?;
+    if references.len() > MAX_SETS {
+        return pipeline.get("pSetLayouts").wrong(&format!("an array of at most {MAX_SETS}"));
+    }
+    let layout_of = |reference: &Node<'a>| {
+        if reference.is_null() {
+            return Ok(reference.clone());
+        }
+        let name = name_in(reference)?;
+        let found = layouts.iter().find(|layout| layout.0 == name).map(|layout| layout.1.clone());
+        found.map_or_else(|| reference.wrong("the name of one of `DescriptorSetLayouts`"), Ok)
+    };
+    references.iter().map(layout_of).collect()
+}
+
+/// Khronos's tools name objects by numbers too, and then refer to them without quotes.
+fn name_in(reference: &Node) -> Outcome<String> {
+    reference.text().map_or_else(|| Ok(reference.integer()?.to_string()), |name| Ok(name.to_owned()))
+}
+
+fn need(sampler: &Node) -> Outcome<Option<SamplerNeed>> {
+    for extension in sampler.chain() {
+        if !extension.get("conversion").is_null() {
+            return Ok(Some(SamplerNeed::YcbcrConversion));
+        }
+        let mode = extension.get("reductionMode");
+        match mode.find("VK_SAMPLER_REDUCTION_MODE_", &REDUCTIONS) {
+            Some(true) => return Ok(Some(SamplerNeed::Reduction)),
+            None if mode.is_given() => return mode.wrong("a `VK_SAMPLER_REDUCTION_MODE_*`"),
+            _ => {}
+        }
+    }
+    Ok(sampler.get("unnormalizedCoordinates").boolean()?.then_some(SamplerNeed::Unnormalized))
+}

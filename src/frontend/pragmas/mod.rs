@@ -1,0 +1,208 @@
+//! Reads `#pragma profilepragma`, by which the vendor's driver builds GL state into a fragment shader.
+//!
+//! SPIR-V keeps pragmas only as embedded source text, from before the preprocessor ran. So [`scan`] follows its
+//! conditions again, and a pragma under one that cannot be decided is refused rather than guessed at.
+
+mod condition;
+mod scan;
+
+use crate::frontend::read::Module;
+use crate::model::diagnostic::{Code, Diagnostic};
+use crate::model::interface::Stage;
+use crate::model::options::Options;
+use scan::{Pragma, Reach};
+
+const KEYWORD: &str = "profilepragma";
+
+/// The options with the pragmas of a fragment module applied, if it has any, and what there is to say about them.
+/// What `options` sets wins over a pragma.
+pub(crate) fn apply(module: &Module<'_>, options: &Options) -> (Option<Options>, Vec<Diagnostic>) {
+    let sources = module.embedded_sources();
+    if !sources.iter().any(|(_, text)| text.contains(KEYWORD)) {
+        return (None, Vec::new());
+    }
+    let processes = module.processes();
+    let defined = processes.iter().filter_map(|process| process.strip_prefix("define-macro "));
+    obey_all(&scan::find(&sources, defined), options)
+}
+
+fn obey_all(pragmas: &[Pragma], options: &Options) -> (Option<Options>, Vec<Diagnostic>) {
+    let (mut asked, mut found, mut first_obeyed) = (Options::default(), Vec::new(), None);
+    for pragma in pragmas {
+        let ignored = |cause: String| {
+            Diagnostic::warning(
+                Code::IgnoredPragma,
+                format!("the pragma `{}` is ignored: {cause}", pragma.name()),
+            )
+        };
+        let diagnostic = match &pragma.reach {
+            Reach::No => continue,
+            Reach::Yes => match obey(&pragma.text, &mut asked) {
+                Ok(()) => {
+                    first_obeyed.get_or_insert(pragma);
+                    continue;
+                }
+                Err(cause) => ignored(cause).help("correct the pragma or remove it"),
+            },
+            Reach::NotWithout(name) => ignored(format!("the module records no definition of `{name}`"))
+                .help("if the front end was given one, pass the option that the pragma stands for"),
+            Reach::Unknown => {
+                let message =
+                    format!("the pragma `{}` lies under an `#if` that cannot be decided", pragma.name());
+                Diagnostic::error(Code::Unsupported, message)
+                    .note("the module holds the source as it was before the preprocessor ran")
+                    .help("test only your own macros there, or replace the pragma with the matching option")
+            }
+        };
+        found.push(pragma.locate(diagnostic));
+    }
+    let Some(first) = first_obeyed else { return (None, found) };
+    let merged = Options {
+        blend: options.blend.or(asked.blend),
+        color_mask: std::array::from_fn(|channel| options.color_mask[channel] && asked.color_mask[channel]),
+        depth_mask: options.depth_mask && asked.depth_mask,
+        stencil_mask: options.stencil_mask && asked.stencil_mask,
+        coverage_mask: options.coverage_mask && asked.coverage_mask,
+        ..options.clone()
+    };
+    if !options.pragmas && merged != *options {
+        let message =
+            format!("the pragma `{}` takes effect only while the module embeds its source", first.name());
+        let warning = Diagnostic::warning(Code::EmbeddedPragma, message)
+            .note("a build without `-g` or `-gVS`, or a stripped module, would draw another picture")
+            .help("pass the matching option instead, or `--pragmas` if the source is always embedded");
+        found.push(first.locate(warning));
+    }
+    (Some(merged), found)
+}
+
+impl Pragma {
+    fn name(&self) -> &str {
+        self.text.split('(').next().unwrap_or_default().trim()
+    }
+
+    fn locate(&self, mut diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.place = Some(self.place.clone());
+        diagnostic.in_stage(Stage::Fragment)
+    }
+}
+
+/// Sets what one pragma asks for, or says why not.
+fn obey(text: &str, options: &mut Options) -> Result<(), String> {
+    let (name, arguments) = text.split_once('(').unwrap_or((text, ")"));
+    let (arguments, _) = arguments.rsplit_once(')').ok_or("it lacks its `)`")?;
+    let arguments: Vec<String> = arguments.split(',').map(|text| text.split_whitespace().collect()).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let mask = || match arguments[..] {
+        ["false"] => Ok(false),
+        ["dont_care"] => Ok(true),
+        _ => Err("its argument must be `false` or `dont_care`"),
+    };
+    match (name.trim(), &arguments[..]) {
+        ("blendoperation" | "colorwritemask", [target, ..])
+            if !matches!(*target, "gl_FragColor" | "gl_FragData[0]") =>
+        {
+            return Err("its target must be `gl_FragColor` or `gl_FragData[0]`".into());
+        }
+        ("blendoperation", [_, names @ ..]) if names.len() == 6 => {
+            let rule = |rule: &[&str]| match rule[0] {
+                "GL_NO_OPERATION" => "GL_FUNC_ADD,GL_ONE,GL_ZERO".to_owned(),
+                _ => rule.join(","),
+            };
+            let blend = format!("{},{}", rule(&names[..3]), rule(&names[3..]));
+            options.set("blend", &blend).map_err(|error| error.to_string())?;
+            options.blend = options.blend.filter(|_| [names[0], names[3]] != ["GL_NO_OPERATION"; 2]);
+        }
+        ("blendoperation", _) => {
+            return Err("it takes a target, then an equation and two factors twice".into());
+        }
+        ("colorwritemask", [_, channels @ ..]) => {
+            let channels: Option<Vec<bool>> = channels.iter().map(|channel| channel.parse().ok()).collect();
+            let channels = channels.and_then(|channels| channels.try_into().ok());
+            options.color_mask = channels.ok_or("it takes a target, then `true` or `false` four times")?;
+        }
+        ("depthmask", _) => options.depth_mask = mask()?,
+        ("stencilmask", _) => options.stencil_mask = mask()?,
+        ("coveragemask", _) => options.coverage_mask = mask()?,
+        _ => {
+            return Err(
+                "ar20c applies only blending and the colour, depth, stencil and coverage masks".into()
+            );
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BLEND: &str = "GL_FUNC_ADD, GL_SRC_ALPHA, GL_ONE, GL_FUNC_SUBTRACT, GL_ZERO, GL_ONE";
+    const NO_DEPTH: &str = "#pragma profilepragma depthmask(false)";
+
+    /// Runs on a main file that may include `lib/state.glsl`, under `-DMODE=2`.
+    fn run_with(text: &str, included: &str, options: Options) -> (Option<Options>, Vec<(u32, Code)>) {
+        let sources = [("a.frag".into(), text.into()), ("lib/state.glsl".into(), included.into())];
+        let (options, found) = obey_all(&scan::find(&sources, ["MODE=2"].into_iter()), &options);
+        (options, found.into_iter().map(|it| (it.place.unwrap().line, it.code)).collect())
+    }
+
+    fn run(text: &str, options: Options) -> (Option<Options>, Vec<(u32, Code)>) {
+        run_with(text, "", options)
+    }
+
+    fn on() -> Options {
+        Options { pragmas: true, ..Options::default() }
+    }
+
+    #[test]
+    fn pragmas_become_options() {
+        let text = format!(
+            "#pragma profilepragma blendoperation( gl_FragColor, \\\r\n {BLEND}) // over\r\n\
+             # pragma  profilepragma colorwritemask(gl_FragData[ 0 ], true, false, true, false)\r\n\
+             #pragma profilepragma depthmask(false)\n#pragma profilepragma stencilmask(dont_care)\n\
+             /*\n#pragma profilepragma coveragemask(false)\n*/\n"
+        );
+        let expected = Options {
+            blend: BLEND.parse().ok(),
+            color_mask: [true, false, true, false],
+            depth_mask: false,
+            ..on()
+        };
+        assert_eq!(run(&text, on()), (Some(expected), vec![]));
+    }
+
+    #[test]
+    fn an_option_wins_over_a_pragma() {
+        let options = Options { blend: "max,one,one".parse().ok(), ..Options::default() };
+        let text = format!("#pragma profilepragma blendoperation(gl_FragColor, {BLEND})");
+        assert_eq!(run(&text, options.clone()), (Some(options), vec![]));
+    }
+
+    #[test]
+    fn without_the_flag_a_pragma_takes_effect_with_a_warning() {
+        let (options, warnings) = run(&format!("//\n#line 7\n{NO_DEPTH}"), Options::default());
+        assert!(!options.unwrap().depth_mask);
+        assert_eq!(warnings, [(7, Code::EmbeddedPragma)]);
+    }
+
+    #[test]
+    fn conditions_and_includes_are_followed() {
+        let obeyed = (Some(Options { depth_mask: false, ..on() }), vec![]);
+        let under = |head: &str| run(&format!("{head}\n{NO_DEPTH}\n#endif"), on());
+        assert_eq!(under("#if MODE == 1\n#elif MODE == 2"), obeyed);
+        assert_eq!(under("#version 310 es\n#ifdef GL_ES"), obeyed);
+        assert_eq!(under("#if MODE\n#else"), (None, vec![]));
+        assert_eq!(under("#ifdef GLOW"), (None, vec![(2, Code::IgnoredPragma)]));
+        assert_eq!(under("#ifdef GL_EXT_any"), (None, vec![(2, Code::Unsupported)]));
+        let guarded = format!("#ifndef STATE\n#define STATE\n#if FLAT\n{NO_DEPTH}\n#endif\n#endif");
+        assert_eq!(run_with("#define FLAT 1\n#include \"state.glsl\"\n#undef FLAT", &guarded, on()), obeyed);
+    }
+
+    #[test]
+    fn wrong_pragmas_are_warnings_and_change_nothing() {
+        let text = "#pragma profilepragma depthmask(true)\n#pragma profilepragma glow(gl_FragColor)\n\
+                    #pragma profilepragma colorwritemask(gl_FragColor, false)";
+        assert_eq!(run(text, on()), (None, [1, 2, 3].map(|line| (line, Code::IgnoredPragma)).to_vec()));
+    }
+}
