@@ -5,8 +5,8 @@
 //! | Encoding and timing rules (`sim`) | the hardware | all inputs |
 //! | `symbolic`: fragment code | the selected program | all inputs |
 //! | `link`: the link program | the exports and the cells | all inputs |
-//! | `numeric`: vertex code | the IR after linking | a few made-up inputs |
-//! | `numeric`: both stages together | the IR as lifted | a few made-up inputs |
+//! | `numeric`: vertex code | the IR after linking | made-up inputs |
+//! | `numeric`: both stages together | the IR as lifted | made-up inputs |
 //!
 //! A failure is an internal error. No valid shader can cause one.
 
@@ -16,8 +16,7 @@ mod symbolic;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
+pub(crate) use self::numeric::TRIALS;
 use crate::backend::fragment::machine::Machine;
 use crate::ir::{Graph, Shader};
 use crate::model::diagnostic::{Diagnostic, Outcome};
@@ -25,9 +24,6 @@ use crate::model::interface::Interfaces;
 use crate::model::options::Options;
 use crate::model::program::{FragmentProgram, Program, VertexProgram};
 use crate::sim::Checked;
-
-/// The seeds of the made-up inputs: small ones, signed ones and large ones.
-pub(crate) const TRIALS: Range<u64> = 0..3;
 
 /// Checks a vertex program against the graph that it was compiled from.
 pub(crate) fn vertex(

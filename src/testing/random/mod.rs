@@ -22,8 +22,8 @@ use crate::verify::TRIALS;
 use crate::verify::numeric::{Tally, check_pixels};
 use crate::{Code, Compiler, Error, Input, Options, Program};
 
-/// The seeds of the inputs that follow those of `--verify`.
-const MORE_TRIALS: Range<u64> = TRIALS.end..TRIALS.end + 3;
+/// How many trials follow those of `--verify`.
+const MORE_TRIALS: u64 = 3;
 
 /// The refusals that a valid program may get, for being too large.
 const LIMITS: [Code; 4] = [Code::Budget, Code::VertexLimit, Code::FragmentLimit, Code::InputLimit];
@@ -83,7 +83,8 @@ fn check(case: &Case) -> Result<Option<(Program, Tally)>, String> {
     let lifted = Compiler::new().session(&inputs(&modules), &options, |session| session.lift_all());
     let shaders = lifted.map_err(|error| error.to_string())?.output;
     let code = Checked::new(&program).map_err(|fault| fault.to_string())?;
-    let tally = check_pixels([&shaders[0], &shaders[1]], &code, &options, MORE_TRIALS)?;
+    let first = TRIALS.end + case.variables.len() as u64;
+    let tally = check_pixels([&shaders[0], &shaders[1]], &code, &options, first..first + MORE_TRIALS)?;
     Ok(Some((program, tally)))
 }
 

@@ -1,4 +1,9 @@
 //! The arithmetic with which the IR's interpreter runs a graph on [`Bound`]s.
+//!
+//! Each value has two. What is `precise`, and what feeds a step, must be computed as written; a step is a `floor`,
+//! a `fract`, a comparison or an index. Anything else may take the orders that the rule allows.
+
+use smallvec::SmallVec;
 
 use super::bound::{Bound, Format};
 use super::trial::Trial;
@@ -8,86 +13,148 @@ use crate::sim::Bindings;
 
 /// The outputs of one vertex or pixel.
 #[derive(Clone, Debug)]
-pub(super) struct Outputs {
-    pub values: Vec<(Sink, Bound)>,
-    /// Whether some value on the way was undefined, even if no output depends on it. The simulator then may call
-    /// an output undefined that is not, as it does not know that a comparison always gives 0 or 1.
-    pub saw_unknown: bool,
-}
+pub(super) struct Outputs(pub Vec<(Sink, Bound)>);
 
 impl Outputs {
     pub fn get(&self, wanted: Sink) -> Bound {
-        self.values.iter().find(|&&(sink, _)| sink == wanted).map_or(Bound::UNKNOWN, |&(_, bound)| bound)
+        self.0.iter().find(|&&(sink, _)| sink == wanted).map_or(Bound::UNKNOWN, |&(_, bound)| bound)
     }
 }
 
-struct Bounded<'a> {
+/// A graph, ready to be run.
+pub(super) struct Source<'a> {
+    graph: &'a Graph,
+    live: Table<bool>,
+    /// What the position needs is rewritten for its sake alone, whatever steps it feeds elsewhere.
+    position: Table<bool>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Bounds {
+    free: Bound,
+    written: Bound,
+}
+
+impl From<Bound> for Bounds {
+    fn from(bound: Bound) -> Bounds {
+        Bounds { free: bound, written: bound.sealed() }
+    }
+}
+
+struct Run<'a> {
+    source: &'a Source<'a>,
     format: Format,
     trial: &'a Trial<'a>,
     input: &'a dyn Fn(Op, usize) -> Bound,
 }
 
-impl Arithmetic for Bounded<'_> {
-    type Number = Bound;
+impl Arithmetic for Run<'_> {
+    type Number = Bounds;
 
     const MOST_REPEATS: usize = 2000;
 
-    fn operation(&self, _: Value, op: Op, args: &[Bound], lane: usize) -> Bound {
-        match op {
-            Op::Uniform(scalar) => self.format.hold(Bound::exact(self.trial.uniform(scalar).into())),
-            Op::Driver(value) => self.format.hold(Bound::exact(self.trial.driver(value).into())),
-            Op::Input { .. } | Op::FragCoord(_) | Op::FrontFacing => (self.input)(op, lane),
-            _ => self.format.evaluate(op, args),
+    fn operation(&self, value: Value, op: Op, args: &[Bounds], lane: usize) -> Bounds {
+        let (graph, format) = (self.source.graph, self.format);
+        let each = |of: fn(&Bounds) -> Bound| args.iter().map(of).collect::<SmallVec<[Bound; 8]>>();
+        let written = match (op, args) {
+            (Op::Uniform(scalar), _) => format.hold(Bound::exact(self.trial.uniform(scalar).into())),
+            (Op::Driver(value), _) => format.hold(Bound::exact(self.trial.driver(value).into())),
+            (Op::Const(_), _) => format.evaluate(op, &[]),
+            (_, []) => return (self.input)(op, lane).into(),
+            (Op::Add, [a, b]) => format.add_alone(a.written, b.written),
+            _ => format.evaluate(op, &each(|arg| arg.written)).sealed(),
+        };
+        let written = if super::IS_STRICT || args.is_empty() {
+            written
+        } else {
+            loosely(format, op, &each(|arg| arg.free))
+        };
+        if !super::IS_STRICT {
+            return Bounds { free: written, written };
+        }
+        let is_step = matches!(op, Op::Floor | Op::Fract | Op::Lt | Op::Le | Op::Eq | Op::Ne);
+        if is_step || args.is_empty() || graph[value].precise {
+            return written.into();
+        }
+        let is_subtracted =
+            |arg: Value| graph[arg].op == Op::Neg || graph.as_const(arg).is_some_and(|number| number < 0.0);
+        let free = match (op, graph.args(value)) {
+            (Op::Add, &[a, b]) if is_subtracted(a) != is_subtracted(b) => {
+                format.difference(args[0].free, args[1].free)
+            }
+            _ => {
+                let mut operands = each(|arg| arg.free);
+                if op == Op::Pick {
+                    operands[0] = args[0].written;
+                }
+                format.evaluate(op, &operands)
+            }
+        };
+        if self.source.position[value] { free.into() } else { Bounds { free, written } }
+    }
+
+    fn texel(&self, fetch: Op, args: &[Bounds], channel: Op) -> Bounds {
+        let (Op::Sample { sampler, kind, .. }, Op::Texel(channel) | Op::FloatTexel(channel)) =
+            (fetch, channel)
+        else {
+            return Bound::UNKNOWN.into();
+        };
+        let args: SmallVec<[Bound; 4]> = args.iter().map(|arg| arg.free).collect();
+        match args.iter().all(|arg| arg.is_known()) {
+            true => self.trial.texel(sampler, channel, &args[..kind.coordinates()]).into(),
+            false => Bound::UNKNOWN.into(),
         }
     }
 
-    fn texel(&self, fetch: Op, args: &[Bound], channel: Op) -> Bound {
-        let (Op::Sample { sampler, kind, .. }, Op::Texel(channel)) = (fetch, channel) else {
-            return Bound::UNKNOWN;
-        };
-        self.trial.texel(sampler, channel, &args[..kind.coordinates()])
-    }
-
     /// It may be that of either row or column, or their mean, which is a sum of four.
-    fn derivative(&self, lines: [[Bound; 2]; 2]) -> Bound {
-        let [a, b] = lines.map(|[from, to]| self.format.add(to, from.negated()));
-        a.or(b).or(self.format.mul(self.format.add(a, b), Bound::exact(0.5)))
+    fn derivative(&self, lines: [[Bounds; 2]; 2]) -> Bounds {
+        let [a, b] = lines.map(|[from, to]| self.format.add(to.free, from.free.negated()));
+        a.or(b).or(self.format.mul(self.format.add(a, b), Bound::exact(0.5))).into()
     }
 
-    fn truth(number: Bound) -> Option<bool> {
-        number.truth()
+    fn truth(number: Bounds) -> Option<bool> {
+        number.written.truth()
     }
 }
 
-fn outputs<const LANES: usize>(
-    graph: &Graph,
-    live: &Table<bool>,
-    arithmetic: &Bounded,
-    lanes: [usize; LANES],
-) -> Option<[Outputs; LANES]> {
-    let values = interpret::run(graph, live, arithmetic, lanes).ok()?;
-    let saw_unknown = values.values().flatten().any(|bound| !bound.is_known());
-    Some(std::array::from_fn(|lane| Outputs {
-        values: graph.outputs.iter().map(|output| (output.sink, values[output.value][lane])).collect(),
-        saw_unknown,
-    }))
+fn loosely(format: Format, op: Op, args: &[Bound]) -> Bound {
+    match (op, args) {
+        (Op::Mix, &[a, b, t]) => {
+            format.evaluate(op, args).or(format.add(a, format.mul(format.add(b, a.negated()), t)))
+        }
+        (Op::Lt | Op::Le | Op::Eq | Op::Ne, &[a, b]) => {
+            format.evaluate(op, &[format.add(a, b.negated()), Bound::exact(0.0)])
+        }
+        (Op::Rcp | Op::Rsq | Op::Log2, &[a]) if a.admits(0.0) => Bound::UNKNOWN,
+        (Op::And | Op::Or, &[a, b]) if !a.or(b).is_known() => Bound::UNKNOWN,
+        _ => format.evaluate(op, args),
+    }
 }
 
-/// The outputs of one vertex, unless it is in doubt whether or when a loop ends.
-pub(super) fn vertex(graph: &Graph, live: &Table<bool>, trial: &Trial, corner: usize) -> Option<Outputs> {
-    let input = &|op, corner| match op {
-        Op::Input { variable, index } => Bound::exact(trial.attribute(corner, variable, index).into()),
-        _ => Bound::UNKNOWN,
-    };
-    outputs(graph, live, &Bounded { format: Format::F32, trial, input }, [corner]).map(|[only]| only)
-}
+impl<'a> Source<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        Source { graph, live: graph.live(), position: graph.position_cone() }
+    }
 
-/// The outputs of the pixels of a quad. `input` gives a lane's varyings and built-ins.
-pub(super) fn quad(
-    graph: &Graph,
-    live: &Table<bool>,
-    trial: &Trial,
-    input: impl Fn(Op, usize) -> Bound,
-) -> Option<[Outputs; 4]> {
-    outputs(graph, live, &Bounded { format: Format::FP20, trial, input: &input }, [0, 1, 2, 3])
+    fn outputs<const LANES: usize>(&self, run: &Run, lanes: [usize; LANES]) -> Option<[Outputs; LANES]> {
+        let values = interpret::run(self.graph, &self.live, run, lanes).ok()?;
+        let outputs = || self.graph.outputs.iter();
+        Some(std::array::from_fn(|lane| {
+            Outputs(outputs().map(|output| (output.sink, values[output.value][lane].free)).collect())
+        }))
+    }
+
+    /// The outputs of one vertex, unless it is in doubt whether or when a loop ends.
+    pub fn vertex(&self, trial: &Trial, corner: usize) -> Option<Outputs> {
+        let input = &|op, corner| match op {
+            Op::Input { variable, index } => Bound::exact(trial.attribute(corner, variable, index).into()),
+            _ => Bound::UNKNOWN,
+        };
+        self.outputs(&Run { source: self, format: Format::F32, trial, input }, [corner]).map(|[only]| only)
+    }
+
+    /// The outputs of the pixels of a quad. `input` gives a lane's varyings and built-ins.
+    pub fn quad(&self, trial: &Trial, input: &dyn Fn(Op, usize) -> Bound) -> Option<[Outputs; 4]> {
+        self.outputs(&Run { source: self, format: Format::FP20, trial, input }, [0, 1, 2, 3])
+    }
 }
