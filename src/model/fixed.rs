@@ -1,5 +1,6 @@
 //! What a pipeline file fixes that no option of the command line does.
 
+use crate::model::format::{Comparison, SamplerFormat};
 use crate::model::interface::Descriptor;
 
 /// The default is a pipeline that asks nothing.
@@ -11,6 +12,19 @@ pub(crate) struct FixedState {
     pub covers_nothing: bool,
     /// The immutable samplers that do more than the texture unit can.
     pub samplers: Vec<(Descriptor, SamplerNeed)>,
+    /// The comparison of each immutable sampler that makes one.
+    pub comparisons: Vec<(Descriptor, Comparison)>,
+    /// What the input attachments hold, by their index. Those past the end are not known.
+    pub inputs: Vec<InputFormat>,
+}
+
+/// What an input attachment holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum InputFormat {
+    Unknown,
+    /// With the number of channels that the attachment has.
+    Readable(SamplerFormat, usize),
+    Unreadable,
 }
 
 /// What an immutable sampler asks of a fetch.

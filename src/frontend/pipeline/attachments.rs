@@ -2,10 +2,11 @@
 
 use super::node::Node;
 use crate::model::diagnostic::Outcome;
+use crate::model::fixed::InputFormat;
+use crate::model::format::{SamplerFormat, TargetFormat};
 
 /// The formats that a store of fx10 colour suits, and whether each has alpha.
-const FORMATS: [(&str, u64, bool); 16] = [
-    ("UNDEFINED", 0, true),
+const FORMATS: [(&str, u64, bool); 15] = [
     ("R4G4_UNORM_PACK8", 1, false),
     ("R4G4B4A4_UNORM_PACK16", 2, true),
     ("B4G4R4A4_UNORM_PACK16", 3, true),
@@ -23,6 +24,15 @@ const FORMATS: [(&str, u64, bool); 16] = [
     ("A8B8G8R8_UNORM_PACK32", 51, true),
 ];
 
+/// The formats of floats: how each is written, how it is read, and how many channels it has.
+const FLOAT_FORMATS: [(&str, u64, (TargetFormat, SamplerFormat, usize)); 5] = [
+    ("R16_SFLOAT", 76, (TargetFormat::HalfFloatLuminanceAlpha, SamplerFormat::HalfFloatLuminanceAlpha, 1)),
+    ("R16G16_SFLOAT", 83, (TargetFormat::HalfFloatLuminanceAlpha, SamplerFormat::HalfFloatLuminanceAlpha, 2)),
+    ("R16G16B16_SFLOAT", 90, (TargetFormat::HalfFloat, SamplerFormat::HalfFloat, 3)),
+    ("R16G16B16A16_SFLOAT", 97, (TargetFormat::HalfFloat, SamplerFormat::HalfFloat, 4)),
+    ("B10G11R11_UFLOAT_PACK32", 122, (TargetFormat::HalfFloatPacked, SamplerFormat::HalfFloatPacked, 3)),
+];
+
 /// The formats of depth and stencil attachments, and which of the two each has.
 const DEPTH_FORMATS: [(&str, u64, (bool, bool)); 7] = [
     ("D16_UNORM", 124, (true, false)),
@@ -37,7 +47,14 @@ const DEPTH_FORMATS: [(&str, u64, (bool, bool)); 7] = [
 /// A colour attachment.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Color {
+    pub format: Option<TargetFormat>,
     pub has_alpha: bool,
+    /// The index of the input attachment that it also is.
+    pub input: Option<u32>,
+}
+
+impl Color {
+    const UNKNOWN: Color = Color { format: None, has_alpha: true, input: None };
 }
 
 /// What the file does not say is taken to be there.
@@ -45,6 +62,8 @@ pub(super) struct Color {
 pub(super) struct Attachments {
     /// By colour output, if the file tells. Outputs past the end have none.
     pub colors: Option<Vec<Option<Color>>>,
+    /// By the index of the input attachment.
+    pub inputs: Vec<InputFormat>,
     pub has_depth: bool,
     pub has_stencil: bool,
 }
@@ -71,14 +90,14 @@ impl Attachments {
         let keys =
             ["pColorAttachmentFormats", "depthAttachmentFormat", "stencilAttachmentFormat", "viewMask"];
         match pipeline.chain().find(|node| keys.iter().any(|key| node.get(key).is_given())) {
-            Some(rendering) => of_rendering(&rendering),
-            None => Ok(Attachments { colors: None, has_depth: true, has_stencil: true }),
+            Some(rendering) => of_rendering(&rendering, pipeline),
+            None => Ok(Attachments { colors: None, inputs: Vec::new(), has_depth: true, has_stencil: true }),
         }
     }
 
     /// The attachment of a colour output, if it has one.
     pub fn color(&self, output: usize) -> Option<Color> {
-        self.colors.as_ref().map_or(Some(Color { has_alpha: true }), |colors| *colors.get(output)?)
+        self.colors.as_ref().map_or(Some(Color::UNKNOWN), |colors| *colors.get(output)?)
     }
 
     /// Whether any colour output has an attachment.
@@ -107,10 +126,18 @@ fn of_subpass(subpass: &Node, attachments: &[Node]) -> Outcome<Attachments> {
         !attachments.is_empty() && formats.into_iter().all(is_kind)
     };
 
-    let mut colors = Vec::new();
+    let (mut colors, input_references) =
+        (Vec::new(), subpass.counted("pInputAttachments", "inputAttachmentCount")?);
     for reference in subpass.counted("pColorAttachments", "colorAttachmentCount")? {
-        colors.push(format_of(&reference)?.as_ref().map(color).transpose()?);
+        let index = |reference: &Node| reference.get("attachment").as_integer();
+        let input = input_references.iter().position(|input| index(input) == index(&reference));
+        let color = format_of(&reference)?.as_ref().map(color).transpose()?;
+        colors.push(color.map(|color| Color { input: input.map(|input| input as u32), ..color }));
     }
+    let inputs = input_references
+        .iter()
+        .map(|reference| Ok(format_of(reference)?.map_or(InputFormat::Unknown, |it| input(&it))));
+    let inputs = inputs.collect::<Outcome<_>>()?;
     let tells_colors = subpass.get("pColorAttachments").is_given()
         || subpass.get("colorAttachmentCount").as_integer() == Some(0)
         || all_are(true);
@@ -122,16 +149,24 @@ fn of_subpass(subpass: &Node, attachments: &[Node]) -> Outcome<Attachments> {
     } else {
         format_of(&reference)?.as_ref().map_or(Ok((false, false)), aspects)?
     };
-    Ok(Attachments { colors: tells_colors.then_some(colors), has_depth, has_stencil })
+    Ok(Attachments { colors: tells_colors.then_some(colors), inputs, has_depth, has_stencil })
 }
 
 /// The attachments of a `VkPipelineRenderingCreateInfo`.
-fn of_rendering(info: &Node) -> Outcome<Attachments> {
+fn of_rendering(info: &Node, pipeline: &Node) -> Outcome<Attachments> {
     check_views(&info.get("viewMask"))?;
     let is_undefined = |format: &Node| format.find("VK_FORMAT_", &[("UNDEFINED", 0, ())]).is_some();
     let mut colors = Vec::new();
     for format in info.counted("pColorAttachmentFormats", "colorAttachmentCount")? {
         colors.push(if is_undefined(&format) { None } else { Some(color(&format)?) });
+    }
+    // Only a pipeline that lists its input indices is taken to read its own targets.
+    for extension in pipeline.chain() {
+        for (color, index) in colors.iter_mut().zip(extension.get("pColorAttachmentInputIndices").items()?) {
+            if let Some(color) = color.as_mut().filter(|_| !is_unused(&index)) {
+                color.input = Some(index.integer()? as u32);
+            }
+        }
     }
     let tells_colors = info.get("pColorAttachmentFormats").is_given()
         || info.get("colorAttachmentCount").as_integer() == Some(0);
@@ -141,20 +176,39 @@ fn of_rendering(info: &Node) -> Outcome<Attachments> {
     };
     Ok(Attachments {
         colors: tells_colors.then_some(colors),
+        inputs: Vec::new(),
         has_depth: aspects_at("depthAttachmentFormat")?.0,
         has_stencil: aspects_at("stencilAttachmentFormat")?.1,
     })
 }
 
 fn color(format: &Node) -> Outcome<Color> {
-    match format.find("VK_FORMAT_", &FORMATS) {
-        Some(has_alpha) => Ok(Color { has_alpha }),
-        None if !format.is_given() => Ok(Color { has_alpha: true }),
-        None => format.unsupported(
-            "a colour target must be UNORM with at most 8 bits a channel",
-            "use a format such as `VK_FORMAT_R8G8B8A8_UNORM`",
+    let known = |format, has_alpha| Ok(Color { format: Some(format), has_alpha, input: None });
+    match (format.find("VK_FORMAT_", &FORMATS), format.find("VK_FORMAT_", &FLOAT_FORMATS)) {
+        _ if says_nothing(format) => Ok(Color::UNKNOWN),
+        (Some(has_alpha), _) => known(TargetFormat::FixedUnsigned, has_alpha),
+        (_, Some((target, _, channels))) => known(target, channels == 4),
+        _ => format.unsupported(
+            "a colour target must be UNORM with at most 8 bits a channel, or of 16-bit or packed floats",
+            "use a format such as `VK_FORMAT_R8G8B8A8_UNORM` or `VK_FORMAT_R16G16B16A16_SFLOAT`",
         ),
     }
+}
+
+fn input(format: &Node) -> InputFormat {
+    let has_depth16 =
+        format.find("VK_FORMAT_", &[("D16_UNORM", 124, ()), ("D16_UNORM_S8_UINT", 128, ())]).is_some();
+    match (format.find("VK_FORMAT_", &FORMATS), format.find("VK_FORMAT_", &FLOAT_FORMATS)) {
+        _ if says_nothing(format) => InputFormat::Unknown,
+        (Some(_), _) => InputFormat::Readable(SamplerFormat::FixedUnsigned, 4),
+        (_, Some((_, sampler, channels))) => InputFormat::Readable(sampler, channels),
+        _ if has_depth16 => InputFormat::Readable(SamplerFormat::Depth16, 1),
+        _ => InputFormat::Unreadable,
+    }
+}
+
+fn says_nothing(format: &Node) -> bool {
+    !format.is_given() || format.find("VK_FORMAT_", &[("UNDEFINED", 0, ())]).is_some()
 }
 
 /// Whether a format has depth, and whether it has stencil.

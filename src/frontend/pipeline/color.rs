@@ -4,6 +4,7 @@ use super::attachments::Attachments;
 use super::dynamic::Dynamic;
 use super::node::Node;
 use crate::model::diagnostic::Outcome;
+use crate::model::format::LogicOp;
 use crate::model::options::{Blend, BlendEquation, BlendFactor, BlendRule, Options};
 
 const EQUATIONS: [(&str, u64, BlendEquation); 5] = [
@@ -44,48 +45,56 @@ pub(super) fn apply(
     dynamic: &[Dynamic],
     options: &mut Options,
 ) -> Outcome<()> {
+    options.logic_op = logic_op(state, dynamic)?;
     let entries = state.counted("pAttachments", "attachmentCount")?;
-    let attached = entries.into_iter().enumerate().filter(|entry| attachments.color(entry.0).is_some());
-    let targets: Vec<(usize, Node)> = attached.collect();
-    blending(state, &targets, attachments, dynamic, options)?;
-    color_writes(state, &targets, dynamic, options)
-}
-
-fn blending(
-    state: &Node,
-    targets: &[(usize, Node)],
-    attachments: &Attachments,
-    dynamic: &[Dynamic],
-    options: &mut Options,
-) -> Outcome<()> {
-    options.blend = None;
-    // A logic operation turns blending off, and the one that copies does nothing else.
-    let (enable, operation) = (state.get("logicOpEnable"), state.get("logicOp"));
-    if enable.boolean()? {
-        if dynamic.contains(&Dynamic::LogicOp) {
-            return enable
-                .unsupported("a logic operation that is set at draw time is not supported", "use blending");
+    // With this state dynamic, the driver turns a target's stores on and off.
+    let switches = state.chain().find(|node| node.get("pColorWriteEnables").is_given());
+    let switches = switches.filter(|_| !dynamic.contains(&Dynamic::ColorWrite));
+    let switches =
+        switches.map_or(Ok(Vec::new()), |node| node.counted("pColorWriteEnables", "attachmentCount"))?;
+    let mut states = Vec::new();
+    for output in 0..options.targets.len() {
+        let (mut blend, before) = (None, options.target(output as u8));
+        let mut mask = before.color_mask;
+        if let Some((entry, color)) = entries.get(output).zip(attachments.color(output)) {
+            // A logic operation turns blending off.
+            if options.logic_op.is_none() && entry.get("blendEnable").boolean()? {
+                let keys = ["colorBlendOp", "srcColorBlendFactor", "dstColorBlendFactor"];
+                let color = rule(entry, keys, color.has_alpha)?;
+                let alpha =
+                    rule(entry, ["alphaBlendOp", "srcAlphaBlendFactor", "dstAlphaBlendFactor"], true)?;
+                let clamped =
+                    |channel: f32| if before.format.is_float() { channel } else { channel.clamp(0.0, 1.0) };
+                let constant = constants(state, dynamic)?.map(|color| color.map(clamped));
+                blend = Some(Blend { color, alpha, constant });
+            }
+            let is_on = switches.get(output).map_or(Ok(true), Node::boolean)?;
+            mask = color_mask(entry)?.unwrap_or(mask).map(|channel| channel && is_on);
         }
-        let is_copy = operation.find("VK_LOGIC_OP_", &[("COPY", 3, ())]);
-        return is_copy
-            .map_or_else(|| operation.unsupported("logic operations are not supported", "use blending"), Ok);
+        states.push((blend, mask));
     }
-    for &(target, ref attachment) in targets {
-        let enable = attachment.get("blendEnable");
-        if !enable.boolean()? {
-            continue;
-        }
-        if target > 0 {
-            return enable
-                .unsupported("only colour output 0 can be blended", "draw the other target separately");
-        }
-        let has_alpha = attachments.color(target).is_some_and(|color| color.has_alpha);
-        let color =
-            rule(attachment, ["colorBlendOp", "srcColorBlendFactor", "dstColorBlendFactor"], has_alpha)?;
-        let alpha = rule(attachment, ["alphaBlendOp", "srcAlphaBlendFactor", "dstAlphaBlendFactor"], true)?;
-        options.blend = Some(Blend::new(color, alpha));
+    // The first output sets the rule, and the others say where they differ.
+    (options.blend, options.color_mask) = states[0];
+    for (own, (blend, mask)) in options.targets.iter_mut().zip(states) {
+        own.blend = Some(blend).filter(|&blend| blend != options.blend);
+        own.color_mask = Some(mask).filter(|&mask| mask != options.color_mask);
     }
     Ok(())
+}
+
+fn logic_op(state: &Node, dynamic: &[Dynamic]) -> Outcome<Option<LogicOp>> {
+    if !state.get("logicOpEnable").boolean()? {
+        return Ok(None);
+    }
+    if dynamic.contains(&Dynamic::LogicOp) {
+        return Ok(Some(LogicOp::Dynamic));
+    }
+    let node = state.get("logicOp");
+    let is_named = |op: &&LogicOp| {
+        let name = op.name().to_ascii_uppercase();
+        op.code().is_some_and(|code| node.find("VK_LOGIC_OP_", &[(&name, code.into(), ())]).is_some())
+    };
+    LogicOp::ALL.iter().find(is_named).map_or_else(|| node.wrong("a `VK_LOGIC_OP_*`"), |&op| Ok(Some(op)))
 }
 
 /// Where the target lacks alpha, its alpha reads as 1.
@@ -108,43 +117,18 @@ fn rule(attachment: &Node, keys: [&str; 3], has_alpha: bool) -> Outcome<BlendRul
     Ok(BlendRule::new(known, factor(source)?, factor(destination)?))
 }
 
-/// The blend colour and the colour mask.
-fn color_writes(
-    state: &Node,
-    targets: &[(usize, Node)],
-    dynamic: &[Dynamic],
-    options: &mut Options,
-) -> Outcome<()> {
+/// The blend colour, unless the driver is to give it.
+fn constants(state: &Node, dynamic: &[Dynamic]) -> Outcome<Option<[f32; 4]>> {
     let constants = state.get("blendConstants");
-    if let Some(blend) = &mut options.blend
-        && constants.is_given()
-        && !dynamic.contains(&Dynamic::BlendConstants)
-    {
-        let numbers = constants.items()?.iter().map(Node::number).collect::<Outcome<Vec<f32>>>()?;
-        let Ok(color) = <[f32; 4]>::try_from(numbers) else { return constants.wrong("four numbers") };
-        blend.constant = Some(color.map(|channel| channel.clamp(0.0, 1.0)));
+    if !constants.is_given() || dynamic.contains(&Dynamic::BlendConstants) {
+        return Ok(None);
     }
-    // With this state dynamic, the driver turns a target's stores on and off.
-    let switches = state.chain().find(|node| node.get("pColorWriteEnables").is_given());
-    let switches = switches.filter(|_| !dynamic.contains(&Dynamic::ColorWrite));
-    let switches =
-        switches.map_or(Ok(Vec::new()), |node| node.counted("pColorWriteEnables", "attachmentCount"))?;
-    for &(target, ref attachment) in targets {
-        let mask = attachment.get("colorWriteMask");
-        let on = switches.get(target).map_or(Ok(true), Node::boolean)?;
-        if on && !mask.is_given() {
-            continue;
-        }
-        let bits = mask.flags("VK_COLOR_COMPONENT_", &["R_BIT", "G_BIT", "B_BIT", "A_BIT"])?;
-        let channels = std::array::from_fn(|channel| on && bits >> channel & 1 != 0);
-        if target == 0 {
-            options.color_mask = channels;
-        } else if channels != [true; 4] {
-            return mask.unsupported(
-                "only colour output 0 can be masked",
-                "write all channels of the other targets",
-            );
-        }
-    }
-    Ok(())
+    let numbers = constants.items()?.iter().map(Node::number).collect::<Outcome<Vec<f32>>>()?;
+    numbers.try_into().map_or_else(|_| constants.wrong("four numbers"), |color| Ok(Some(color)))
+}
+
+fn color_mask(attachment: &Node) -> Outcome<Option<[bool; 4]>> {
+    let mask = attachment.get("colorWriteMask");
+    let bits = mask.flags("VK_COLOR_COMPONENT_", &["R_BIT", "G_BIT", "B_BIT", "A_BIT"])?;
+    Ok(mask.is_given().then(|| std::array::from_fn(|channel| bits >> channel & 1 != 0)))
 }

@@ -93,8 +93,8 @@ static PIPELINE: Structure = Structure {
     extensions: &[
         ("colorAttachmentCount", Counts("pColorAttachmentFormats")),
         ("viewMask pColorAttachmentFormats depthAttachmentFormat stencilAttachmentFormat", Read),
-        ("pColorAttachmentLocations", Read),
-        ("pColorAttachmentInputIndices pDepthInputAttachmentIndex pStencilInputAttachmentIndex", Driver),
+        ("pColorAttachmentLocations pColorAttachmentInputIndices", Read),
+        ("pDepthInputAttachmentIndex pStencilInputAttachmentIndex", Driver),
         ("discardRectangleMode discardRectangleCount pDiscardRectangles fragmentSize combinerOps", Driver),
         ("pPipelineCreationFeedback pipelineStageCreationFeedbackCount", Bookkeeping),
         ("pPipelineStageCreationFeedbacks pipelineIdentifier matchControl poolEntrySize", Bookkeeping),
@@ -218,9 +218,9 @@ static SUBPASS: Structure = Structure {
     name: "an entry of `pSubpasses`",
     keys: &[
         ("colorAttachmentCount", Counts("pColorAttachments")),
-        ("pColorAttachments pDepthStencilAttachment", Holds(&REFERENCE)),
+        ("inputAttachmentCount", Counts("pInputAttachments")),
+        ("pInputAttachments pColorAttachments pDepthStencilAttachment", Holds(&REFERENCE)),
         ("viewMask", Read),
-        ("inputAttachmentCount pInputAttachments", Driver),
         ("pResolveAttachments", Moot),
         ("pipelineBindPoint preserveAttachmentCount pPreserveAttachments", Bookkeeping),
     ],
@@ -239,9 +239,9 @@ static REFERENCE: Structure = Structure {
 static SAMPLER: Structure = Structure {
     name: "an immutable sampler",
     keys: &[
-        ("unnormalizedCoordinates", Read),
-        ("magFilter minFilter mipmapMode addressModeU addressModeV addressModeW borderColor", Driver),
-        ("mipLodBias minLod maxLod anisotropyEnable maxAnisotropy compareEnable compareOp", Driver),
+        ("unnormalizedCoordinates compareEnable compareOp magFilter minFilter", Read),
+        ("mipmapMode addressModeU addressModeV addressModeW borderColor", Driver),
+        ("mipLodBias minLod maxLod anisotropyEnable maxAnisotropy", Driver),
     ],
     extensions: &[("conversion reductionMode", Read), ("customBorderColor format", Driver), OBJECT_NAME],
 };

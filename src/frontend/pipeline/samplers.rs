@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::node::Node;
 use crate::model::diagnostic::Outcome;
-use crate::model::fixed::SamplerNeed;
+use crate::model::fixed::{FixedState, SamplerNeed};
+use crate::model::format::{CompareOp, Comparison};
 use crate::model::interface::Descriptor;
 
 /// The most descriptor sets of a layout. Devices have between 4 and 32.
@@ -13,28 +14,41 @@ const MAX_SETS: usize = 64;
 const REDUCTIONS: [(&str, u64, bool); 3] =
     [("WEIGHTED_AVERAGE", 0, false), ("MIN", 1, true), ("MAX", 2, true)];
 
-/// The descriptors of a `GraphicsPipelineState` whose sampler asks more than the texture unit does.
-pub(super) fn needs(state: &Node) -> Outcome<Vec<(Descriptor, SamplerNeed)>> {
+const COMPARISONS: [(&str, u64, CompareOp); 8] = [
+    ("NEVER", 0, CompareOp::Never),
+    ("LESS", 1, CompareOp::Less),
+    ("EQUAL", 2, CompareOp::Equal),
+    ("LESS_OR_EQUAL", 3, CompareOp::LessOrEqual),
+    ("GREATER", 4, CompareOp::Greater),
+    ("NOT_EQUAL", 5, CompareOp::NotEqual),
+    ("GREATER_OR_EQUAL", 6, CompareOp::GreaterOrEqual),
+    ("ALWAYS", 7, CompareOp::Always),
+];
+
+/// Notes the descriptors of a `GraphicsPipelineState` whose sampler asks more than the texture unit does.
+pub(super) fn apply(state: &Node, fixed: &mut FixedState) -> Outcome<()> {
     let mut samplers = FxHashMap::default();
     for (name, sampler) in state.get("ImmutableSamplers").named() {
-        samplers.insert(name, need(&sampler)?);
+        samplers.insert(name, (need(&sampler)?, comparison(&sampler)?));
     }
-    let mut needs = Vec::new();
-    if samplers.values().all(Option::is_none) {
-        return Ok(needs);
+    (fixed.samplers, fixed.comparisons) = (Vec::new(), Vec::new());
+    if samplers.values().all(|asks| *asks == (None, None)) {
+        return Ok(());
     }
     for (layout, set) in set_layouts(state)?.iter().zip(0..) {
         for entry in layout.counted("pBindings", "bindingCount")? {
             for (reference, element) in entry.get("pImmutableSamplers").one_or_many().iter().zip(0..) {
-                let Some(need) = samplers.get(&*name_in(reference)?) else {
+                let Some((need, comparison)) = samplers.get(&*name_in(reference)?) else {
                     return reference.wrong("the name of one of `ImmutableSamplers`");
                 };
                 let binding = entry.get("binding").integer()? as u32;
-                needs.extend(need.map(|need| (Descriptor { set, binding, element }, need)));
+                let descriptor = Descriptor { set, binding, element };
+                fixed.samplers.extend(need.map(|need| (descriptor, need)));
+                fixed.comparisons.extend(comparison.map(|comparison| (descriptor, comparison)));
             }
         }
     }
-    Ok(needs)
+    Ok(())
 }
 
 /// The layout of each set. Without a `PipelineLayout`, they are in the order of the file.
@@ -76,4 +90,15 @@ fn need(sampler: &Node) -> Outcome<Option<SamplerNeed>> {
         }
     }
     Ok(sampler.get("unnormalizedCoordinates").boolean()?.then_some(SamplerNeed::Unnormalized))
+}
+
+fn comparison(sampler: &Node) -> Outcome<Option<Comparison>> {
+    if !sampler.get("compareEnable").boolean()? {
+        return Ok(None);
+    }
+    let Some(op) = sampler.get("compareOp").find("VK_COMPARE_OP_", &COMPARISONS) else {
+        return sampler.get("compareOp").wrong("a `VK_COMPARE_OP_*`");
+    };
+    let is_linear = |key| sampler.get(key).find("VK_FILTER_", &[("LINEAR", 1, ())]).is_some();
+    Ok(Some(Comparison { op, linear: is_linear("magFilter") || is_linear("minFilter") }))
 }

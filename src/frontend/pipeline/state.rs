@@ -17,7 +17,7 @@ pub(super) fn apply(state: &Node, has_fragment_stage: bool, options: &mut Option
     for extension in pipeline.object("pViewportState")?.chain() {
         options.clip_z_zero_to_one &= !extension.get("negativeOneToOne").boolean()?;
     }
-    options.fixed.samplers = samplers::needs(state)?;
+    samplers::apply(state, &mut options.fixed)?;
     if pipeline.object("pRasterizationState")?.get("rasterizerDiscardEnable").boolean()?
         && !dynamic.contains(&Dynamic::RasterizerDiscard)
     {
@@ -27,6 +27,11 @@ pub(super) fn apply(state: &Node, has_fragment_stage: bool, options: &mut Option
 
     let attachments = Attachments::read(state, &pipeline)?;
     options.fixed.attached = attachments.colors.as_ref().map(|all| all.iter().map(Option::is_some).collect());
+    options.fixed.inputs.clone_from(&attachments.inputs);
+    for (own, color) in options.targets.iter_mut().zip(attachments.colors.iter().flatten()) {
+        own.format = color.and_then(|color| color.format).or(own.format);
+        own.input_attachment = color.and_then(|color| color.input).or(own.input_attachment);
+    }
     let depth_stencil = pipeline.object("pDepthStencilState")?;
     if depth_stencil.is_given() {
         depth_and_stencil(&depth_stencil, &dynamic, options)?;

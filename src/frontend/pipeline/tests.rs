@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::driver::{Compiler, Input};
+use crate::model::fixed::InputFormat;
+use crate::model::format::{LogicOp, SamplerFormat, TargetFormat};
 use crate::model::options::Blend;
 use crate::testing::testdata::files;
 
@@ -117,7 +119,10 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     let refusals = [
         (read(blended("SRC1_ALPHA", json!([]))), "dual-source"),
         (read(blended("HALF", json!([]))), "srcColorBlendFactor` is \"VK_BLEND_FACTOR_HALF\""),
-        (read(json!({"pColorBlendState": {"logicOpEnable": 1, "logicOp": "VK_LOGIC_OP_XOR"}})), "logic"),
+        (
+            read(json!({"pColorBlendState": {"logicOpEnable": 1, "logicOp": "VK_LOGIC_OP_XNOR"}})),
+            "VK_LOGIC_OP_*",
+        ),
         (
             read(json!({"pMultisampleState": {"rasterizationSamples": "VK_SAMPLE_COUNT_4_BIT"}})),
             "multisampling",
@@ -202,7 +207,6 @@ fn a_special_sampler_is_refused_only_where_it_is_used() {
     };
     let video = json!({"pNext": {"conversion": "video"}});
     assert!(at(SPRITE_BINDING, video.clone()).unwrap_err().contains("Y'CbCr"));
-    assert!(at(SPRITE_BINDING, json!({"unnormalizedCoordinates": 1})).unwrap_err().contains("unnormalized"));
     assert!(at(SPRITE_BINDING, json!({"pNext": {"reductionMode": 2}})).unwrap_err().contains("reduction"));
     assert_eq!([at(9, video), at(SPRITE_BINDING, json!({"magFilter": 0}))], [Ok(1), Ok(1)]);
 }
@@ -236,4 +240,56 @@ fn a_map_entry_of_any_size_is_harmless_if_the_module_lacks_it() {
     let info = json!({"pMapEntries": [{"constantID": 77.0, "offset": 0, "size": 8}], "pData": vec![0; 8]});
     let stages = json!([{"stage": 16, "pSpecializationInfo": info}]);
     assert_eq!(stores("sprite", json!({"GraphicsPipeline": {"pStages": stages}})), Ok(1));
+}
+
+#[test]
+fn each_output_has_its_own_format_blending_and_mask() {
+    let at = |index: u32| json!({"attachment": index});
+    let formats = ["R8G8B8A8_UNORM", "R16G16B16A16_SFLOAT", "R16G16_SFLOAT", "D16_UNORM", "R32_SFLOAT"];
+    let pass = json!({
+        "pAttachments": formats.map(|format| json!({"format": format!("VK_FORMAT_{format}")})),
+        "pSubpasses": [{"pColorAttachments": [at(0), at(1), at(2)], "pInputAttachments": [at(3), at(1), at(4)]}],
+    });
+    let mut pipeline = blended("ONE", json!([]));
+    let blending = pipeline["pColorBlendState"]["pAttachments"][0].clone();
+    pipeline["pColorBlendState"]["pAttachments"] = json!([blending, blending, {"colorWriteMask": 1}]);
+    let options = whole(json!({"Renderpass": pass, "GraphicsPipeline": pipeline})).unwrap().options;
+    let [first, second, third] = [0, 1, 2].map(|output| options.target(output));
+    let formats =
+        [TargetFormat::FixedUnsigned, TargetFormat::HalfFloat, TargetFormat::HalfFloatLuminanceAlpha];
+    assert_eq!([first.format, second.format, third.format], formats);
+    // Only a target of floats gets the blend colour as it is.
+    assert_eq!([first, second].map(|state| state.blend.unwrap().constant.unwrap()[3]), [1.0, 2.0]);
+    assert_eq!(
+        (third.blend, third.color_mask, second.color_mask),
+        (None, [true, false, false, false], [true; 4])
+    );
+    assert_eq!([0, 1].map(|index| options.target_of_input(index)), [None, Some(1)]);
+    assert_eq!(options.fixed.inputs[0], InputFormat::Readable(SamplerFormat::Depth16, 1));
+    assert_eq!(options.fixed.inputs[2], InputFormat::Unreadable);
+}
+
+#[test]
+fn a_logic_operation_takes_the_place_of_blending() {
+    let state = |op: Value, dynamic: Value| {
+        let mut pipeline = blended("ONE", dynamic);
+        (pipeline["pColorBlendState"]["logicOpEnable"], pipeline["pColorBlendState"]["logicOp"]) =
+            (json!(1), op);
+        let state = read(pipeline).unwrap().target(0);
+        (state.logic_op, state.blend)
+    };
+    assert_eq!(state(json!("VK_LOGIC_OP_OR_INVERTED"), json!([])), (Some(LogicOp::OrInverted), None));
+    assert_eq!(state(json!(6), json!([])), (Some(LogicOp::Xor), None));
+    assert_eq!(state(json!(6), json!(["VK_DYNAMIC_STATE_LOGIC_OP_EXT"])), (Some(LogicOp::Dynamic), None));
+}
+
+#[test]
+fn an_immutable_sampler_gives_its_comparison() {
+    let sampler =
+        json!({"compareEnable": 1, "compareOp": "VK_COMPARE_OP_GREATER", "magFilter": "VK_FILTER_LINEAR"});
+    let layout = json!({"pBindings": [{"binding": 3, "pImmutableSamplers": ["shadow"]}]});
+    let state =
+        json!({"ImmutableSamplers": [{"shadow": sampler}], "DescriptorSetLayouts": [{"only": layout}]});
+    let [(descriptor, comparison)] = whole(state).unwrap().options.fixed.comparisons[..] else { panic!() };
+    assert_eq!((descriptor.binding, Ok(comparison)), (3, "greater,linear".parse()));
 }

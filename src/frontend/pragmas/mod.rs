@@ -8,8 +8,10 @@ mod scan;
 
 use crate::frontend::read::Module;
 use crate::model::diagnostic::{Code, Diagnostic};
+use crate::model::format::LogicOp;
 use crate::model::interface::Stage;
-use crate::model::options::Options;
+use crate::model::option_text::ParseOptionError;
+use crate::model::options::{Options, TargetOptions};
 use scan::{Pragma, Reach};
 
 const KEYWORD: &str = "profilepragma";
@@ -57,14 +59,7 @@ fn obey_all(pragmas: &[Pragma], options: &Options) -> (Option<Options>, Vec<Diag
         found.push(pragma.locate(diagnostic));
     }
     let Some(first) = first_obeyed else { return (None, found) };
-    let merged = Options {
-        blend: options.blend.or(asked.blend),
-        color_mask: std::array::from_fn(|channel| options.color_mask[channel] && asked.color_mask[channel]),
-        depth_mask: options.depth_mask && asked.depth_mask,
-        stencil_mask: options.stencil_mask && asked.stencil_mask,
-        coverage_mask: options.coverage_mask && asked.coverage_mask,
-        ..options.clone()
-    };
+    let merged = merged(options, asked);
     if !options.pragmas && merged != *options {
         let message =
             format!("the pragma `{}` takes effect only while the module embeds its source", first.name());
@@ -74,6 +69,28 @@ fn obey_all(pragmas: &[Pragma], options: &Options) -> (Option<Options>, Vec<Diag
         found.push(first.locate(warning));
     }
     (Some(merged), found)
+}
+
+/// `options` with what pragmas have `asked` for where it is silent. A channel is written only if both allow it.
+fn merged(options: &Options, asked: Options) -> Options {
+    let mut merged = Options {
+        depth_mask: options.depth_mask && asked.depth_mask,
+        stencil_mask: options.stencil_mask && asked.stencil_mask,
+        coverage_mask: options.coverage_mask && asked.coverage_mask,
+        ..options.clone()
+    };
+    let is_new = |format: &&(String, _)| !options.sampler_formats.contains(format);
+    merged.sampler_formats.splice(..0, asked.sampler_formats.iter().filter(is_new).cloned());
+    for (own, asked) in merged.targets.iter_mut().zip(asked.targets) {
+        own.format = own.format.or(asked.format.filter(|format| format.is_float()));
+        own.blend = own.blend.or(asked.blend.filter(|blend| blend.is_some() && options.blend.is_none()));
+        own.logic_op = own.logic_op.or(asked.logic_op.filter(|_| options.logic_op.is_none()));
+        let before = own.color_mask.unwrap_or(options.color_mask);
+        let both =
+            asked.color_mask.map(|mask| std::array::from_fn(|channel| mask[channel] && before[channel]));
+        own.color_mask = both.filter(|&both| both != before).or(own.color_mask);
+    }
+    merged
 }
 
 impl Pragma {
@@ -92,42 +109,58 @@ fn obey(text: &str, options: &mut Options) -> Result<(), String> {
     let (name, arguments) = text.split_once('(').unwrap_or((text, ")"));
     let (arguments, _) = arguments.rsplit_once(')').ok_or("it lacks its `)`")?;
     let arguments: Vec<String> = arguments.split(',').map(|text| text.split_whitespace().collect()).collect();
-    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    set(name.trim(), &arguments.iter().map(String::as_str).collect::<Vec<_>>(), options)
+}
+
+/// The colour output that a pragma calls `gl_FragData[n]`, and the vendor's driver `COLn`.
+fn target<'o>(name: &str, options: &'o mut Options) -> Result<&'o mut TargetOptions, String> {
+    let indexed = name.strip_prefix("gl_FragData[").and_then(|rest| rest.strip_suffix(']'));
+    let number = if name == "gl_FragColor" { Some("0") } else { indexed.or(name.strip_prefix("COL")) };
+    let own = number.and_then(|number| options.targets.get_mut(number.parse::<usize>().ok()?));
+    own.ok_or_else(|| "its target must be `gl_FragColor`, or `gl_FragData[0]` to `gl_FragData[7]`".into())
+}
+
+/// Sets the state that the vendor's compiler has under this name, as a pragma or as a `-po` option.
+pub(crate) fn set(name: &str, arguments: &[&str], options: &mut Options) -> Result<(), String> {
+    let cause = |error: ParseOptionError| error.to_string();
     let mask = || match arguments[..] {
         ["false"] => Ok(false),
         ["dont_care"] => Ok(true),
         _ => Err("its argument must be `false` or `dont_care`"),
     };
-    match (name.trim(), &arguments[..]) {
-        ("blendoperation" | "colorwritemask", [target, ..])
-            if !matches!(*target, "gl_FragColor" | "gl_FragData[0]") =>
-        {
-            return Err("its target must be `gl_FragColor` or `gl_FragData[0]`".into());
-        }
-        ("blendoperation", [_, names @ ..]) if names.len() == 6 => {
-            let rule = |rule: &[&str]| match rule[0] {
-                "GL_NO_OPERATION" => "GL_FUNC_ADD,GL_ONE,GL_ZERO".to_owned(),
-                _ => rule.join(","),
+    match (name, arguments) {
+        ("blendoperation", [output, names @ ..]) if matches!(names.len(), 3 | 6) => {
+            let is_off = |rule: &[&str]| rule[0] == "GL_NO_OPERATION";
+            let rule = |rule: &[&str]| {
+                if is_off(rule) { "GL_FUNC_ADD,GL_ONE,GL_ZERO".to_owned() } else { rule.join(",") }
             };
-            let blend = format!("{},{}", rule(&names[..3]), rule(&names[3..]));
-            options.set("blend", &blend).map_err(|error| error.to_string())?;
-            options.blend = options.blend.filter(|_| [names[0], names[3]] != ["GL_NO_OPERATION"; 2]);
+            let blend = names.chunks(3).map(rule).collect::<Vec<_>>().join(",").parse().map_err(cause)?;
+            target(output, options)?.blend = Some((!names.chunks(3).all(is_off)).then_some(blend));
         }
         ("blendoperation", _) => {
-            return Err("it takes a target, then an equation and two factors twice".into());
+            return Err("it takes a target, then an equation and two factors once or twice".into());
         }
-        ("colorwritemask", [_, channels @ ..]) => {
+        ("colorwritemask", [output, channels @ ..]) => {
             let channels: Option<Vec<bool>> = channels.iter().map(|channel| channel.parse().ok()).collect();
             let channels = channels.and_then(|channels| channels.try_into().ok());
-            options.color_mask = channels.ok_or("it takes a target, then `true` or `false` four times")?;
+            let channels = channels.ok_or("it takes a target, then `true` or `false` four times")?;
+            target(output, options)?.color_mask = Some(channels);
         }
+        ("logicop", [output]) => target(output, options)?.logic_op = Some(LogicOp::Dynamic),
+        ("logicop", _) => return Err("it takes a target".into()),
+        ("drawbufferformat", [output, format]) => {
+            target(output, options)?.format = Some(format.parse().map_err(cause)?)
+        }
+        ("drawbufferformat", _) => return Err("it takes a target and a format".into()),
+        ("samplerformat", [sampler, format]) => {
+            options.sampler_formats.push(((*sampler).to_owned(), format.parse().map_err(cause)?));
+        }
+        ("samplerformat", _) => return Err("it takes a sampler and a format".into()),
         ("depthmask", _) => options.depth_mask = mask()?,
         ("stencilmask", _) => options.stencil_mask = mask()?,
         ("coveragemask", _) => options.coverage_mask = mask()?,
         _ => {
-            return Err(
-                "ar20c applies only blending and the colour, depth, stencil and coverage masks".into()
-            );
+            return Err("ar20c applies only blending, logic operations, formats and masks".into());
         }
     }
     Ok(())
@@ -159,16 +192,22 @@ mod tests {
     fn pragmas_become_options() {
         let text = format!(
             "#pragma profilepragma blendoperation( gl_FragColor, \\\r\n {BLEND}) // over\r\n\
-             # pragma  profilepragma colorwritemask(gl_FragData[ 0 ], true, false, true, false)\r\n\
+             # pragma  profilepragma colorwritemask(gl_FragData[ 1 ], true, false, true, false)\r\n\
+             #pragma profilepragma logicop(gl_FragData[2])\n#pragma profilepragma samplerformat(sky, half_float)\n\
+             #pragma profilepragma drawbufferformat(gl_FragData[3], half_float_packed)\n\
              #pragma profilepragma depthmask(false)\n#pragma profilepragma stencilmask(dont_care)\n\
              /*\n#pragma profilepragma coveragemask(false)\n*/\n"
         );
-        let expected = Options {
-            blend: BLEND.parse().ok(),
-            color_mask: [true, false, true, false],
-            depth_mask: false,
-            ..on()
-        };
+        let mut expected = Options { depth_mask: false, ..on() };
+        for (name, value) in [
+            ("target-blend", &*format!("0={BLEND}")),
+            ("target-mask", "1=RB"),
+            ("target-logic-op", "2=dynamic"),
+            ("target-format", "3=half_float_packed"),
+            ("sampler-format", "sky=half_float"),
+        ] {
+            expected.set(name, value).unwrap();
+        }
         assert_eq!(run(&text, on()), (Some(expected), vec![]));
     }
 
