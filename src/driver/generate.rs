@@ -1,5 +1,6 @@
 //! From lifted shaders to a [`Program`]: pipeline state, the link, and both back ends.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use super::passes::runs;
@@ -18,6 +19,7 @@ use crate::model::source::SourceMap;
 use crate::opt::motion::Motion;
 use crate::opt::outputs;
 use crate::opt::regroup::regroup;
+use crate::opt::shorten::shorten;
 use crate::opt::simplify::simplify;
 use crate::verify;
 
@@ -163,8 +165,13 @@ impl Job<'_> {
     }
 
     fn vertex(&mut self, graph: &Graph) -> Outcome<VertexProgram> {
-        let Context { interfaces, options, .. } = self.context;
-        let program = vertex::compile(graph, &self.context, self.trace)?;
+        let Context { interfaces, sources, options } = self.context;
+        let leaves = self.context.leaves(&[]);
+        let shorter =
+            runs("simplify", options).then(|| self.trace.time("simplify", || shorten(graph, &leaves)));
+        let shorter = shorter.map(|shorter| shorter.map_or(Cow::Borrowed(graph), Cow::Owned));
+        shorter.iter().for_each(|shorter| self.trace.graph("simplify", Stage::Vertex, shorter, sources));
+        let program = vertex::compile(shorter.as_deref().unwrap_or(graph), &self.context, self.trace)?;
         self.dump_code(Stage::Vertex, || Program { vertex: Some(program.clone()), ..Program::default() });
         self.verify(|| verify::vertex(graph, &program, interfaces, options))?;
         Ok(program)

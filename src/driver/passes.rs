@@ -36,7 +36,7 @@ passes! {
     "lift": "inline, unroll and turn variables into scalar SSA values",
     "optimize": "apply blending and masks, and drop what no output needs",
     "link": "check the interface, and place the varyings",
-    "simplify" from O0: "rewrite fragment operations by what their ranges allow",
+    "simplify" from O0: "rewrite operations into cheaper ones, as far as the rule for arithmetic allows",
     "regroup" from O1: "factor sums of products",
     "motion" from O1: "move fragment work to the vertex stage where that saves a clock",
     "legalize": "rewrite into operations that the hardware has",

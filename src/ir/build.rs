@@ -41,6 +41,14 @@ impl Graph {
         self.add(Op::Add, &[product, c], origin)
     }
 
+    /// `a * (1 - t) + b * t`.
+    pub fn weighted(&mut self, a: Value, b: Value, t: Value, origin: Origin) -> Value {
+        let one = self.constant(1.0);
+        let rest = self.sub(one, t, origin);
+        let first = self.binary(Op::Mul, a, rest, origin);
+        self.mad(b, t, first, origin)
+    }
+
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value, origin: Origin) -> Value {
         self.add(Op::Select, &[condition, then, otherwise], origin)
     }

@@ -1,7 +1,8 @@
 //! The simplifications of [`Graph::add`].
 //!
-//! Each rule gives the same number as the operation that it replaces, for all finite operands, and looks at most
-//! two levels down. A rule that builds values builds them from operands of operands, so the rewriting ends.
+//! Each rule gives the same number as the operation that it replaces, and looks at most two levels down. A rule that
+//! builds values builds them from operands of operands, so the rewriting ends. Those that drop an operand which could
+//! be infinite or NaN, such as `x * 0`, leave precise values alone.
 
 use smallvec::SmallVec;
 
@@ -22,18 +23,18 @@ impl Graph {
             }
         }
         match (op, args) {
-            (Op::Dot, _) => self.fold_dot(args, origin),
+            (Op::Dot, _) if !self.precise => self.fold_dot(args, origin),
             (Op::Pick, [index, values @ ..]) => self.fold_pick(*index, values),
             (Op::Select, &[condition, then, otherwise]) => {
                 self.fold_select(condition, then, otherwise, origin)
             }
-            (Op::Mix, &[a, b, t]) => self.fold_mix(a, b, t, origin),
+            (Op::Mix, &[a, b, t]) if !self.precise => self.fold_mix(a, b, t, origin),
             (Op::After, &[_, value]) => self.args(value).is_empty().then_some(value),
             (_, &[a]) => self.fold_unary(op, a, origin),
             (_, &[a, b]) if op.is_commutative() => {
                 self.fold_binary(op, a, b, origin).or_else(|| self.fold_binary(op, b, a, origin))
             }
-            (Op::Lt | Op::Le, &[a, b]) => self.fold_order(op, a, b),
+            (Op::Lt | Op::Le, &[a, b]) if a == b && !self.precise => Some(self.boolean(op == Op::Le)),
             _ => None,
         }
     }
@@ -82,11 +83,15 @@ impl Graph {
     fn fold_binary(&mut self, op: Op, a: Value, b: Value, origin: Origin) -> Option<Value> {
         match (op, self.as_const(b)) {
             (Op::Add | Op::Or, Some(0.0)) | (Op::Mul | Op::And, Some(1.0)) => Some(a),
-            (Op::Mul | Op::And, Some(0.0)) | (Op::Or, Some(1.0)) => Some(b),
+            (Op::And, Some(0.0)) | (Op::Or, Some(1.0)) => Some(b),
+            (Op::Mul, Some(0.0)) if !self.precise => Some(b),
             (Op::Mul, Some(-1.0)) => Some(self.unary(Op::Neg, a, origin)),
-            (Op::Add, _) if self.operand_of(Op::Neg, b) == Some(a) => Some(self.constant(0.0)),
+            (Op::Add, _) if self.operand_of(Op::Neg, b) == Some(a) && !self.precise => {
+                Some(self.constant(0.0))
+            }
             (Op::Min | Op::Max | Op::And | Op::Or, _) if a == b => Some(a),
-            (Op::Eq | Op::Ne, _) if a == b => Some(self.boolean(op == Op::Eq)),
+            // `x != x` is the usual test for NaN.
+            (Op::Eq | Op::Ne, _) if a == b && self[a].boolean => Some(self.boolean(op == Op::Eq)),
             (Op::Eq | Op::Ne, Some(number)) if self[a].boolean => Some(match number {
                 0.0 | 1.0 if (number == 1.0) == (op == Op::Eq) => a,
                 0.0 | 1.0 => self.unary(Op::Not, a, origin),
@@ -131,10 +136,6 @@ impl Graph {
         let (u, v) = self.operands_of(dual, b)?;
         let pairings = [(x, y, u, v), (x, y, v, u), (y, x, u, v), (y, x, v, u)];
         pairings.into_iter().find(|&(p, c, q, d)| p == q && self.are_complements(c, d)).map(|(p, ..)| p)
-    }
-
-    fn fold_order(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
-        (a == b).then(|| self.boolean(op == Op::Le))
     }
 
     fn fold_select(

@@ -47,6 +47,20 @@ pub(crate) struct Output {
     pub origin: Origin,
 }
 
+/// One reading of a value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Use {
+    pub value: Value,
+    pub reader: Reader,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reader {
+    Output(Sink),
+    /// A value and the number of its operand. What a `Repeat` reads for a loop's variable, that variable reads.
+    Value(Value, usize),
+}
+
 /// The values of one shader, operands first.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Graph {
@@ -199,15 +213,23 @@ impl Graph {
         self.reached_from(positions.map(|output| output.value))
     }
 
-    /// For each value of a graph without loops, how often the outputs and the live values read it.
+    /// Every reading by an output or a `live` value: the outputs first, then the values from the last.
+    pub fn uses<'a>(&'a self, live: &'a Table<bool>) -> impl Iterator<Item = Use> {
+        let by_value = move |user: Value| {
+            let (args, is_repeat) = (self.args(user), self[user].op == Op::Repeat);
+            args.iter().enumerate().filter_map(move |(index, &value)| {
+                let user = if is_repeat && index >= 2 { args[index & !1] } else { user };
+                live[user].then_some(Use { value, reader: Reader::Value(user, index) })
+            })
+        };
+        let outputs = self.outputs.iter().map(|it| Use { value: it.value, reader: Reader::Output(it.sink) });
+        outputs.chain(self.values().rev().filter(|&user| live[user]).flat_map(by_value))
+    }
+
+    /// For each value, how often it is read.
     pub fn use_counts(&self) -> Table<u32> {
         let mut counts = self.table(0);
-        self.outputs.iter().for_each(|output| counts[output.value] += 1);
-        for value in self.values().rev() {
-            if counts[value] > 0 {
-                self.args(value).iter().for_each(|&arg| counts[arg] += 1);
-            }
-        }
+        self.uses(&self.live()).for_each(|it| counts[it.value] += 1);
         counts
     }
 

@@ -21,7 +21,7 @@ pub(crate) mod tests;
 pub(crate) mod trace;
 mod verify;
 
-pub(crate) use graph::{Graph, Output, Table, Value};
+pub(crate) use graph::{Graph, Output, Reader, Table, Use, Value};
 pub(crate) use leaves::{Context, Leaves, VaryingFacts};
 pub(crate) use op::{Op, Sink, TargetChannel};
 #[cfg(any(test, feature = "fuzzing"))]

@@ -5,6 +5,10 @@
 
 /// The smallest positive fp20, 2^-30.
 pub(crate) const FP20_MIN_POSITIVE: f32 = 1.0 / (1u32 << 30) as f32;
+/// The greatest fp20, (2 - 2^-13) * 2^32.
+pub(crate) const FP20_MAX: f32 = 8_589_410_304.0;
+/// The significant bits of an fp20.
+pub(crate) const FP20_BITS: u32 = FP20_FRACTION_BITS + 1;
 /// The least fx10.
 pub(crate) const FX10_MIN: f32 = -2.0;
 /// The greatest fx10.
@@ -132,9 +136,6 @@ pub(crate) fn byte_to_fx10(byte: u8) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    /// (2 - 2^-13) * 2^32.
-    const FP20_MAX: f32 = 8_589_410_304.0;
 
     #[test]
     fn fp20_matches_the_vendors_constants() {

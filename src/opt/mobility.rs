@@ -4,6 +4,7 @@
 //! affine in the smooth varyings can be interpolated itself: clamps, products of two varyings, and flat times
 //! smooth are not affine.
 
+use super::rule::{Rule, signs_shown};
 use crate::ir::{Graph, Leaves, Op, Table};
 
 /// How freely a value can move to the vertex stage, from the most free.
@@ -34,12 +35,16 @@ impl Mobility {
 }
 
 /// The mobility of every value of a placed fragment graph.
-pub(crate) fn mobilities(graph: &Graph, leaves: &Leaves) -> Table<Mobility> {
+pub(crate) fn mobilities(graph: &Graph, leaves: &Leaves, rule: &Rule) -> Table<Mobility> {
+    let shown = signs_shown(graph);
     let mut all: Table<Mobility> = Table::with_capacity(graph.len());
     for value in graph.values() {
         let (node, args) = (&graph[value], graph.args(value));
         let of = |index: usize| all[args[index]];
         let sum_from = |first: usize| (first..args.len()).map(of).fold(Mobility::Uniform, Mobility::plus);
+        let may_overflow = |x: usize, factor: usize| {
+            of(x) == Mobility::Affine && shown[value] && !rule.may_interpolate(args[x], args[factor])
+        };
         let not_affine = |mobility| if mobility == Mobility::Affine { Mobility::Fixed } else { mobility };
         all.insert(
             value,
@@ -52,6 +57,8 @@ pub(crate) fn mobilities(graph: &Graph, leaves: &Leaves) -> Table<Mobility> {
                 Op::Varying { .. } => Mobility::Affine,
                 Op::Sample { .. } | Op::Ddx | Op::Ddy => Mobility::Fixed,
                 _ if args.is_empty() || node.precise => Mobility::Fixed,
+                Op::Mul | Op::Dot if (0..args.len()).any(|x| may_overflow(x, x ^ 1)) => Mobility::Fixed,
+                Op::Mix if may_overflow(2, 0) || may_overflow(2, 1) => Mobility::Fixed,
                 Op::Neg | Op::Add => sum_from(0),
                 Op::Mul | Op::Dot => (0..args.len())
                     .step_by(2)

@@ -2,10 +2,11 @@
 
 mod blend;
 pub(crate) mod formats;
-pub(crate) mod literals;
 pub(crate) mod mobility;
 pub(crate) mod motion;
 pub(crate) mod outputs;
-pub(crate) mod reassociate;
+mod reassociate;
 pub(crate) mod regroup;
+pub(crate) mod rule;
+pub(crate) mod shorten;
 pub(crate) mod simplify;

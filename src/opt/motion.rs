@@ -6,10 +6,13 @@ use smallvec::SmallVec;
 
 use super::mobility::{Mobility, mobilities};
 use super::regroup::regroup;
+use super::rule::Rule;
 use crate::ir::crossing::{self, Crossing, Placed};
-use crate::ir::range::{Range, ranges};
+use crate::ir::range::Range;
 use crate::ir::{Context, Graph, Op, Table, Value, VaryingFacts};
+use crate::isa::number::FP20_MAX;
 use crate::model::interface::VaryingPlace;
+use crate::model::source::Origin;
 
 /// The most scalars that may cross once work has moved. The TRAM has 64 cells, and copies need some.
 const MOST_CROSSINGS: usize = 48;
@@ -35,6 +38,7 @@ pub(crate) struct Proposal {
 pub(crate) struct Motion<'a> {
     /// The fragment graph, regrouped so that what can move is together.
     graph: Cow<'a, Graph>,
+    rule: Rule,
     pub proposals: Vec<Proposal>,
 }
 
@@ -124,24 +128,22 @@ impl<'a> Motion<'a> {
         let leaves = context.leaves(&placed.varyings);
         let regrouped = regroup(&placed.graph, &leaves, true);
         let graph = regrouped.as_ref().unwrap_or(&placed.graph);
-        let mobility = mobilities(graph, &leaves);
+        let rule = Rule::new(graph, |op| leaves.range(op));
+        let mobility = mobilities(graph, &leaves, &rule);
         let worths = worths(graph, &mobility);
         graph.values().find(|&value| worths[value] > 0 || is_early_fetch(graph, &mobility, value))?;
-        let ranges = ranges(graph, |op| leaves.range(op));
         let room = MOST_CROSSINGS.saturating_sub(placed.varyings.len());
         let mut frontiers: SmallVec<[Vec<Value>; 4]> = SmallVec::new();
         for &policy in if thorough { &POLICIES[..] } else { &POLICIES[..1] } {
-            let moved = frontier(graph, &mobility, &ranges, &worths, policy, room);
+            let moved = frontier(graph, &mobility, &rule.ranges, &worths, policy, room);
             if !moved.is_empty() && !frontiers.contains(&moved) {
                 frontiers.push(moved);
             }
         }
-        let proposals = frontiers
-            .iter()
-            .map(|moved| propose(graph, &placed.varyings, moved, &mobility, &ranges))
-            .collect();
+        let proposals =
+            frontiers.iter().map(|moved| propose(graph, &placed.varyings, moved, &mobility, &rule)).collect();
         frontiers.first()?;
-        Some(Motion { graph: regrouped.map_or(Cow::Borrowed(&placed.graph), Cow::Owned), proposals })
+        Some(Motion { graph: regrouped.map_or(Cow::Borrowed(&placed.graph), Cow::Owned), rule, proposals })
     }
 
     /// `vertex` with the work of a proposal added, and exporting what that proposal reads.
@@ -151,17 +153,16 @@ impl<'a> Motion<'a> {
         let mut map = self.graph.table(Value::default());
         for value in self.graph.values().filter(|&value| needed[value]) {
             let node = &self.graph[value];
-            let mut args: SmallVec<[Value; 8]> = self.graph.args(value).iter().map(|&arg| map[arg]).collect();
-            // A fragment's selects clamp an index, and the colour should not depend on whether they moved.
-            if node.op == Op::Pick {
-                let above = vertex.with_const(Op::Max, args[0], 0.0, node.origin);
-                args[0] = vertex.with_const(Op::Min, above, (args.len() - 2) as f32, node.origin);
-            }
+            let args: SmallVec<[Value; 8]> = self.graph.args(value).iter().map(|&arg| map[arg]).collect();
             map[value] = match node.op {
                 Op::Varying { place, .. } => {
                     crossings[crossings.partition_point(|crossing| crossing.place < place)].value
                 }
-                op => vertex.add(op, &args, node.origin),
+                op => {
+                    let operand =
+                        self.graph.args(value).first().map_or(Range::ANY, |&arg| self.rule.ranges[arg]);
+                    in_f32(&mut vertex, op, args, operand, node.origin)
+                }
             };
         }
         let exported = |&(value, place): &(Value, VaryingPlace)| Crossing {
@@ -174,13 +175,49 @@ impl<'a> Motion<'a> {
     }
 }
 
+/// A fragment's operation for a processor that has infinities and NaN. fp20 saturates instead, and its 0 times anything
+/// is 0, so each result is kept finite. `first` is the range of the first operand.
+pub(super) fn in_f32(
+    graph: &mut Graph,
+    op: Op,
+    mut args: SmallVec<[Value; 8]>,
+    first: Range,
+    origin: Origin,
+) -> Value {
+    /// It changes no number that fp20 holds, and the square of its reciprocal is still finite.
+    const TINY: f32 = 1e-18;
+    /// The exponent at which fp20 overflows.
+    const OVERFLOW: f32 = 33.0;
+    if matches!(op, Op::Sqrt | Op::Rsq | Op::Log2) && !first.is_natural() {
+        args[0] = graph.unary(Op::Abs, args[0], origin);
+    }
+    match op {
+        Op::Rcp | Op::Rsq if first.least() == 0.0 => {
+            args[0] = graph.with_const(Op::Add, args[0], TINY, origin)
+        }
+        Op::Exp2 if first.high > OVERFLOW => args[0] = graph.with_const(Op::Min, args[0], OVERFLOW, origin),
+        // A fragment's selects clamp an index.
+        Op::Pick => {
+            let above = graph.with_const(Op::Max, args[0], 0.0, origin);
+            args[0] = graph.with_const(Op::Min, above, (args.len() - 2) as f32, origin);
+        }
+        _ => {}
+    }
+    let result = graph.add(op, &args, origin);
+    if op == Op::Log2 && first.least() == 0.0 {
+        graph.with_const(Op::Max, result, -FP20_MAX, origin)
+    } else {
+        result
+    }
+}
+
 /// `graph` with a varying in place of each of `moved`. The varyings that it still reads count as moved too.
 fn propose(
     graph: &Graph,
     varyings: &[VaryingFacts],
     moved: &[Value],
     mobility: &Table<Mobility>,
-    ranges: &Table<Range>,
+    rule: &Rule,
 ) -> Proposal {
     let mut places: Table<Option<VaryingPlace>> = graph.table(None);
     moved.iter().for_each(|&value| places[value] = Some(VaryingPlace { location: 0, component: 0 }));
@@ -209,7 +246,7 @@ fn propose(
         let place = VaryingPlace { location: next / 4, component: (next % 4) as u8 };
         let lowp =
             place_of(value).is_some_and(|old| varyings.iter().any(|facts| facts.place == old && facts.lowp));
-        let range = ranges[value];
+        let range = rule.range_across(value);
         facts.push(VaryingFacts {
             place,
             lowp,

@@ -29,9 +29,7 @@ impl Products {
     pub fn find(graph: &Graph, live: &Table<bool>) -> Products {
         let is_dot = |value: Value| graph[value].op == Op::Dot;
         let dots = || graph.values().filter(|&value| live[value] && is_dot(value));
-        let factors = |dot: Value, side: usize| {
-            factor(graph, &terms(graph.args(dot), side)).is_some() && !graph[dot].precise
-        };
+        let factors = |dot: Value, side: usize| factor(graph, &terms(graph.args(dot), side)).is_some();
         let mut rows = FxHashMap::default();
         if !dots().any(|dot| factors(dot, 0) || factors(dot, 1)) {
             return Products(rows);
@@ -77,7 +75,10 @@ struct Factor {
 
 /// The row as a sum over at most four repeated factors, if it is one.
 fn factor(graph: &Graph, row: &Terms) -> Option<SmallVec<[Factor; LANES]>> {
-    if row.len() > LANES || !row.iter().any(|term| graph[term[0]].op == Op::Dot) {
+    if row.len() > LANES
+        || !row.iter().any(|term| graph[term[0]].op == Op::Dot)
+        || row.iter().any(|term| graph[term[0]].precise)
+    {
         return None;
     }
     let on_side = |side: usize| {

@@ -6,8 +6,10 @@ use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use super::layout::Layout;
-use crate::ir::{Graph, Op, Sink, Table, Value};
+use crate::ir::range::Range;
+use crate::ir::{Graph, Op, Reader, Sink, Table, Use, Value};
 use crate::model::interface::{Interfaces, UniformScalar};
+use crate::opt::rule::Rule;
 
 /// The scope of a value outside all loops.
 pub(super) const TOP: u32 = 0;
@@ -36,6 +38,7 @@ pub(super) struct Analysis<'a> {
     pub graph: &'a Graph,
     pub interfaces: &'a Interfaces,
     pub layout: &'a Layout,
+    pub rule: Rule,
     /// The live `Repeat` and `After` values, in order.
     pub repeats: Vec<Value>,
     pub afters: Vec<Value>,
@@ -58,9 +61,16 @@ impl<'a> Analysis<'a> {
             in_position: cone[value],
             ..Facts::default()
         });
-        let mut analysis =
-            Analysis { graph, interfaces, layout, repeats: Vec::new(), afters: Vec::new(), facts };
-        analysis.count_uses();
+        let mut analysis = Analysis {
+            graph,
+            interfaces,
+            layout,
+            rule: Rule::new(graph, |_| Range::ANY),
+            repeats: Vec::new(),
+            afters: Vec::new(),
+            facts,
+        };
+        analysis.note_uses(live);
         analysis.find_scopes_and_families();
         analysis
     }
@@ -76,36 +86,21 @@ impl<'a> Analysis<'a> {
         pairs.map(|pair| (pair[0], pair[1])).filter(|&(carried, _)| self[carried].live)
     }
 
-    fn count_uses(&mut self) {
+    fn note_uses(&mut self, live: &Table<bool>) {
         let graph = self.graph;
-        let count = |used: &mut Facts, by_position: bool, whole: bool| {
+        for Use { value, reader } in graph.uses(live) {
+            let (by_position, whole) = match reader {
+                Reader::Output(sink) => (matches!(sink, Sink::Position(_)), true),
+                Reader::Value(user, _) => {
+                    let (op, user) = (graph[user].op, self[user]);
+                    (user.in_position, op != Op::Add && (op != Op::Neg || user.used_whole))
+                }
+            };
+            let used = &mut self.facts[value];
             used.uses += 1;
             if by_position || !used.in_position {
                 used.form_uses += 1;
                 used.used_whole |= whole;
-            }
-        };
-        for output in &graph.outputs {
-            count(&mut self.facts[output.value], matches!(output.sink, Sink::Position(_)), true);
-        }
-        for value in graph.values().rev() {
-            let user = self[value];
-            if !user.live {
-                continue;
-            }
-            let (whole, args) = match graph[value].op {
-                Op::Add => (false, graph.args(value)),
-                Op::Neg => (user.used_whole, graph.args(value)),
-                Op::Repeat => (true, &graph.args(value)[..2]),
-                _ => (true, graph.args(value)),
-            };
-            args.iter().for_each(|&arg| count(&mut self.facts[arg], user.in_position, whole));
-            // A next value is used on behalf of its variable, which the position may not need.
-            for pair in graph.args(value)[args.len()..].chunks_exact(2) {
-                let variable = self[pair[0]];
-                if variable.live {
-                    pair.iter().for_each(|&arg| count(&mut self.facts[arg], variable.in_position, true));
-                }
             }
         }
     }

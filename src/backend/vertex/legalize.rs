@@ -1,4 +1,4 @@
-//! Rewrites the IR into operations that the vertex processor has, and into cheaper equal forms.
+//! Rewrites the IR into operations that the vertex processor has.
 //!
 //! Afterwards there is no `Mix` or `Sqrt`, and every `Pick` is a table that the address register can read.
 
@@ -6,41 +6,31 @@ use super::layout::Layout;
 use super::limits::CONSTANTS;
 use crate::ir::{Graph, Op, Table, Value};
 use crate::model::source::Origin;
-use crate::opt::literals::Line;
-use crate::opt::reassociate::Products;
 
 /// The height of the pieces of a table that is higher than the constant memory.
 const TABLE_PIECE: usize = CONSTANTS / 2;
 
 /// The legal form of `graph`, or `None` if it is legal as it is.
 pub(super) fn legalize(graph: &Graph, live: &Table<bool>, layout: &Layout) -> Option<Graph> {
-    let products = Products::find(graph, live);
     let changes = |value: Value| match graph[value].op {
         Op::Mix | Op::Sqrt => true,
         Op::Pick => !is_table(graph, &graph.args(value)[1..], layout),
-        op => !graph[value].precise && Line::of(graph, op, graph.args(value)).is_some(),
+        _ => false,
     };
-    if products.is_empty() && !graph.values().any(|value| live[value] && changes(value)) {
+    if !graph.values().any(|value| live[value] && changes(value)) {
         return None;
     }
     Some(graph.rebuild(|new, old, args| {
         let origin = graph[old].origin;
         match (graph[old].op, args) {
-            (Op::Mix, &[a, b, t]) => {
-                let span = new.sub(b, a, origin);
-                Some(new.mad(span, t, a, origin))
-            }
+            (Op::Mix, &[a, b, t]) => Some(new.weighted(a, b, t, origin)),
             // Not `x * rsq x`, which is NaN at 0.
             (Op::Sqrt, &[a]) => {
                 let inverse = new.unary(Op::Rsq, a, origin);
                 Some(new.unary(Op::Rcp, inverse, origin))
             }
-            (Op::Rcp, &[a]) if graph[graph.args(old)[0]].op == Op::Sqrt => new.operand_of(Op::Rcp, a),
             (Op::Pick, [index, entries @ ..]) => Some(pick(new, *index, entries, layout, origin)),
-            (Op::Dot, _) => products.rewrite(new, old, args, origin),
-            (op, _) => {
-                Line::of(new, op, args).filter(|_| !graph[old].precise).map(|line| line.build(new, origin))
-            }
+            _ => None,
         }
     }))
 }

@@ -2,7 +2,7 @@
 //!
 //! A chain takes one instruction for each term and serves four rows at once; a dot takes one for each row and
 //! needs each side in one register. The rows of a product are the sums of one family, and get one form. What
-//! the position needs is judged by itself, and a precise sum is always computed as written.
+//! the position needs is judged by itself, and a sum gives up its terms only where the rule for arithmetic opens it.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -69,6 +69,7 @@ impl<'a> Sums<'a> {
             let terms = match graph[value].op {
                 Op::Mul => 1,
                 Op::Neg if once || absorbed(0) == 1 => absorbed(0),
+                _ if !facts.rule.is_open(value) => 0,
                 Op::Add if once && absorbed(0) > 0 && absorbed(1) > 0 => absorbed(0) + absorbed(1),
                 Op::Dot if once && !sums.is_dot(value, &sums.summands(value)) => args.len() / 2,
                 _ => 0,

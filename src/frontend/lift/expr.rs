@@ -197,7 +197,8 @@ impl<'a> Expr<'a> {
         let size = self.abs().floor();
         let result = self.lt(0.0).select(-size, size);
         for lane in 0..self.len {
-            self.math.assume(result.get(lane), self.lane(lane).bounds().truncated());
+            let Bounds { low, high, .. } = self.lane(lane).bounds();
+            self.math.assume(result.get(lane), Bounds::whole(low.trunc(), high.trunc()));
         }
         result
     }

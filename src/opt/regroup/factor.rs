@@ -88,7 +88,7 @@ impl Factoring<'_> {
             return self.term(term, None);
         }
         let origin = terms[0].origin;
-        let mut common = Term { k: 1.0, readers: Readers::MAX, factors: SmallVec::new(), origin };
+        let mut common = Term { k: 1.0, readers: Readers::MAX, large: 0, factors: SmallVec::new(), origin };
         for factor in terms[0].factors.clone() {
             if terms.iter().all(|term| term.factors.contains(&factor)) {
                 for term in &mut terms {

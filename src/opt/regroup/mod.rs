@@ -8,7 +8,7 @@
 //! - factors common to a sum: the dot product of two normalized vectors needs neither of them;
 //! - shallow products, and powers by squaring.
 //!
-//! Exact values keep their grouping. A tree has a bounded size, so the work is linear in the graph.
+//! A tree ends at whatever the [rule](super::rule) does not let it open. A tree has a bounded size, so the work is linear in the graph.
 
 mod factor;
 mod polynomial;
@@ -74,15 +74,9 @@ fn cheapest(
     let mut best = None;
     let mut lowest = pricing.score(written) - MARGIN;
     for reach in [Reach::Sums, Reach::Products, Reach::ProductsAroundDots] {
-        let Some(expansion) = Expansion::new(trees, root, prices, reach) else {
-            if trees.is_sensitive(root) {
-                break;
-            }
-            continue;
-        };
+        let Some(expansion) = Expansion::new(trees, root, prices, reach) else { continue };
         let pivots: &[Pivot] = if expansion.has_common_factor() { &Pivot::ALL } else { &[Pivot::None] };
-        let (mut chosen, goes_on) =
-            (None, reach == Reach::Sums && expansion.has_sums && !trees.is_sensitive(root));
+        let (mut chosen, goes_on) = (None, reach == Reach::Sums && expansion.has_sums);
         for &pivot in pivots {
             let mut factoring = Factoring { pricing, pivot, prices, target: None };
             let price = factoring.polynomial(&expansion.terms, Default::default()).price;

@@ -6,6 +6,7 @@ use super::price::Price;
 use super::trees::{Readers, Role, Trees};
 use crate::ir::{Op, Table, Value};
 use crate::model::source::Origin;
+use crate::opt::rule::may_gather;
 
 const MOST_TERMS: usize = 16;
 const MOST_FACTORS: usize = 12;
@@ -13,15 +14,14 @@ const MOST_FACTORS: usize = 12;
 /// Values with several readers in a tree are visited once for each, so visits need a limit of their own.
 const MOST_VISITS: u32 = 96;
 
-/// Constants that are gathered must stay well within the range of fp20.
-const SAFE_SIZES: std::ops::RangeInclusive<f32> = 1.0 / 1_048_576.0..=1_048_576.0;
-
 /// `k` times its factors.
 #[derive(Clone, Debug)]
 pub(super) struct Term {
     pub k: f32,
     /// The trees that read every constant in `k`.
     pub readers: Readers,
+    /// How many of the factors are large.
+    pub large: u8,
     /// In the order of the graph.
     pub factors: SmallVec<[Value; 4]>,
     pub origin: Origin,
@@ -61,7 +61,7 @@ impl Expansion {
     pub fn new(trees: &Trees, root: Value, prices: &Table<Price>, reach: Reach) -> Option<Expansion> {
         let mut expander = Expander { trees, prices, reach, visits: 0, has_sums: false };
         let terms = expander.operation(root)?;
-        let is_safe = |term: &Term| SAFE_SIZES.contains(&term.k.abs()) && term.factors.len() <= MOST_FACTORS;
+        let is_safe = |term: &Term| term.factors.len() <= MOST_FACTORS;
         (!terms.is_empty() && terms.iter().all(is_safe))
             .then_some(Expansion { terms, has_sums: expander.has_sums })
     }
@@ -80,8 +80,12 @@ impl Expander<'_> {
     fn whole(&self, value: Value) -> Terms {
         let origin = Origin::NONE;
         smallvec![match self.trees.graph.as_const(value) {
-            Some(k) => Term { k, readers: self.prices[value].readers, factors: SmallVec::new(), origin },
-            None => Term { k: 1.0, readers: Readers::MAX, factors: smallvec![value], origin },
+            Some(k) =>
+                Term { k, readers: self.prices[value].readers, large: 0, factors: SmallVec::new(), origin },
+            None => {
+                let large = self.trees.rule.is_large(value).into();
+                Term { k: 1.0, readers: Readers::MAX, large, factors: smallvec![value], origin }
+            }
         }]
     }
 
@@ -93,10 +97,13 @@ impl Expander<'_> {
             && self.trees.uses(value) == 1
             && self.prices[value].is_operand();
         let stays = self.reach == Reach::ProductsAroundDots && self.trees.graph[value].op == Op::Dot;
-        match self.trees.role(value) {
-            Role::Inner | Role::Scaled if !is_modifier && !stays => self.operation(value),
-            _ => Some(self.whole(value)),
+        if is_modifier || stays || !matches!(self.trees.role(value), Role::Inner | Role::Scaled) {
+            return Some(self.whole(value));
         }
+        let mut terms = self.operation(value)?;
+        // The lane of a unit vector has large factors, but the source has squared one of them without harm.
+        terms.iter_mut().filter(|_| !self.trees.rule.is_large(value)).for_each(|term| term.large = 0);
+        Some(terms)
     }
 
     fn operation(&mut self, value: Value) -> Option<Terms> {
@@ -120,18 +127,22 @@ impl Expander<'_> {
     fn product(&mut self, a: Value, b: Value, origin: Origin) -> Option<Terms> {
         let (mut left, mut right) = (self.operand(a)?, self.operand(b)?);
         self.has_sums |= left.len() > 1 || right.len() > 1;
-        if right.len() > 1 && (self.reach == Reach::Sums || left.len() > 1) {
+        let stays = |factor: Value| self.reach == Reach::Sums || !self.trees.rule.may_multiply_out(factor);
+        if right.len() > 1 && (stays(a) || left.len() > 1) {
             right = self.whole(b);
         }
-        if left.len() > 1 && (self.reach == Reach::Sums || a == b) {
+        if left.len() > 1 && (stays(b) || a == b) {
             left = self.whole(a);
+        }
+        if !left.iter().all(|x| right.iter().all(|y| may_gather(x.k * y.k, x.large + y.large))) {
+            (left, right) = (self.whole(a), self.whole(b));
         }
         let pairs = left.iter().flat_map(|x| right.iter().map(move |y| (x, y)));
         let product = |(x, y): (&Term, &Term)| {
             let mut factors = x.factors.clone();
             factors.extend_from_slice(&y.factors);
             factors.sort_unstable();
-            Term { k: x.k * y.k, readers: x.readers & y.readers, factors, origin }
+            Term { k: x.k * y.k, readers: x.readers & y.readers, large: x.large + y.large, factors, origin }
         };
         Some(pairs.map(product).collect())
     }

@@ -1,9 +1,8 @@
 //! Splits a graph into trees: regions of sums and products whose inner values nothing else reads.
 
-use crate::ir::range::{Range, ranges};
 use crate::ir::{Graph, Leaves, Op, Table, Value};
-use crate::opt::formats::is_exact;
 use crate::opt::mobility::{Mobility, mobilities};
+use crate::opt::rule::Rule;
 
 /// Longer accumulations are cut into several trees, which keeps their order and so few values alive.
 const MOST_VALUES: u8 = 24;
@@ -36,14 +35,13 @@ struct Entry {
     /// For a root, the size of its tree.
     size: u8,
     has_other_readers: bool,
-    is_sensitive: bool,
 }
 
 /// The trees of a graph.
 pub(super) struct Trees<'a> {
     pub graph: &'a Graph,
     entries: Table<Entry>,
-    ranges: Table<Range>,
+    pub rule: Rule,
     pub mobility: Table<Mobility>,
 }
 
@@ -68,17 +66,10 @@ impl<'a> Trees<'a> {
     /// The trees of `graph`, unless none is nested.
     pub fn new(graph: &'a Graph, leaves: &Leaves) -> Option<Trees<'a>> {
         graph.values().find(|&value| nests(graph, value, |_| true))?;
-        let unread = Entry {
-            role: Role::Dead,
-            readers: 0,
-            uses: 0,
-            owner: None,
-            size: 0,
-            has_other_readers: false,
-            is_sensitive: false,
-        };
-        let ranges = ranges(graph, |op| leaves.range(op));
-        let mut trees = Trees { graph, entries: graph.table(unread), ranges, mobility: Table::new() };
+        let unread =
+            Entry { role: Role::Dead, readers: 0, uses: 0, owner: None, size: 0, has_other_readers: false };
+        let rule = Rule::new(graph, |op| leaves.range(op));
+        let mut trees = Trees { graph, entries: graph.table(unread), rule, mobility: Table::new() };
         let mut reader: Readers = 1;
         for output in &graph.outputs {
             trees.read(output.value, reader, None);
@@ -102,20 +93,9 @@ impl<'a> Trees<'a> {
             };
             trees.entries[root].size += 1;
             let owner = matches!(role, Role::Inner | Role::Root { .. }).then_some(root);
-            // Next to a step or a pole, or where a sign matters, a sum must cancel as the source has it.
-            let is_sensitive = {
-                use Op::*;
-                matches!(
-                    graph[value].op,
-                    Floor | Fract | Rcp | Rsq | Sqrt | Log2 | Lt | Le | Eq | Ne | Ddx | Ddy
-                )
-            };
-            for &arg in graph.args(value) {
-                trees.read(arg, readers, owner);
-                trees.entries[arg].is_sensitive |= is_sensitive;
-            }
+            graph.args(value).iter().for_each(|&arg| trees.read(arg, readers, owner));
         }
-        trees.mark_nested().then(|| Trees { mobility: mobilities(graph, leaves), ..trees })
+        trees.mark_nested().then(|| Trees { mobility: mobilities(graph, leaves, &trees.rule), ..trees })
     }
 
     fn read(&mut self, value: Value, readers: Readers, owner: Option<Value>) {
@@ -133,8 +113,9 @@ impl<'a> Trees<'a> {
         let is_reciprocal = |arg: &Value| matches!(graph[*arg].op, Op::Rsq | Op::Rcp);
         let role = match entry.owner {
             _ if entry.uses == 0 => Role::Dead,
-            _ if !is_arithmetic(op) || is_exact(graph, value, self.ranges[value]) => Role::Other,
-            _ if op == Op::Mix && self.is_narrow_mix(value) => Role::Other,
+            _ if !is_arithmetic(op) || self.rule.is_fixed(value) => Role::Other,
+            _ if op == Op::Mix && (self.is_narrow_mix(value) || !self.rule.is_open(value)) => Role::Other,
+            _ if !self.rule.is_open(value) => Role::Root { nested: false },
             Some(root) if self.entries[root].size < MOST_VALUES => {
                 return (Role::Inner, root);
             }
@@ -162,7 +143,7 @@ impl<'a> Trees<'a> {
     /// Whether the weight of a mix is an fx10 or will likely become one, so that the mix takes one slot.
     fn is_narrow_mix(&self, mix: Value) -> bool {
         let args = self.graph.args(mix);
-        self.is_fx10(args[2]) || args.iter().all(|&arg| self.ranges[arg].is_within(0.0, 1.0))
+        self.is_fx10(args[2]) || args.iter().all(|&arg| self.rule.ranges[arg].is_within(0.0, 1.0))
     }
 
     pub fn is_fx10(&self, value: Value) -> bool {
@@ -179,11 +160,6 @@ impl<'a> Trees<'a> {
 
     pub fn uses(&self, value: Value) -> u32 {
         self.entries[value].uses
-    }
-
-    /// Whether the sums in the tree of `root` must not be multiplied out.
-    pub fn is_sensitive(&self, root: Value) -> bool {
-        self.entries[root].is_sensitive
     }
 
     pub fn live(&self) -> Table<bool> {

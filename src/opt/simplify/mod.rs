@@ -5,6 +5,9 @@
 mod selects;
 mod vectors;
 
+use std::cell::LazyCell;
+
+use super::rule::{Rule, is_power_of_two};
 use crate::ir::range::{Range, range_of};
 use crate::ir::{Graph, Leaves, Op, Output, Sink, Table, Value};
 use crate::model::source::Origin;
@@ -12,15 +15,25 @@ use crate::model::source::Origin;
 /// A legal graph that computes the same as `graph`.
 pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
     let mut ranges: Table<Range> = Table::with_capacity(graph.len());
-    let uses = graph.use_counts();
-    let live = graph.tabulate(|value, _| uses[value] > 0);
+    let live = graph.live();
+    let uses = LazyCell::new(|| graph.use_counts());
+    let rule = LazyCell::new(|| Rule::new(graph, |op| leaves.range(op)));
     let mut legal = graph.rebuild_where(&live, |new, old, args, _| {
         for &value in new.values_from(ranges.len()) {
             ranges.insert(value, range_of(new, value, &ranges, |op| leaves.range(op)));
         }
-        let mut rewriter = Rewriter { graph: new, ranges: &ranges, origin: graph[old].origin };
+        let is_fixed = || rule.is_fixed(old);
+        let mut rewriter =
+            Rewriter { graph: new, ranges: &ranges, is_fixed: &is_fixed, origin: graph[old].origin };
         match graph[old].op {
             _ if graph[old].precise => None,
+            // Written out, its lanes share `1 - t`. An fx10 weight has that for free, and selection knows it.
+            Op::Mix
+                if !rule.is_open(old)
+                    && !matches!(rewriter.graph[args[2]].op, Op::Texel(_) | Op::Destination(_)) =>
+            {
+                Some(rewriter.graph.weighted(args[0], args[1], args[2], graph[old].origin))
+            }
             Op::Select => {
                 let is_private = |side: usize| uses[graph.args(old)[side]] == 1;
                 rewriter.select(args[0], [args[1], args[2]], [is_private(1), is_private(2)])
@@ -28,17 +41,24 @@ pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
             op => rewriter.cheaper(op, args),
         }
     });
-    split_discards(&mut legal);
+    split_discards(&mut legal, leaves);
     legal
 }
 
-/// A kill for each side of an `||` spares the slot that would join them.
-fn split_discards(graph: &mut Graph) {
+/// A kill for each side of an `||` spares the slot that would join them, unless one side guards the other.
+fn split_discards(graph: &mut Graph, leaves: &Leaves) {
     const MOST_KILLS: usize = 8;
     let mut index = 0;
     let mut kills = 1;
+    let mut rule = None;
     while let Some(&output) = graph.outputs.get(index).filter(|_| kills < MOST_KILLS) {
-        match graph.operands_of(Op::Or, output.value).filter(|_| output.sink == Sink::Discard) {
+        let mut is_defined = || {
+            !rule
+                .get_or_insert_with(|| Rule::new(graph, |op| leaves.range(op)))
+                .may_be_undefined(output.value)
+        };
+        match graph.operands_of(Op::Or, output.value).filter(|_| output.sink == Sink::Discard && is_defined())
+        {
             Some((a, b)) => {
                 graph.outputs[index].value = a;
                 graph.outputs.push(Output { value: b, ..output });
@@ -52,6 +72,8 @@ fn split_discards(graph: &mut Graph) {
 struct Rewriter<'a> {
     graph: &'a mut Graph,
     ranges: &'a Table<Range>,
+    /// Whether the value allows only exact rewrites.
+    is_fixed: &'a dyn Fn() -> bool,
     origin: Origin,
 }
 
@@ -70,22 +92,17 @@ impl Rewriter<'_> {
                 let roots = [(Op::Sqrt, Op::Rsq), (Op::Rsq, Op::Sqrt)];
                 let (x, op) =
                     roots.into_iter().find_map(|(inner, op)| Some((self.graph.operand_of(inner, a)?, op)))?;
-                Some(self.graph.unary(op, x, origin))
+                (!(self.is_fixed)()).then(|| self.graph.unary(op, x, origin))
             }
             (Op::Min | Op::Max, &[a, b]) => self.extreme(op, a, b).or_else(|| self.extreme(op, b, a)),
             (Op::Add, &[a, b]) => self.remainder(a, b).or_else(|| self.remainder(b, a)),
-            (Op::Lt | Op::Le, &[a, b]) => self.decided(op, self.range(a), self.range(b)),
+            (Op::Eq | Op::Ne, &[a, b]) if a == b => Some(self.graph.boolean(op == Op::Eq)),
+            (Op::Lt | Op::Le | Op::Eq | Op::Ne, &[a, b]) => {
+                self.range(a).compare(op, self.range(b)).map(|holds| self.graph.boolean(holds))
+            }
             (Op::Mul, &[a, b]) => self.unit_texel(a, b).or_else(|| self.unit_texel(b, a)),
             _ => None,
         }
-    }
-
-    fn decided(&mut self, op: Op, a: Range, b: Range) -> Option<Value> {
-        // Bounds are computed in f32, so only whole ones or zero can be trusted to the last bit in fp20.
-        let is_firm = |bound: f32| bound == 0.0 || (a.whole && b.whole);
-        let always = op.evaluate(&[a.high, b.low]) == Some(1.0) && is_firm(a.high) && is_firm(b.low);
-        let never = op.evaluate(&[a.low, b.high]) == Some(0.0) && is_firm(a.low) && is_firm(b.high);
-        (always || never).then(|| self.graph.boolean(always))
     }
 
     /// A bound that cannot bind is dropped, and one side of the free clamp serves where the other cannot bind.
@@ -96,7 +113,7 @@ impl Rewriter<'_> {
         }
         let clamps = match (op, self.graph.as_const(b)?) {
             (Op::Min, 1.0) => range.low >= 0.0,
-            (Op::Max, 0.0) => range.high <= 1.0 || self.is_cosine(a),
+            (Op::Max, 0.0) => range.high <= 1.0 || (self.is_cosine(a) && !(self.is_fixed)()),
             _ => false,
         };
         clamps.then(|| self.graph.unary(Op::Sat, a, self.origin))
@@ -115,8 +132,7 @@ impl Rewriter<'_> {
         };
         let (floor, divisor) = scaled(graph, whole)?;
         let quotient = graph.operand_of(Op::Floor, floor)?;
-        let is_power_of_two = divisor.to_bits().trailing_zeros() >= f32::MANTISSA_DIGITS - 1;
-        (is_power_of_two && scaled(graph, quotient)? == (x, 1.0 / divisor)).then_some(())?;
+        (is_power_of_two(divisor) && scaled(graph, quotient)? == (x, 1.0 / divisor)).then_some(())?;
         let fraction = graph.unary(Op::Fract, quotient, origin);
         Some(graph.with_const(Op::Mul, fraction, divisor, origin))
     }

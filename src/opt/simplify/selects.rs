@@ -16,11 +16,21 @@ impl Rewriter<'_> {
             .or_else(|| (0..2).find_map(|side| self.guarded(condition, sides, side, private[side])))
     }
 
-    /// `a < b ? a : b` as a minimum, and `a < b ? b : a` as a maximum.
+    /// `a < b ? a : b` as a minimum, and `a < b ? b : a` as a maximum. Where the other side of a clamp stands in place of
+    /// one of the two, it goes round the result.
     fn chosen_extreme(&mut self, condition: Value, sides: Sides) -> Option<Value> {
         let (a, b) = [Op::Lt, Op::Le].into_iter().find_map(|op| self.graph.operands_of(op, condition))?;
-        let (op, _) = [(Op::Min, [a, b]), (Op::Max, [b, a])].into_iter().find(|rule| rule.1 == sides)?;
-        self.cheaper(op, &sides).or_else(|| Some(self.graph.add(op, &sides, self.origin)))
+        if let Some((op, _)) = [(Op::Min, [a, b]), (Op::Max, [b, a])].into_iter().find(|rule| rule.1 == sides)
+        {
+            return self.cheaper(op, &sides).or_else(|| Some(self.graph.add(op, &sides, self.origin)));
+        }
+        let (op, inner, x, bound) =
+            if sides[0] == b { (Op::Max, Op::Min, a, b) } else { (Op::Min, Op::Max, b, a) };
+        let (p, q) = self.graph.operands_of(inner, sides[1]).filter(|_| sides[0] == bound)?;
+        let (_, other) = [(p, q), (q, p)].into_iter().find(|&(clamped, _)| clamped == x)?;
+        let (low, high) = if op == Op::Max { (bound, other) } else { (other, bound) };
+        (self.range(low).high <= self.range(high).low)
+            .then(|| self.graph.binary(op, sides[1], bound, self.origin))
     }
 
     /// With `x + k` or `x * k` on one side, and on the other what that gives for some constant `k`, picks `k`.

@@ -7,6 +7,7 @@ use super::form::{Expr, Form, Term, Terms};
 use crate::backend::fragment::machine::{Combine, Feed, Function, Interpolant, Kind, Operand, Source};
 use crate::ir::Value;
 use crate::model::program::Part;
+use crate::opt::rule::{is_power_of_two, may_gather};
 
 impl Selector<'_> {
     /// An expression from the value being selected.
@@ -19,6 +20,7 @@ impl Selector<'_> {
             scale: 1.0,
             sat: false,
             exact: false,
+            closed: false,
             boolean: false,
             origin: self.origin,
             position: self.position,
@@ -136,8 +138,34 @@ impl Selector<'_> {
         self.term(1.0, operand, Operand::ONE)
     }
 
-    pub(super) fn multiply(&mut self, a: Form, b: Form, exact: bool) -> Form {
+    /// `form` with its terms kept to themselves, unless modifiers make them one.
+    pub(super) fn closed(&mut self, form: Form) -> Form {
+        match self.simplified(form) {
+            Form::Expr(expr) => Form::Expr(Expr { closed: expr.terms.len() > 1, ..expr }),
+            form => form,
+        }
+    }
+
+    /// The product of two operands of `user`, in the shape that the rule allows.
+    pub(super) fn product_of(&mut self, a: Value, b: Value, user: Value) -> Form {
+        let rule = &self.facts.rule;
+        let mut is_closed = false;
+        let [x, y] = [(a, b), (b, a)].map(|(value, other)| match self.take(value) {
+            form if !rule.may_multiply_out(other) => self.closed(form),
+            Form::Expr(expr) if expr.closed && rule.may_expand_complement(self.graph, value) => {
+                is_closed = true;
+                Form::Expr(Expr { closed: false, ..expr })
+            }
+            form => form,
+        });
+        let is_scaling = [a, b].iter().any(|&side| self.graph.as_const(side).is_some_and(is_power_of_two));
+        let product = self.multiply(x, y, rule.is_exact(user) || (rule.is_fixed(user) && !is_scaling));
+        if is_closed { self.closed(product) } else { product }
+    }
+
+    fn multiply(&mut self, a: Form, b: Form, exact: bool) -> Form {
         let (a, b) = (self.simplified(a), self.simplified(b));
+        let exact = exact || !may_gather(leading_constant(&a) * leading_constant(&b), 0);
         let (a, b) = match (a, b) {
             (Form::Const(k), other) | (other, Form::Const(k)) if !exact => return self.scaled(other, k),
             (Form::Expr(sum), other) | (other, Form::Expr(sum)) if !exact && distributes(&sum) => {
@@ -171,7 +199,8 @@ impl Selector<'_> {
         let absorbs = |term: &Term| Term { k: term.k * k, ..*term }.fits_a_slot();
         match form {
             Form::Expr(mut expr)
-                if expr.is_open_sum() && (expr.terms.len() == 1 || expr.terms.iter().all(absorbs)) =>
+                if (expr.is_open_sum() || (expr.is_sum() && is_power_of_two(k)))
+                    && (expr.terms.len() == 1 || expr.terms.iter().all(absorbs)) =>
             {
                 expr.terms.iter_mut().for_each(|term| term.k *= k);
                 Form::Expr(Expr { boolean: false, ..expr })
@@ -191,10 +220,11 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn dot(&mut self, args: &[Value], precise: bool, exact: bool) -> Form {
+    pub(super) fn dot(&mut self, args: &[Value], dot: Value) -> Form {
+        let (precise, exact) = (self.graph[dot].precise, self.facts.rule.is_exact(dot));
         let mut total = None;
         for pair in args.chunks_exact(2) {
-            let product = self.with_both(pair[0], pair[1], |this, a, b| this.multiply(a, b, exact));
+            let product = self.product_of(pair[0], pair[1], dot);
             total = Some(match total {
                 Some(total) => self.add(total, product, precise, exact),
                 None => product,
@@ -203,14 +233,21 @@ impl Selector<'_> {
         total.unwrap_or(Form::Const(0.0))
     }
 
-    pub(super) fn mix(&mut self, a: Value, b: Value, t: Value) -> Form {
-        let (a, b, t) = (self.take(a), self.take(b), self.take(t));
-        if let Form::Const(t) = t {
-            let (a, b) = (self.scaled(a, 1.0 - t), self.scaled(b, t));
+    pub(super) fn mix(&mut self, operands: [Value; 3], mix: Value) -> Form {
+        let [a, b, t] = operands.map(|value| self.take(value));
+        let rule = &self.facts.rule;
+        if let (Form::Const(t), false) = (&t, rule.is_fixed(mix)) {
+            let (a, b) = (self.scaled(a, 1.0 - t), self.scaled(b, *t));
             return self.add(a, b, false, false);
         }
         let t = self.operand(t);
-        if let Some(rest) = self.one_minus(t) {
+        let may_span = rule.is_open(mix) && rule.may_multiply_out(operands[2]);
+        let rest = self.one_minus(t).or_else(|| {
+            let rest = self
+                .sum(smallvec![self.term(1.0, Operand::ONE, Operand::ONE), self.term(-1.0, t, Operand::ONE)]);
+            (!may_span).then(|| self.operand(rest))
+        });
+        if let Some(rest) = rest {
             let (a, b) = (self.operand(a), self.operand(b));
             return self.sum(smallvec![self.term(1.0, a, rest), self.term(1.0, b, t)]);
         }
@@ -261,6 +298,15 @@ impl Selector<'_> {
 /// Whether a slot can multiply its result by `k`.
 pub(super) fn is_scale(k: f32) -> bool {
     [0.5, 1.0, 2.0, 4.0].contains(&k)
+}
+
+/// The constant that `form` would bring into a product.
+fn leading_constant(form: &Form) -> f32 {
+    match form {
+        Form::Const(k) => *k,
+        Form::Expr(expr) if expr.is_open_sum() && expr.terms.len() == 1 => expr.terms[0].k,
+        _ => 1.0,
+    }
 }
 
 /// Whether `sum` times an operand fits one slot.

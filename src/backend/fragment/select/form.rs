@@ -86,6 +86,8 @@ pub(super) struct Expr {
     pub sat: bool,
     /// Nothing may be added to it before it is rounded.
     pub exact: bool,
+    /// Its terms must meet each other before any other term or factor. It may still fuse with what follows.
+    pub closed: bool,
     /// It is 0 or 1.
     pub boolean: bool,
     pub origin: Origin,
@@ -98,9 +100,14 @@ impl Expr {
         self.test.is_none() && self.scale == 1.0 && !self.sat
     }
 
+    /// Whether it is a bare sum that need not be rounded by itself.
+    pub fn is_sum(&self) -> bool {
+        self.combine == Combine::Add && self.is_bare() && !self.exact
+    }
+
     /// Whether its terms can join another sum.
     pub fn is_open_sum(&self) -> bool {
-        self.combine == Combine::Add && self.is_bare() && !self.exact
+        self.is_sum() && !self.closed
     }
 
     /// Negates what the test, scale and clamp apply to.

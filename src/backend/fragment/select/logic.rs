@@ -17,7 +17,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn compare(&mut self, op: Op, a: Value, b: Value) -> Form {
-        let exact = self.facts.is_exact(a) || self.facts.is_exact(b) || matches!(op, Op::Eq | Op::Ne);
+        let exact =
+            self.facts.rule.is_exact(a) || self.facts.rule.is_exact(b) || matches!(op, Op::Eq | Op::Ne);
         let precise = self.graph[a].precise || self.graph[b].precise;
         let (a, b) = (self.take(a), self.take(b));
         let difference = match (a, b) {
@@ -108,6 +109,16 @@ impl Selector<'_> {
             (_, true, _) => (smallvec![product], Some(Test::Zero)),
         };
         Form::Expr(Expr { test, boolean: true, ..self.expr(Combine::Add, terms) })
+    }
+
+    /// `a && b` or `a || b` where one side may be undefined while the other decides. Only a product with 0 hides it.
+    pub(super) fn connect_guarded(&mut self, op: Op, a: Form, b: Form) -> Form {
+        let [a, b] = [a, b].map(|form| {
+            let undecided = if op == Op::And { form } else { self.not(form) };
+            self.operand(undecided)
+        });
+        let product = self.expr(Combine::Add, smallvec![self.term(1.0, a, b)]);
+        Form::Expr(Expr { test: (op == Op::Or).then_some(Test::Zero), boolean: true, ..product })
     }
 
     /// `x + y > 0 && c` as `x*c + y*c > 0`, which takes one slot where the comparison alone did.

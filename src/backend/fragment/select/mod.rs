@@ -2,7 +2,7 @@
 //!
 //! Values are visited once, operands first. A value with one user is not computed on the spot: it stays a
 //! [`Form`] that its user can merge into a longer sum, a clamp or a test. So nothing recurses, and the work is
-//! linear in the graph.
+//! linear in the graph. Only what the [rule for arithmetic](crate::opt::rule) has marked is merged inexactly.
 
 mod arithmetic;
 mod emit;
@@ -14,9 +14,9 @@ mod outputs;
 
 use rustc_hash::FxHashMap;
 
-use self::form::{Expr, Form};
+use self::form::{Expr, Form, Term};
 use super::machine::{Combine, Function, Inst, InstId, Machine, Operand, Uniform};
-use crate::ir::{Graph, Op, Table, Value};
+use crate::ir::{Graph, Op, Reader, Table, Use, Value};
 use crate::isa::fragment::Dw;
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::options::Options;
@@ -40,6 +40,8 @@ struct Uses {
     count: u32,
     /// Those that multiply it by a constant.
     scaled: u32,
+    /// Those that multiply it by anything else.
+    multiplied: u32,
     /// Those that add it to something that is no product.
     summed: u32,
     /// It is part of the division that a projective fetch does by itself.
@@ -77,7 +79,7 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
         facts,
         options,
         style,
-        uses: count_uses(graph),
+        uses: kinds_of_uses(graph),
         forms: Table::with_capacity(graph.len()),
         machine: Machine { insts: Vec::<Inst>::with_capacity(graph.len() + 8), ..Machine::default() },
         ready: Vec::with_capacity(graph.len() + 8),
@@ -98,24 +100,20 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
     Ok(finish::finish(selector.machine, style))
 }
 
-fn count_uses(graph: &Graph) -> Table<Uses> {
+fn kinds_of_uses(graph: &Graph) -> Table<Uses> {
     let mut uses = graph.table(Uses::default());
-    graph.outputs.iter().for_each(|output| uses[output.value].count += 1);
-    for value in graph.values().rev() {
-        if uses[value].count == 0 {
-            continue;
+    graph.uses(&graph.live()).for_each(|Use { value, reader }| {
+        let entry = &mut uses[value];
+        entry.count += 1;
+        let Reader::Value(user, index) = reader else { return };
+        let other = || graph.args(user)[index ^ 1];
+        match graph[user].op {
+            Op::Mul | Op::Dot if graph.as_const(other()).is_some() => entry.scaled += 1,
+            Op::Mul if other() != value => entry.multiplied += 1,
+            Op::Add if !matches!(graph[other()].op, Op::Mul | Op::Dot) => entry.summed += 1,
+            _ => {}
         }
-        let args = graph.args(value);
-        for (index, arg) in args.iter().enumerate() {
-            let entry = &mut uses[*arg];
-            entry.count += 1;
-            match graph[value].op {
-                Op::Mul | Op::Dot if graph.as_const(args[index ^ 1]).is_some() => entry.scaled += 1,
-                Op::Add if !matches!(graph[args[index ^ 1]].op, Op::Mul | Op::Dot) => entry.summed += 1,
-                _ => {}
-            }
-        }
-    }
+    });
     uses
 }
 
@@ -125,7 +123,10 @@ impl Selector<'_> {
         let node = self.graph[value];
         self.origin = node.origin.or(self.origin);
         self.position = value.index() as u32;
-        let form = self.operation(value)?;
+        let mut form = self.operation(value)?;
+        if matches!(node.op, Op::Add | Op::Dot | Op::Mix) && !self.facts.rule.is_open(value) {
+            form = self.closed(form);
+        }
         Ok(match form {
             Form::Expr(expr) if self.facts.is_narrow(value) => Form::Operand(self.compute_narrow(expr)),
             form if self.uses[value].count == 1 => form,
@@ -140,13 +141,16 @@ impl Selector<'_> {
         let uses = self.uses[value];
         let factors: usize = expr.terms.iter().map(|term| term.factors()).sum();
         let is_product = expr.terms.len() == 1 && expr.terms[0].fits_a_slot();
+        if uses.multiplied == uses.count && self.facts.rule.may_expand_complement(self.graph, value) {
+            return expr.is_sum() && expr.terms.iter().all(Term::fits_an_operand);
+        }
         expr.is_open_sum()
             && ((factors <= 1 && uses.scaled == uses.count) || (is_product && uses.summed == uses.count))
     }
 
     fn operation(&mut self, value: Value) -> Outcome<Form> {
         let graph = self.graph;
-        let exact = self.facts.is_exact(value);
+        let exact = self.facts.rule.is_exact(value);
         Ok(match (graph[value].op, graph.args(value)) {
             (op, []) => self.leaf(op, value)?,
             (Op::Neg, &[a]) => self.with(a, Self::negate),
@@ -165,13 +169,16 @@ impl Selector<'_> {
             (Op::Add, &[a, b]) => {
                 self.with_both(a, b, |this, a, b| this.add(a, b, graph[value].precise, exact))
             }
-            (Op::Mul, &[a, b]) => self.with_both(a, b, |this, a, b| this.multiply(a, b, exact)),
+            (Op::Mul, &[a, b]) => self.product_of(a, b, value),
             (Op::Min, &[a, b]) => self.with_both(a, b, |this, a, b| this.extreme(Combine::Min, a, b)),
             (Op::Max, &[a, b]) => self.with_both(a, b, |this, a, b| this.extreme(Combine::Max, a, b)),
-            (Op::Dot, args) => self.dot(args, graph[value].precise, exact),
-            (Op::Mix, &[a, b, t]) => self.mix(a, b, t),
+            (Op::Dot, args) => self.dot(args, value),
+            (Op::Mix, &[a, b, t]) => self.mix([a, b, t], value),
             (op @ (Op::Lt | Op::Le | Op::Eq | Op::Ne), &[a, b]) => self.compare(op, a, b),
             (Op::Not, &[a]) => self.with(a, Self::not),
+            (op @ (Op::And | Op::Or), &[a, b]) if self.facts.rule.may_be_undefined(value) => {
+                self.with_both(a, b, |this, a, b| this.connect_guarded(op, a, b))
+            }
             (op @ (Op::And | Op::Or), &[a, b]) => self.with_both(a, b, |this, a, b| this.connect(op, a, b)),
             (Op::Select, &[condition, then, otherwise]) => self.select(condition, then, otherwise),
             (Op::Sample { sampler, kind, level, channels }, args) => {

@@ -126,7 +126,9 @@ impl Shader {
     fn check(&self, options: &Options) -> Outcome<VertexProgram> {
         let context =
             crate::ir::Context { interfaces: &self.interfaces, sources: &Default::default(), options };
-        let vertex = super::compile(&self.graph, &context, &mut Trace::default())?;
+        let shorter = crate::opt::shorten::shorten(&self.graph, &context.leaves(&[]));
+        let vertex =
+            super::compile(shorter.as_ref().unwrap_or(&self.graph), &context, &mut Trace::default())?;
         if options.whole_uniforms {
             check_for_loaders(&vertex, &self.interfaces);
         }
