@@ -12,8 +12,8 @@ fields! {
     DEPTH: 0..=0, Hardware;
     EXPORT_RANK: 3..=6, Hardware;
     TRAM_ROW: 9..=14, Hardware;
-    CONSTANT_ACROSS_WIDTH: 16..=16, Conjecture;
-    CONSTANT_ALONG_LENGTH: 17..=17, Conjecture;
+    CONSTANT_ACROSS_WIDTH: 16..=16, Vendor;
+    CONSTANT_ALONG_LENGTH: 17..=17, Vendor;
     SPRITE: 18..=19, Hardware;
     COLUMN: 32..=33, Vendor;
     FORMAT: 34..=35, Vendor;
@@ -40,9 +40,9 @@ pub(crate) struct Component {
 }
 
 impl Component {
-    /// The code of the sprite coordinate s. No source gives it: this is a guess.
+    /// The code of the sprite coordinate s.
     pub const SPRITE_S: u8 = 1;
-    /// The code of the sprite coordinate t. No source gives it: this is a guess.
+    /// The code of the sprite coordinate t.
     pub const SPRITE_T: u8 = 2;
 
     /// Sends the component, interpolated, to `part` of the cell in `column`.
@@ -71,6 +71,16 @@ impl Instruction {
         let mut instruction = Instruction { row, depth: true, ..Instruction::default() };
         instruction.components[0] = Component::to(3, Part::Fp20);
         instruction
+    }
+
+    /// With the flags that NVIDIA's driver sets for points and lines: on all the components of a flat instruction,
+    /// and on both coordinates of a sprite.
+    pub fn with_primitive_flags(mut self) -> Instruction {
+        for component in &mut self.components {
+            component.constant_along_length |= component.flat;
+            component.constant_across_width |= component.sprite != 0;
+        }
+        self
     }
 
     fn bits(&self) -> Bits {

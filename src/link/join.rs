@@ -4,6 +4,8 @@
 //! one cell. So the cells that agree in export, row and flatness need as many instructions as their most copied
 //! component has cells, and that is how many they get.
 
+use std::cmp::Reverse;
+
 use smallvec::SmallVec;
 
 use crate::isa::link::{self, Component, MAX_INSTRUCTIONS};
@@ -58,7 +60,8 @@ pub(crate) fn instructions(vertex: &VertexProgram, fragment: &FragmentProgram) -
         // The count register cannot say zero, and this instruction skips every component.
         return Ok(vec![[0, 0]]);
     }
-    program.sort_by_key(|instruction| instruction.route);
+    // The order has no effect. This one is that of NVIDIA's driver, where it can be told without names.
+    program.sort_by_key(|&Instruction { route, .. }| (route.rank, Reverse(route.row), route.mode));
     program.iter().map(encode).collect()
 }
 
@@ -72,8 +75,7 @@ fn route(vertex: &VertexProgram, cell: &Cell) -> (Route, usize) {
             // A varying that is never written may hold anything, but its cell must be filled.
             let export = vertex.exports.iter().find(|export| export.varying == place);
             let (number, lane) = export.map_or((0, place.component), |export| (export.export, export.lane));
-            let below = (u32::from(vertex.export_mask) | 1) & ((1 << (number % 16)) - 1);
-            (below.count_ones() as u8, lane, if flat { Mode::Flat } else { Mode::Smooth })
+            (vertex.export_rank(number) as u8, lane, if flat { Mode::Flat } else { Mode::Smooth })
         }
     };
     (Route { row: cell.row, rank, mode }, usize::from(lane % 4))
@@ -86,12 +88,13 @@ fn encode(instruction: &Instruction) -> Outcome<[u32; 2]> {
         ..target.map_or_else(Component::default, |(column, part)| Component::to(column, part))
     });
     for (component, axis) in components.iter_mut().zip([Component::SPRITE_S, Component::SPRITE_T]) {
-        if mode == Mode::Sprite && component.part.is_some() {
+        if mode == Mode::Sprite {
             component.sprite = axis;
         }
     }
-    let encoded =
-        link::Instruction { rank, row, depth: mode == Mode::Depth, components, unknown: 0 }.encode();
+    let encoded = link::Instruction { rank, row, depth: mode == Mode::Depth, components, unknown: 0 }
+        .with_primitive_flags()
+        .encode();
     encoded.map_err(|error| Box::new(Diagnostic::internal("link", error)))
 }
 
@@ -144,7 +147,7 @@ mod tests {
         let sources = [varying(0, 0, false), varying(0, 0, false), varying(0, 1, false), varying(0, 2, true)];
         let cells: Vec<_> =
             (0..).zip(sources).map(|(column, source)| (source, 0, column, Part::Fp20)).collect();
-        assert_eq!(link(&cells).unwrap(), [[8, 0xec], [8, 0x0d], [8, 0xf_0f00]]);
+        assert_eq!(link(&cells).unwrap(), [[8, 0xec], [8, 0x0d], [0x2222_0008, 0xf_0f00]]);
     }
 
     #[test]
@@ -156,7 +159,7 @@ mod tests {
             (CellSource::PointCoord(1), 1, 2, Part::Fp20),
             (varying(5, 1, false), 2, 0, Part::Fp20),
         ];
-        assert_eq!(link(&cells).unwrap(), [[0x200, 0xc000], [0x201, 0xf], [0x84_0200, 0xed], [0x400, 0xc0]]);
+        assert_eq!(link(&cells).unwrap(), [[0x400, 0xc0], [0x200, 0xc000], [0x201, 0xf], [0x95_0200, 0xed]]);
     }
 
     #[test]

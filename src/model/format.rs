@@ -149,7 +149,7 @@ impl LogicOp {
 }
 
 /// The comparison that a shadow sampler makes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Comparison {
     /// When the reference passes.

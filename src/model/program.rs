@@ -118,6 +118,13 @@ pub(crate) struct VertexProgram {
     pub lines: Vec<CodeLine>,
 }
 
+impl VertexProgram {
+    /// The position of an export among the enabled ones.
+    pub fn export_rank(&self, export: u8) -> u32 {
+        ((u32::from(self.export_mask) | 1) & ((1 << (export % 16)) - 1)).count_ones()
+    }
+}
+
 /// One fragment uniform register, or half of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct UniformLoad {

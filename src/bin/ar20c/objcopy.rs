@@ -13,7 +13,7 @@ pub struct Args {
     /// The container
     file: PathBuf,
 
-    /// Write the container here; without it, removing sections changes FILE in place
+    /// Write the container here; without it, removing or adding sections changes FILE in place
     #[arg(short, long, value_name = "OUT", group = "action")]
     output: Option<PathBuf>,
 
@@ -32,6 +32,10 @@ pub struct Args {
     /// Remove lines, inlined calls and embedded source
     #[arg(short = 'g', long, group = "action")]
     strip_debug: bool,
+
+    /// Add the bind words that the C runtime reads, which containers of release 0.1 lack
+    #[arg(long, group = "action")]
+    upgrade: bool,
 }
 
 fn assignment(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -44,6 +48,9 @@ pub fn run(args: Args) -> Outcome {
     files::keep_inputs([&args.file], parts.map(|(_, path)| path))?;
     let bytes = files::read(&args.file)?;
     let mut container = Container::parse(&bytes).map_err(|error| files::about(&args.file, error))?;
+    if args.upgrade {
+        container.upgrade().map_err(|error| files::about(&args.file, error))?;
+    }
     let missing = |name: &str| no_such_section(&args.file, &container, name);
 
     let mut outputs = Vec::new();
@@ -61,7 +68,8 @@ pub fn run(args: Args) -> Outcome {
         let named = args.remove_section.iter().any(|name| name == section.name());
         !(named || args.strip_debug && section.is_debug())
     });
-    let in_place = (args.strip_debug || !args.remove_section.is_empty()).then_some(&args.file);
+    let in_place =
+        (args.strip_debug || args.upgrade || !args.remove_section.is_empty()).then_some(&args.file);
     outputs.extend(args.output.as_ref().or(in_place).map(|path| (path, container.to_bytes())));
     // The parts have been held against the input above; the container may take its place.
     files::release(&args.file);

@@ -1,206 +1,224 @@
-//! The words that load a program's code and registers, and the sequencer's command table.
+//! The words that load a program's code and set its registers, with a gap for all that the driver decides.
 //!
-//! One pass is uploaded through the channel. Several lie in GPU memory, after their uniform reloads, and the
-//! sequencer fetches them for each batch of pixels as its table of 16 commands says.
+//! They come in three parts: the wait for earlier draws, the registers that need the driver's state, and those that
+//! follow from the program alone.
 
+use super::sequencer::{self, Base, FETCH_CODE, RUN_ONLY, Tables};
 use super::uploads::Template;
-use super::{Commands, Place, host1x};
-use crate::formats::reflect::{Fragment, Link, Pass, StateRegister, Vertex};
+use super::{Channel, Commands, Place, host1x};
+use crate::formats::state::{self, StateRegister, register};
 use crate::isa::block::HEADER_WORDS;
+use crate::isa::link::Instruction;
+use crate::model::program::{FragmentProgram, Program, VertexProgram};
 
-const VERTEX_CODE_INDEX: u32 = 0x205;
-const VERTEX_CODE_DATA: u32 = 0x206;
-const FIRST_LINK_INSTRUCTION: u32 = 0x300;
-const LINK_SETUP: u32 = 0x343;
-/// The bits of [`LINK_SETUP`] that every driver sets, with culling off.
+/// The bits of the link set-up that every driver sets, and those of the front face and culling.
 const LINK_SETUP_FIXED: u32 = 0xb8e0_0000;
-const SEQUENCER_SETUP: (u32, u32) = (0x501, 0x2232_12cf);
-/// The quad counter and the three upload counters.
-const COUNTERS: [u32; 4] = [0x545, 0xe22, 0x603, 0x803];
-const SEQUENCER_START: u32 = 0x503;
-const TABLE: u32 = 0x520;
-const TABLE_COMMANDS: usize = 16;
+const CULLING: u32 = 7 << 15;
 
-// The first word of a command; its low bits take a count of words, EXECs or commands.
-const FETCH_UNIFORMS: u32 = 0;
-const FETCH_CODE: u32 = 0x1000_0000;
-const RUN_AND_CONTINUE: u32 = 0x2000_2000;
-const RUN_LAST: u32 = 0x2000_4000;
-const RUN_ONLY: u32 = 0x2000_6000;
-const JUMP: u32 = 0x4000_0000;
-const JUMP_DISTANCE: u32 = 31;
-
-/// Commands for memory at address 0.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Relocatable {
-    pub commands: Commands,
-    /// The words that hold an address in that memory.
-    pub addresses: Vec<Place>,
+/// A value of the driver's. The order is that of the C runtime's codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Input {
+    Memory,
+    Parking,
+    Spill,
+    Culling,
+    Stencil,
+    Depth,
+    MaxT,
+    MinT,
+    Syncpoint,
+    Wait,
 }
 
-/// One entry of the sequencer's table.
-#[derive(Clone, Copy)]
-struct Command {
-    action: u32,
-    /// The index in memory of the first word to fetch.
-    from: Option<usize>,
-}
-
-impl Command {
-    fn fetch(action: u32, from: usize, words: usize) -> Self {
-        Command { action: action | words as u32, from: Some(from) }
-    }
-
-    fn plain(action: u32) -> Self {
-        Command { action, from: None }
-    }
-}
-
-pub(super) fn bind(
-    vertex: &Vertex,
-    link: &Link,
-    fragment: &Fragment,
-    state: &[StateRegister],
-    uploads: &Template,
-) -> Relocatable {
-    let mut bind = Relocatable::default();
-    let words = &mut bind.commands.words;
-    host1x::imm(words, VERTEX_CODE_INDEX, 0);
-    host1x::nonincr(words, VERTEX_CODE_DATA, &vertex.code);
-    host1x::incr(words, FIRST_LINK_INSTRUCTION, &link.code);
-    for state in state {
-        let fixed = if state.register == LINK_SETUP { LINK_SETUP_FIXED } else { 0 };
-        host1x::incr(words, state.register, &[fixed | state.value]);
-    }
-    host1x::incr(words, SEQUENCER_SETUP.0, &[SEQUENCER_SETUP.1]);
-    COUNTERS.iter().for_each(|&counter| host1x::imm(words, counter, 0));
-
-    if let [only] = &fragment.passes[..] {
-        // The whole table, so that nothing is left of an earlier program's passes.
-        let mut table = [0; 2 * TABLE_COMMANDS];
-        table[0] = RUN_ONLY | execs(only);
-        host1x::incr(words, TABLE, &table);
-        words.extend(&only.code[HEADER_WORDS..]);
-    } else {
-        let commands = bind.lay_out(&fragment.passes, uploads);
-        bind.tables(commands);
-    }
-    bind
-}
-
-fn execs(pass: &Pass) -> u32 {
-    pass.code[HEADER_WORDS - 1]
-}
-
-impl Relocatable {
-    /// Fills the memory with the reloads and the code, and returns the commands that run them once.
-    fn lay_out(&mut self, passes: &[Pass], uploads: &Template) -> Vec<Command> {
-        let memory = &mut self.commands.memory;
-        memory.clone_from(&uploads.commands.memory);
-        let mut commands = Vec::new();
-        let mut reload = 0;
-        for (number, (pass, &reload_words)) in passes.iter().zip(&uploads.reload_words).enumerate() {
-            if reload_words > 0 {
-                commands.push(Command::fetch(FETCH_UNIFORMS, reload, reload_words));
-                reload += reload_words;
+impl Input {
+    fn of(self, channel: &Channel) -> u32 {
+        let syncpoint = channel.syncpoint.map_or(0, u32::from);
+        match self {
+            Input::Memory => channel.memory,
+            Input::Parking => channel.parking,
+            Input::Spill => channel.spill,
+            Input::Culling => channel.culling,
+            Input::Stencil => channel.stencil_control,
+            Input::Depth => channel.depth_control,
+            Input::MaxT => f32::from(channel.top_row_first).to_bits(),
+            Input::MinT => f32::from(!channel.top_row_first).to_bits(),
+            Input::Syncpoint => syncpoint,
+            Input::Wait => {
+                syncpoint << 24 | u32::from(channel.wait_base) << 16 | u32::from(channel.wait_offset)
             }
-            let code = &pass.code[HEADER_WORDS..];
-            commands.push(Command::fetch(FETCH_CODE, memory.len(), code.len()));
-            memory.extend(code);
-            let run = if number + 1 == passes.len() { RUN_LAST } else { RUN_AND_CONTINUE };
-            commands.push(Command::plain(run | execs(pass)));
+        }
+    }
+}
+
+/// Adds some bits of an input to a word.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Fill {
+    pub place: Place,
+    pub input: Input,
+    pub mask: u32,
+}
+
+/// The bind words of one program.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Bind {
+    pub commands: Commands,
+    pub fills: Vec<Fill>,
+    /// Where the first part ends, and where the third starts.
+    pub wait_words: usize,
+    pub own_start: usize,
+    /// Each register that the program has a say in.
+    pub state: Vec<StateRegister>,
+}
+
+impl Bind {
+    /// Without both stages there are no words, and the memory has only the reloads.
+    pub fn new(program: &Program, uploads: &Template) -> Self {
+        let mut bind = Bind::default();
+        bind.commands.memory.clone_from(&uploads.commands.memory);
+        let (Some(vertex), Some(fragment), true) = (&program.vertex, &program.fragment, program.is_linked())
+        else {
+            return bind;
+        };
+        bind.state = state::modes(vertex, fragment);
+        bind.state.extend(state::registers(vertex, fragment, &program.link));
+        let code: usize = fragment.passes.iter().take(1).map(|pass| pass.code.len()).sum();
+        bind.commands.words.reserve(64 + 4 * vertex.code.len() + 2 * program.link.len() + code);
+        bind.fills.reserve(8);
+
+        bind.wait();
+        bind.wait_words = bind.commands.words.len();
+        bind.shared_state(fragment);
+        bind.own_start = bind.commands.words.len();
+        bind.geometry(vertex, &program.link);
+        bind.fragment(fragment, uploads);
+        bind
+    }
+
+    /// The value of the register whose change must wait for earlier draws.
+    pub fn tram_setup(&self) -> u32 {
+        self.row(register::TRAM_SETUP).map_or(0, |row| row.value)
+    }
+
+    /// All the words, for a channel in this state.
+    pub fn filled(&self, channel: &Channel) -> Commands {
+        let mut commands = self.commands.clone();
+        for fill in &self.fills {
+            let word = fill.place.of(&mut commands);
+            *word = word.wrapping_add(fill.input.of(channel) & fill.mask);
         }
         commands
     }
 
-    /// Writes tables that repeat `commands` for ever.
-    fn tables(&mut self, mut commands: Vec<Command>) {
-        if commands.len() <= TABLE_COMMANDS {
-            // A full table needs no jump: the vendor's table for eight passes has none.
-            if commands.len() < TABLE_COMMANDS {
-                commands.push(Command::plain(JUMP | (commands.len() as u32).wrapping_neg() & JUMP_DISTANCE));
+    fn row(&self, register: u32) -> Option<StateRegister> {
+        self.state.iter().copied().find(|row| row.register == register)
+    }
+
+    /// Leaves a gap in the word that lies `back` words before the end so far.
+    fn fill(&mut self, back: usize, input: Input, mask: u32) {
+        let place = Place { in_memory: false, index: self.commands.words.len() - back };
+        self.fills.push(Fill { place, input, mask });
+    }
+
+    fn write(&mut self, register: u32, value: u32) {
+        host1x::incr(&mut self.commands.words, register, &[value]);
+    }
+
+    /// Writes those of `registers` that the program sets.
+    fn write_rows(&mut self, registers: &[u32]) {
+        for &register in registers {
+            if let Some(row) = self.row(register) {
+                self.write(register, row.value);
             }
-            return self.table(&commands, false);
         }
-        // Each table ends by fetching the words that write and start the next; the last fetches the first.
-        let parts: Vec<&[Command]> = commands.chunks(TABLE_COMMANDS - 1).collect();
-        let mut fetches = Vec::new();
-        let mut from = self.commands.memory.len();
-        for part in &parts {
-            let words = 1 + 2 * (part.len() + 1) + 2;
-            fetches.push(Command::fetch(FETCH_CODE, from, words));
-            from += words;
-        }
-        let table = |index: usize| [parts[index], &[fetches[(index + 1) % parts.len()]]].concat();
-        (0..parts.len()).for_each(|index| self.table(&table(index), true));
-        self.table(&table(0), false);
     }
 
-    /// Appends the words that write one table and start it.
-    fn table(&mut self, commands: &[Command], in_memory: bool) {
-        let words = if in_memory { &mut self.commands.memory } else { &mut self.commands.words };
-        let first = words.len() + 1;
-        let fetches = commands.iter().enumerate().filter(|(_, command)| command.from.is_some());
-        self.addresses.extend(fetches.map(|(entry, _)| Place { in_memory, index: first + 2 * entry + 1 }));
-        let encode = |command: &Command| [command.action, 4 * command.from.unwrap_or(0) as u32];
-        host1x::incr(words, TABLE, &commands.iter().flat_map(encode).collect::<Vec<_>>());
-        host1x::incr(words, SEQUENCER_START, &[0]);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The tables for passes of 1, 2, 3... EXECs, whose code is one word: the pass's number.
-    fn tables(reload_words: &[usize]) -> Relocatable {
-        let pass = |number| Pass { code: vec![0, 0, 1, number + 1, number], reloads: Vec::new() };
-        let passes: Vec<Pass> = (0..reload_words.len() as u32).map(pass).collect();
-        let mut uploads = Template { reload_words: reload_words.to_vec(), ..Template::default() };
-        uploads.commands.memory = vec![0; reload_words.iter().sum()];
-        let mut bind = Relocatable::default();
-        let commands = bind.lay_out(&passes, &uploads);
-        bind.tables(commands);
-        bind
+    /// Primitives in flight have their rows of the TRAM, so its division must not change under them.
+    fn wait(&mut self) {
+        host1x::nonincr(&mut self.commands.words, host1x::INCREMENT_SYNCPOINT, &[host1x::READS_DONE]);
+        self.fill(1, Input::Syncpoint, 0xff);
+        host1x::set_class(&mut self.commands.words, host1x::HOST_CLASS);
+        host1x::nonincr(&mut self.commands.words, host1x::WAIT_FROM_BASE, &[0]);
+        self.fill(1, Input::Wait, u32::MAX);
+        host1x::set_class(&mut self.commands.words, host1x::GR3D_CLASS);
     }
 
-    #[test]
-    fn two_passes_with_reloads_get_a_table_of_the_vendors_form() {
-        let bind = tables(&[9, 9]);
-        let expected = [
-            [0x1520_000e].as_slice(),
-            &[9, 0, 0x1000_0001, 72, 0x2000_2001, 0],
-            &[9, 36, 0x1000_0001, 76, 0x2000_4002, 0],
-            &[0x4000_001a, 0, 0x1503_0001, 0],
+    fn shared_state(&mut self, fragment: &FragmentProgram) {
+        let buffers = [
+            (state::parking_bytes(fragment) > 0).then_some((register::PARKING_ADDRESS, Input::Parking)),
+            (fragment.spill_slots > 0).then_some((register::SPILL_ADDRESS, Input::Spill)),
         ];
-        assert_eq!(bind.commands.words, expected.concat());
-        assert_eq!(bind.addresses.iter().map(|place| place.index).collect::<Vec<_>>(), [2, 4, 8, 10]);
+        // Both are written for every program, to undo what one that discards has cleared.
+        let tests = [(register::STENCIL_CONTROL, Input::Stencil), (register::DEPTH_CONTROL, Input::Depth)];
+        for (register, input) in buffers.into_iter().flatten().chain(tests) {
+            let (mask, value) = self.row(register).map_or((0, 0), |row| (row.mask, row.value));
+            self.write(register, value);
+            self.fill(1, input, !mask);
+        }
+        if state::reads_point_coord(fragment) {
+            host1x::incr(&mut self.commands.words, register::SPRITE_CORNERS, &[1f32.to_bits(), 0, 0, 0]);
+            self.fill(3, Input::MaxT, u32::MAX);
+            self.fill(1, Input::MinT, u32::MAX);
+        }
     }
 
-    #[test]
-    fn any_number_of_passes_run_in_order_and_repeat() {
-        for (count, reload) in (2..=33).flat_map(|count| [(count, 0), (count, 2)]) {
-            let Commands { words, memory } = tables(&vec![reload; count]).commands;
-            let (mut table, mut next, mut loaded, mut ran) = (&words[1..], 0, None, Vec::new());
-            while ran.len() < 2 * count {
-                let (action, address) = (table[2 * next], table[2 * next + 1] as usize / 4);
-                next = (next + 1) % TABLE_COMMANDS;
-                match action & !0xfff {
-                    FETCH_CODE if action & 0xfff == 1 => loaded = Some(memory[address]),
-                    FETCH_CODE => {
-                        let fetched = &memory[address..][..action as usize & 0xfff];
-                        assert_eq!(fetched[0], 0x1520_0000 | (fetched.len() as u32 - 3));
-                        assert!(fetched.ends_with(&[0x1503_0001, 0]));
-                        (table, next) = (&fetched[1..], 0);
-                    }
-                    RUN_AND_CONTINUE | RUN_LAST => ran.push((loaded.take().unwrap(), action)),
-                    JUMP => next = (next + 31 + action as usize) % TABLE_COMMANDS,
-                    other => assert_eq!(other, FETCH_UNIFORMS),
-                }
-            }
-            let run = |pass| if pass + 1 == count as u32 { RUN_LAST } else { RUN_AND_CONTINUE };
-            let once: Vec<_> = (0..count as u32).map(|pass| (pass, run(pass) | (pass + 1))).collect();
-            assert_eq!(ran, once.repeat(2), "{count} passes");
+    fn geometry(&mut self, vertex: &VertexProgram, link: &[[u32; 2]]) {
+        host1x::imm(&mut self.commands.words, register::VERTEX_CODE_INDEX, 0);
+        host1x::nonincr(&mut self.commands.words, register::VERTEX_CODE, vertex.code.as_flattened());
+        let links = self.row(register::LINK_SETUP).map_or(0, |row| row.value);
+        self.write(register::LINK_SETUP, LINK_SETUP_FIXED | links);
+        self.fill(1, Input::Culling, CULLING);
+        // Link programs from assembly text, and from release 0.1, can lack the flags.
+        let flagged = |&words| Instruction::decode(words).with_primitive_flags().encode().unwrap_or(words);
+        let link: Vec<u32> = link.iter().flat_map(flagged).collect();
+        host1x::incr(&mut self.commands.words, register::LINK_CODE, &link);
+        self.write_rows(&[
+            register::TRAM_SETUP,
+            register::VERTEX_IO,
+            register::POINT_SETUP,
+            register::POINT_SIZE,
+        ]);
+    }
+
+    fn fragment(&mut self, fragment: &FragmentProgram, uploads: &Template) {
+        self.write_rows(&[register::LATE_WRITES, register::SPILL_FORMAT, register::PIXEL_PACKET]);
+        let clear = |bind: &mut Bind, registers: &[u32]| {
+            registers.iter().for_each(|&register| host1x::imm(&mut bind.commands.words, register, 0));
+        };
+        if let [only] = &fragment.passes[..] {
+            clear(self, &[register::SEQUENCER_START, register::QUAD_COUNTER]);
+            self.write_rows(&[register::SEQUENCER_SETUP]);
+            clear(self, &[register::EXEC_COUNTER, register::MFU_COUNTER, register::PACKET_COUNTER]);
+            self.write(register::SEQUENCER_TABLE, RUN_ONLY | sequencer::execs(only));
+            self.write_rows(&[register::EXECS_BEFORE_STORE]);
+            self.commands.words.extend(&only.code[HEADER_WORDS..]);
+        } else {
+            clear(self, &[register::QUAD_COUNTER]);
+            self.write_rows(&[register::SEQUENCER_SETUP, register::EXECS_BEFORE_STORE]);
+            let fetch = self.lay_out(fragment, uploads);
+            host1x::incr(&mut self.commands.words, register::SEQUENCER_TABLE, &fetch);
+            self.fill(1, Input::Memory, u32::MAX);
+            clear(self, &[register::SEQUENCER_START]);
         }
+    }
+
+    /// Puts the code and the tables in memory after the reloads. Returns the command that fetches the first table.
+    fn lay_out(&mut self, fragment: &FragmentProgram, uploads: &Template) -> [u32; 2] {
+        let tables = Tables::new(&fragment.passes, &uploads.reload_words);
+        let memory = &mut self.commands.memory;
+        let code_start = memory.len();
+        fragment.passes.iter().for_each(|pass| memory.extend(&pass.code));
+        let tables_start = memory.len();
+        memory.extend(&tables.words);
+        for &(index, base) in &tables.addresses {
+            let start = match base {
+                Base::Reloads => 0,
+                Base::Code => code_start,
+                Base::Tables => tables_start,
+            };
+            let place = Place { in_memory: true, index: tables_start + index };
+            memory[place.index] += 4 * start as u32;
+            self.fills.push(Fill { place, input: Input::Memory, mask: u32::MAX });
+        }
+        [FETCH_CODE | tables.first_words as u32, 4 * tables_start as u32]
     }
 }

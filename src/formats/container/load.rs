@@ -4,9 +4,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::stored::{Stored, unseal};
 use super::{
-    CONSTANTS, Container, DEBUG, FORMATS, FRAGMENT, LINK, REFLECT, VERTEX, damaged, debug, elf, v1, validate,
-    views,
+    BIND, CONSTANTS, Container, DEBUG, FORMATS, FRAGMENT, LINK, REFLECT, VERTEX, damaged, debug, elf, v1,
+    validate, views,
 };
+use crate::formats::bind::table;
 use crate::model::diagnostic::Outcome;
 use crate::model::program::{FragmentProgram, Program, VertexProgram};
 
@@ -15,6 +16,10 @@ pub(super) fn program(container: &Container) -> Outcome<Program> {
     let section = container.section(REFLECT).ok_or_else(elf::other_elf)?;
     let stored: v1::Reflection = unseal(REFLECT, section.data())?;
     let [vertex_checksum, fragment_checksum, link_checksum] = stored.checksums;
+
+    if container.section(BIND).is_some_and(|section| !table::is_intact(section.data())) {
+        return Err(damaged(format_args!("`{BIND}` does not match its checksum")));
+    }
 
     let mut program = Program {
         interfaces: stored.interfaces.load(),

@@ -23,6 +23,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 pub use elf::Section;
 
+use crate::formats::bind::table;
 use crate::model::diagnostic::{Code, Diagnostic, Error};
 use crate::model::program::Program;
 use stored::Stored;
@@ -33,6 +34,8 @@ const LINK: &str = ".ar20.link";
 const REFLECT: &str = ".ar20.reflect";
 const CONSTANTS: &str = ".ar20.constants";
 const FORMATS: &str = ".ar20.formats";
+/// What the C runtime reads. It follows from the other sections.
+const BIND: &str = ".ar20.bind";
 const BUILD_ID: &str = ".note.gnu.build-id";
 /// Named like a DWARF section so that every tool's `--strip-debug` removes it.
 const DEBUG: &str = ".debug_ar20";
@@ -85,16 +88,32 @@ impl<'a> Container<'a> {
         elf::note_description(self.section(BUILD_ID)?.data())
     }
 
-    /// Removes the sections for which `keep` is false.
-    pub fn retain(&mut self, keep: impl FnMut(&Section<'a>) -> bool) {
-        self.sections.retain(keep);
+    /// Removes the sections for which `keep` is false. `.ar20.bind` goes with any code, of which it has a copy.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Section<'a>) -> bool) {
+        let removed: Vec<Section> = self.sections.extract_if(.., |section| !keep(section)).collect();
+        if removed.iter().any(|section| [VERTEX, FRAGMENT, LINK].contains(&section.name())) {
+            self.sections.retain(|section| section.name() != BIND);
+        }
+    }
+
+    /// Writes the words for the C runtime anew, which containers of release 0.1 lack. The other sections stay as they
+    /// are, and so does a container of one stage.
+    pub fn upgrade(&mut self) -> Result<(), Error> {
+        let program = self.program()?;
+        if program.is_linked() {
+            self.sections.retain(|section| section.name() != BIND);
+            let place = self.sections.iter().position(|section| section.name() == BUILD_ID);
+            self.sections
+                .insert(place.unwrap_or(self.sections.len()), Section::words(BIND, table::section(&program)));
+        }
+        Ok(())
     }
 
     /// The container with the section `name` alone, beside the reflection and build ID that make it valid.
     pub fn extract(&self, name: &str) -> Option<Self> {
         self.section(name)?;
         let mut part = self.clone();
-        part.retain(|section| [name, REFLECT, FORMATS, BUILD_ID].contains(&section.name()));
+        part.sections.retain(|section| [name, REFLECT, FORMATS, BUILD_ID].contains(&section.name()));
         Some(part)
     }
 
@@ -139,6 +158,7 @@ impl Program {
             sections.push(Section::words(CONSTANTS, stored::seal(&stored)));
         }
         sections.extend(formats.map(|formats| Section::words(FORMATS, formats)));
+        sections.extend(self.is_linked().then(|| Section::words(BIND, table::section(self))));
         sections.push(Section::build_id(BUILD_ID, &build_id));
         if !self.sources.files.is_empty() {
             dwarf::write(self, &mut sections);

@@ -4,16 +4,15 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Attribute, Constant, Descriptor, EntryPoint, Format, Fragment, Link, Load, Pass, Reflection, Sampler,
-    Source, Storage, Target, UniformScalar, Vertex,
+    Source, Storage, Target, UniformScalar, VERSION, Vertex, inputs,
 };
 use crate::formats::state;
 use crate::ir::Shader;
 use crate::model::format::{Layers, Surface};
-use crate::model::interface::{self, Binding, DriverValue, Layout, Scalar, Shape, Stage};
+use crate::model::interface::{self, Binding, DriverValue, Interface, Layout, Scalar, Shape, Stage};
 use crate::model::program::{FragmentProgram, LoadSource, Part, Program, UniformLoad, VertexProgram};
 use crate::model::resource::{Resource, ResourceKind};
 
-const VERSION: u32 = 1;
 const SCALAR_BYTES: u32 = 4;
 
 impl Program {
@@ -22,18 +21,27 @@ impl Program {
         let resolver = Resolver::new(self);
         let stages = self.vertex.as_ref().zip(self.fragment.as_ref()).filter(|_| self.is_linked());
         let state = stages.map(|(vertex, fragment)| state::registers(vertex, fragment, &self.link));
+        let interfaces =
+            [(Stage::Vertex, &self.interfaces.vertex), (Stage::Fragment, &self.interfaces.fragment)];
         Reflection {
+            modes: stages.map(|(vertex, fragment)| state::modes(vertex, fragment)).unwrap_or_default(),
+            host: interfaces
+                .iter()
+                .flat_map(|&(stage, it)| inputs::host_programs(stage, it, &resolver))
+                .collect(),
             vertex: self.vertex.as_ref().map(|vertex| resolver.vertex(vertex)),
             link: stages.map(|_| Link { code: self.link.as_flattened().to_vec() }),
             fragment: self.fragment.as_ref().map(|fragment| resolver.fragment(fragment)),
             state: state.into_iter().flatten().collect(),
-            ..Reflection::new("ar20-program", self.resources.clone())
+            ..Reflection::new("ar20-program", &interfaces, self.resources.clone())
         }
     }
 }
 
 impl Reflection {
-    fn new(format: &'static str, resources: Vec<Resource>) -> Self {
+    fn new(format: &'static str, interfaces: &[(Stage, &Interface)], mut resources: Vec<Resource>) -> Self {
+        // The indices mean nothing outside the program, and the JSON does not have them.
+        resources.iter_mut().flat_map(|resource| &mut resource.users).for_each(|user| user.1 = 0);
         Reflection {
             format,
             version: VERSION,
@@ -42,6 +50,13 @@ impl Reflection {
             link: None,
             fragment: None,
             state: Vec::new(),
+            modes: Vec::new(),
+            host: Vec::new(),
+            blocks: interfaces.iter().flat_map(|&(stage, it)| inputs::blocks(stage, it)).collect(),
+            specialization_constants: interfaces
+                .iter()
+                .flat_map(|&(stage, it)| inputs::constants(stage, it))
+                .collect(),
             resources,
             file: None,
         }
@@ -49,7 +64,10 @@ impl Reflection {
 
     pub(crate) fn of_shader(shader: &Shader, resources: Vec<Resource>) -> Self {
         let entry = EntryPoint { stage: shader.stage, name: shader.entry.clone() };
-        Reflection { entry: Some(entry), ..Reflection::new("ar20-module", resources) }
+        Reflection {
+            entry: Some(entry),
+            ..Reflection::new("ar20-module", &[(shader.stage, &shader.interface)], resources)
+        }
     }
 }
 
@@ -122,6 +140,9 @@ impl<'a> Resolver<'a> {
             uniforms: self.loads(&fragment.uniforms),
             samplers: samplers.collect(),
             spill_slots: fragment.spill_slots,
+            spill_bytes: state::spill_bytes(fragment),
+            parking_bytes: state::parking_bytes(fragment),
+            reads_point_coord: state::reads_point_coord(fragment),
             discards: fragment.discards,
             reads_destination: fragment.reads_destination,
             targets: targets(fragment),
@@ -141,7 +162,17 @@ impl<'a> Resolver<'a> {
         loads.iter().map(load).collect()
     }
 
-    fn source(&self, source: LoadSource) -> Source {
+    pub fn source(&self, source: LoadSource) -> Source {
+        let interfaces = &self.program.interfaces;
+        if let Some((wanted, step)) = interfaces.host_result(source) {
+            let uniforms = interfaces.vertex.uniforms.iter().chain(&interfaces.fragment.uniforms);
+            let programs = uniforms.filter_map(|uniform| match &uniform.binding {
+                Binding::Host { program } => Some(program),
+                _ => None,
+            });
+            let program = programs.take_while(|&program| !std::ptr::eq(program, wanted)).count() as u32;
+            return Source::Host { program, step };
+        }
         let driver = |driver, index| Source::Driver { driver, index };
         match source {
             LoadSource::Uniform(scalar) => Source::Uniform(self.uniform(scalar)),
@@ -157,6 +188,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// A scalar that the application supplies.
     pub fn uniform(&self, scalar: interface::UniformScalar) -> UniformScalar {
         let uniform = self.program.interfaces.uniform(scalar);
         let offset = |layout| byte_offset(&uniform.shape, layout, scalar.index);
@@ -174,18 +206,13 @@ impl<'a> Resolver<'a> {
             &Binding::SamplerState { image, sampler, location } => {
                 Storage::SamplerState { image: descriptor(image), sampler: sampler.map(descriptor), location }
             }
-            Binding::Host { .. } => Storage::Loose { location: None },
+            Binding::Host { .. } => unreachable!("nobody supplies the results of a host program"),
         };
         UniformScalar {
             name: uniform.name.clone(),
             index: scalar.index,
             stage: scalar.stage,
-            scalar: match uniform.shape.scalar {
-                Scalar::F32 => "f32",
-                Scalar::I32 => "i32",
-                Scalar::U32 => "u32",
-                Scalar::Bool => "bool",
-            },
+            scalar: scalar_name(uniform.shape.scalar),
             storage,
         }
     }
@@ -198,12 +225,18 @@ fn targets(fragment: &FragmentProgram) -> Vec<Target> {
     unusual.map(|(Surface { format, logic_op }, output)| Target { output, format, logic_op }).collect()
 }
 
-fn descriptor(interface::Descriptor { set, binding, element }: interface::Descriptor) -> Descriptor {
+pub(super) fn scalar_name(scalar: Scalar) -> &'static str {
+    super::SCALARS[scalar as usize]
+}
+
+pub(super) fn descriptor(
+    interface::Descriptor { set, binding, element }: interface::Descriptor,
+) -> Descriptor {
     Descriptor { set, binding, element }
 }
 
 /// Where the scalar with this flat index lies in its block.
-fn byte_offset(shape: &Shape, layout: &Layout, index: u32) -> u32 {
+pub(crate) fn byte_offset(shape: &Shape, layout: &Layout, index: u32) -> u32 {
     let components = u32::from(shape.components);
     let (row, column) = (index % components, index % shape.element_size() / components);
     let (strided, packed) = if layout.row_major && shape.columns > 1 { (row, column) } else { (column, row) };

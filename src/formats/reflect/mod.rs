@@ -1,14 +1,18 @@
 //! What a driver needs in order to bind a program, as data, as JSON and as text.
 //!
-//! The types here serialize to the JSON of `ar20c reflect --json`. A release may add fields and keys; a change
-//! to the meaning of one changes the JSON's `version`.
+//! The types here serialize to the JSON of `ar20c reflect --json`, and deserialize from it. A release may add fields
+//! and keys; a change to the meaning of one changes the JSON's `version`.
 
 mod build;
+mod inputs;
+mod json;
 mod lines;
 mod text;
 
-pub(crate) use build::Resolver;
-use serde::{Serialize, Serializer};
+pub(crate) use build::{Resolver, byte_offset};
+pub(crate) use json::SCALARS;
+use json::{Word, hex};
+use serde::{Deserialize, Serialize};
 
 use crate::formats::container::Container;
 use crate::model::diagnostic::Error;
@@ -16,7 +20,11 @@ use crate::model::format::{Comparison, LogicOp, SamplerFormat, TargetFormat};
 use crate::model::interface::Stage;
 
 pub use crate::formats::state::StateRegister;
+pub use crate::model::host::HostOp;
 pub use crate::model::resource::{Resource, ResourceKind};
+pub use inputs::{Block, HostProgram, HostStep, Member, SpecializationConstant};
+
+const VERSION: u32 = 1;
 
 /// The interface of a compiled program, or of a module that has not been compiled.
 ///
@@ -28,12 +36,15 @@ pub use crate::model::resource::{Resource, ResourceKind};
 ///     println!("feed {} to slot {}", attribute.name, attribute.slot);
 /// }
 /// assert!(reflection.to_json().contains(r#""format": "ar20-program""#));
+/// assert_eq!(serde_json::from_str::<ar20c::reflect::Reflection>(&reflection.to_json())?, reflection);
 /// # Ok(()) }
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reflection {
-    format: &'static str,
+    #[serde(deserialize_with = "json::word")]
+    format: Word,
+    #[serde(deserialize_with = "json::version")]
     version: u32,
     /// The entry point, for a module.
     #[serde(flatten)]
@@ -47,11 +58,23 @@ pub struct Reflection {
     /// The compiled fragment stage.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fragment: Option<Fragment>,
-    /// The register values that follow from a linked program.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// The registers that give the sizes of a linked program.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub state: Vec<StateRegister>,
+    /// The registers that depend on its kind: the sequencer's set-up, spills, `discard` and the point size.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub modes: Vec<StateRegister>,
+    /// What the binder computes for [`Source::Host`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub host: Vec<HostProgram>,
+    /// The layout of each uniform buffer, and of the push constants.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocks: Vec<Block>,
+    /// What `--spec` can set.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub specialization_constants: Vec<SpecializationConstant>,
     /// Each live input, output, uniform and sampler.
-    #[serde(serialize_with = "resource_rows")]
+    #[serde(with = "json::resources")]
     pub resources: Vec<Resource>,
     #[serde(flatten)]
     file: Option<File>,
@@ -81,13 +104,13 @@ impl Reflection {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct File {
     build_id: Option<String>,
     sections: Vec<SectionRow>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct SectionRow {
     name: String,
     address: u32,
@@ -95,11 +118,11 @@ struct SectionRow {
 }
 
 /// The entry point of a module.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
     /// Its stage.
-    #[serde(serialize_with = "stage_name")]
+    #[serde(with = "json::stage")]
     pub stage: Stage,
     /// Its name.
     #[serde(rename = "entry")]
@@ -107,11 +130,11 @@ pub struct EntryPoint {
 }
 
 /// The vertex stage.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Vertex {
     /// Four words an instruction, the most significant first.
-    #[serde(serialize_with = "hex_words")]
+    #[serde(with = "json::code")]
     pub code: Vec<u32>,
     /// What to feed to each attribute slot.
     pub attributes: Vec<Attribute>,
@@ -122,7 +145,7 @@ pub struct Vertex {
 }
 
 /// One vector of a vertex input.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attribute {
     /// The input's name; empty in a stripped module.
@@ -137,12 +160,12 @@ pub struct Attribute {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<u32>,
     /// `VertexIndex`, which the driver feeds as an attribute.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub builtin: Option<&'static str>,
+    #[serde(default, deserialize_with = "json::some_word", skip_serializing_if = "Option::is_none")]
+    pub builtin: Option<Word>,
 }
 
 /// One component of a vertex constant.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Constant {
     /// The constant, 0 to 255.
@@ -155,16 +178,16 @@ pub struct Constant {
 }
 
 /// The link program.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Link {
     /// Two words an instruction.
-    #[serde(serialize_with = "hex_words")]
+    #[serde(with = "json::code")]
     pub code: Vec<u32>,
 }
 
 /// The fragment stage.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fragment {
     /// In the order in which they run.
@@ -175,17 +198,26 @@ pub struct Fragment {
     pub samplers: Vec<Sampler>,
     /// The 20-bit spill slots that each pixel needs.
     pub spill_slots: u32,
+    /// The size of the buffer that holds them.
+    #[serde(default)]
+    pub spill_bytes: u32,
+    /// The size of the buffer in which pixels wait between passes.
+    #[serde(default)]
+    pub parking_bytes: u32,
+    /// Whether it reads `gl_PointCoord`, so that the corners of sprites must be set.
+    #[serde(default)]
+    pub reads_point_coord: bool,
     /// Whether the program can discard, so that depth and stencil must not be written early.
     pub discards: bool,
     /// Whether it loads the colour surface, as blending does.
     pub reads_destination: bool,
     /// The colour outputs that hold floats or go through a logic operation.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<Target>,
 }
 
 /// What the code expects of the surface of a colour output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Target {
     /// The colour output, 0 to 7.
@@ -198,18 +230,18 @@ pub struct Target {
 }
 
 /// One pass of a fragment program.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pass {
     /// One AR20-BIN block, header included.
-    #[serde(serialize_with = "hex_words")]
+    #[serde(with = "json::code")]
     pub code: Vec<u32>,
     /// Loads that the sequencer performs each time before the pass runs.
     pub reloads: Vec<Load>,
 }
 
 /// One fragment uniform register, or half of one.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Load {
     /// The register, 0 to 31.
@@ -222,7 +254,7 @@ pub struct Load {
 }
 
 /// How a value lies in a 20-bit register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Format {
@@ -235,7 +267,7 @@ pub enum Format {
 }
 
 /// Where a constant or a uniform register gets its value.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Source {
@@ -246,9 +278,19 @@ pub enum Source {
     Driver {
         /// `blend_color`, `depth_range`, `window_y_scale`, `window_y_offset`, `instance_index`,
         /// `base_vertex`, `base_instance` or `draw_index`.
-        driver: &'static str,
+        #[serde(deserialize_with = "json::word")]
+        driver: Word,
         /// The component.
         index: u8,
+    },
+    /// A value of a [`HostProgram`]. There is none unless `--host-uniforms` asks for them.
+    #[non_exhaustive]
+    Host {
+        /// The position of the program in [`Reflection::host`].
+        #[serde(rename = "host")]
+        program: u32,
+        /// The step.
+        step: u16,
     },
     /// A literal.
     #[non_exhaustive]
@@ -259,7 +301,7 @@ pub enum Source {
 }
 
 /// One scalar of a uniform, by name and by its place in the application's memory.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct UniformScalar {
     /// The uniform's name; empty in a stripped module.
@@ -268,10 +310,11 @@ pub struct UniformScalar {
     /// The scalar, counted flat: matrices by column, the last array index fastest, no padding.
     pub index: u32,
     /// The stage that declares it, which need not be the one that loads it.
-    #[serde(serialize_with = "stage_name")]
+    #[serde(with = "json::stage")]
     pub stage: Stage,
     /// `f32`, `i32`, `u32` or `bool`.
-    pub scalar: &'static str,
+    #[serde(deserialize_with = "json::word")]
+    pub scalar: Word,
     /// Where the application keeps it.
     #[serde(flatten)]
     pub storage: Storage,
@@ -292,7 +335,7 @@ impl UniformScalar {
 }
 
 /// Where the application keeps a scalar of a uniform.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "block", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Storage {
@@ -348,7 +391,7 @@ pub enum Storage {
 }
 
 /// A descriptor's place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Descriptor {
     /// The descriptor set.
@@ -360,13 +403,14 @@ pub struct Descriptor {
 }
 
 /// One texture unit.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sampler {
     /// The image's name; empty in a stripped module.
     pub name: String,
     /// `2d`, `cube` or `2d_array`.
-    pub kind: &'static str,
+    #[serde(deserialize_with = "json::word")]
+    pub kind: Word,
     /// The unit, 0 to 15.
     pub unit: u8,
     /// The image, or the combined image and sampler.
@@ -376,38 +420,22 @@ pub struct Sampler {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampler: Option<Descriptor>,
     /// What the texture must hold.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub format: SamplerFormat,
     /// The unit must take the nearest texel of the nearest level, whatever the sampler's filters are.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub unfiltered: bool,
     /// The unit must reach every level of the texture, even if the sampler uses no mipmaps.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub all_levels: bool,
     /// The comparison that the code makes in the place of a shadow sampler.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
     /// What the layers of a `2d_array` stand for: the `slices` of a 3D texture, or the `faces` of cube maps.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub layers: Option<&'static str>,
+    #[serde(default, deserialize_with = "json::some_word", skip_serializing_if = "Option::is_none")]
+    pub layers: Option<Word>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn hex_words<S: Serializer>(words: &[u32], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&words.iter().map(|word| hex(&word.to_le_bytes())).collect::<String>())
-}
-
-fn stage_name<S: Serializer>(stage: &Stage, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(stage.name())
-}
-
-fn resource_rows<S: Serializer>(resources: &[Resource], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(resources.iter().map(Resource::to_json))
 }

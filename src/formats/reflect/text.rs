@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{File, Format, Fragment, Load, Reflection, Source, Vertex};
+use super::{Block, File, Format, Fragment, Load, Reflection, Source, SpecializationConstant, Vertex};
 use crate::formats::table::Table;
 use crate::model::resource::{Resource, ResourceKind};
 
@@ -19,12 +19,17 @@ impl Display for Reflection {
         }));
         parts.extend(self.file.iter().map(sections));
         parts.push(titled("Resources", resources(&self.resources)));
+        if !self.specialization_constants.is_empty() {
+            parts.push(titled("Specialization constants", constants(&self.specialization_constants)));
+        }
+        parts.extend(self.blocks.iter().map(block));
+        parts.extend(self.host.iter().map(|host| format!("Host program: {} steps\n", host.steps.len())));
         parts.extend(self.vertex.iter().map(vertex));
         parts.extend(self.link.iter().map(|link| format!("Link: {} instructions\n", link.code.len() / 2)));
         parts.extend(self.fragment.iter().map(fragment));
         if !self.state.is_empty() {
             let mut table = Table::new(["register", "mask", "value"]);
-            for state in &self.state {
+            for state in self.state.iter().chain(&self.modes) {
                 table.row([&format!("{:#05x}", state.register), &word(state.mask), &word(state.value)]);
             }
             parts.push(titled("State", table));
@@ -77,12 +82,37 @@ fn resources(resources: &[Resource]) -> Table<5> {
     table
 }
 
+fn constants(constants: &[SpecializationConstant]) -> Table<6> {
+    let mut table = Table::new(["id", "name", "type", "stage", "default", "value"]);
+    for it in constants {
+        table.row([&it.id, &it.name, &it.scalar, &it.stage.name(), &it.default, &it.value]);
+    }
+    table
+}
+
+fn block(block: &Block) -> String {
+    let mut table = Table::new(["offset", "name", "strides"]).right_aligned(0..1);
+    for member in &block.members {
+        let elements = member.array_strides.iter().map(|stride| format!("{stride} an element"));
+        let vectors = if member.row_major { "row" } else { "column" };
+        let strides: Vec<_> =
+            elements.chain(member.matrix_stride.map(|it| format!("{it} a {vectors}"))).collect();
+        table.row([&member.offset, &member.name, &strides.join(", ")]);
+    }
+    let place = block.descriptor.map_or("Push constants".to_owned(), |at| {
+        let element = if at.element > 0 { format!(", element {}", at.element) } else { String::new() };
+        format!("Block at set {}, binding {}{element}", at.set, at.binding)
+    });
+    titled(&format!("{place}: {} bytes in the {} stage", block.size, block.stage.name()), table)
+}
+
 impl Display for Source {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Source::Uniform(scalar) if scalar.name.is_empty() => write!(out, "(unnamed) #{}", scalar.index),
             Source::Uniform(scalar) => write!(out, "{} #{}", scalar.name, scalar.index),
             Source::Driver { driver, index } => write!(out, "driver's {driver} #{index}"),
+            Source::Host { step, .. } => write!(out, "host step {step}"),
             Source::Bits { bits } => write!(out, "literal {bits:#x}"),
         }
     }
@@ -132,7 +162,9 @@ fn fragment(fragment: &Fragment) -> String {
         Some(format!("EXECs {}", header(ROWS_WORD + 1).sum::<u32>())),
         header(ROWS_WORD).next().map(|rows| format!("rows {rows}")),
         Some(format!("passes {}", fragment.passes.len())),
-        (fragment.spill_slots > 0).then(|| format!("spill slots {}", fragment.spill_slots)),
+        (fragment.spill_slots > 0)
+            .then(|| format!("spill slots {} in {} bytes", fragment.spill_slots, fragment.spill_bytes)),
+        (fragment.parking_bytes > 0).then(|| format!("parks in {} bytes", fragment.parking_bytes)),
         fragment.discards.then(|| "discards".to_owned()),
         fragment.reads_destination.then(|| "reads the target".to_owned()),
     ];
