@@ -44,6 +44,8 @@ mod testing;
 mod verify;
 
 pub use driver::{Compiler, Input};
+pub use formats::archive::Archive;
+pub use formats::c_structs::c_structs;
 pub use formats::container::{Container, Section};
 pub use formats::disasm::disassemble;
 pub use formats::{asm, bind, draw, reflect, stats};

@@ -9,11 +9,12 @@
 #[path = "../../src/bin/ar20c/bench/cases.rs"]
 mod cases;
 mod growing;
+#[path = "../../src/bin/ar20c/bench/strip.rs"]
 mod strip;
 
 use std::hint::black_box;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ar20c::{Compiler, Options};
 use criterion::{BenchmarkId, Criterion, Throughput};
@@ -22,6 +23,9 @@ use cases::Case;
 
 /// The number of taps in each shader of the growing series.
 const SIZES: [u32; 5] = [4, 12, 40, 120, 400];
+
+/// How many of the slowest cases are timed alone.
+const TAIL: usize = 3;
 
 fn main() {
     let mut criterion = Criterion::default()
@@ -35,18 +39,17 @@ fn main() {
     let mut cases = cases::find(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     cases.retain(|case| compile(&mut Compiler::new(), case).is_some() && case.parse().is_some());
     assert!(!cases.is_empty(), "{} has no module that compiles", folder.display());
-    let stripped: Vec<Case> = (cases.iter().cloned())
-        .map(|case| Case {
-            modules: case.modules.iter().map(|module| strip::debug(module)).collect(),
-            ..case
-        })
-        .collect();
+    let stripped: Vec<Case> = cases.iter().map(Case::stripped).collect();
 
     for (form, cases) in [("as-built", &cases), ("stripped", &stripped)] {
         let modules = cases.iter().map(|case| case.modules.len() as u64).sum();
         whole(&mut criterion, &format!("{form}/modules"), cases, modules);
         whole(&mut criterion, &format!("{form}/instructions"), cases, instructions(cases));
         passes(&mut criterion, &format!("{form}/passes"), cases);
+        for case in tail(cases) {
+            let (name, alone) = (format!("{form}/tail/{}", case.name), std::slice::from_ref(case));
+            whole(&mut criterion, &name, alone, instructions(alone));
+        }
         #[cfg(feature = "bench-naga")]
         beside_naga(&mut criterion, &format!("{form}/beside-naga"), cases);
     }
@@ -54,10 +57,25 @@ fn main() {
     criterion.final_summary();
 }
 
-/// From SPIR-V bytes to container bytes.
 fn compile(compiler: &mut Compiler, case: &Case) -> Option<Vec<u8>> {
-    let program = compiler.compile(&case.inputs(), &Options::default()).ok()?.output;
-    Some(compiler.write_container(&program))
+    case.compile(compiler, &Options::default()).ok()
+}
+
+/// The cases that take the most P, by the best of a few runs.
+fn tail(cases: &[Case]) -> Vec<&Case> {
+    fn best<T>(mut work: impl FnMut() -> T) -> f64 {
+        let once = |_| {
+            let start = Instant::now();
+            black_box(work());
+            start.elapsed().as_secs_f64()
+        };
+        (0..3).map(once).fold(f64::INFINITY, f64::min)
+    }
+    let mut compiler = Compiler::new();
+    let ratio = |case| (best(|| compile(&mut compiler, case)) / best(|| case.parse()), case);
+    let mut ranked: Vec<(f64, &Case)> = cases.iter().map(ratio).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.into_iter().take(TAIL).map(|(_, case)| case).collect()
 }
 
 fn compile_all(compiler: &mut Compiler, cases: &[Case]) {
@@ -82,8 +100,7 @@ fn whole(criterion: &mut Criterion, name: &str, cases: &[Case], elements: u64) {
 /// on just the modules that it reads, each as a program of its own.
 #[cfg(feature = "bench-naga")]
 fn beside_naga(criterion: &mut Criterion, name: &str, cases: &[Case]) {
-    let options = naga::front::spv::Options::default();
-    let read = |case: &Case| naga::front::spv::parse_u8_slice(&case.modules[0], &options).is_ok();
+    let read = Case::read_with_naga;
     let modules = cases.iter().flat_map(|case| &case.modules);
     let mut alone: Vec<Case> =
         modules.map(|module| Case { name: name.into(), modules: vec![module.clone()] }).collect();

@@ -12,11 +12,13 @@ use std::time::Duration;
 pub(crate) use session::{Session, Stopped};
 
 use crate::formats::reflect::Reflection;
+use crate::frontend::lift;
+use crate::frontend::read::Module;
 use crate::ir::trace::Trace;
 pub(crate) use crate::model::compiled::Compiled;
 use crate::model::diagnostic::Error;
 use crate::model::interface::Stage;
-use crate::model::options::Options;
+use crate::model::options::{Options, Specialization};
 use crate::model::program::Program;
 
 /// One SPIR-V module, in either byte order.
@@ -37,6 +39,15 @@ impl<'a> Input<'a> {
     #[must_use]
     pub fn for_stage(self, stage: Stage) -> Self {
         Input { stage: Some(stage), ..self }
+    }
+
+    /// Whether `given` would set a specialization constant of this module. A damaged module has none.
+    pub fn has_constant(&self, given: &Specialization) -> bool {
+        let is_meant = |stage| [self.stage, given.stage].iter().flatten().all(|&wanted| wanted == stage);
+        Module::parse(self.spirv).is_ok_and(|module| {
+            module.entry_points.iter().any(|point| is_meant(point.stage))
+                && lift::has_constant(&module, &given.constant)
+        })
     }
 }
 

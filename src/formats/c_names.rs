@@ -1,5 +1,7 @@
 //! Which names a generated header may define, so that it compiles as C and as C++.
 
+use std::collections::BTreeSet;
+
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 
 /// The keywords of C23 and C++26, and those of GNU C. The ones that start like `_Bool` are reserved anyway.
@@ -75,6 +77,19 @@ pub(crate) fn check_symbol(name: &str) -> Outcome<()> {
     let Some(cause) = cause else { return Ok(()) };
     let error = Diagnostic::error(Code::BadOption, format!("`{}` {cause}", name.escape_debug()));
     Err(error.help("give the program another name, such as `sprite_program`").into())
+}
+
+/// A valid name that is as like `name` as can be and not yet among `taken`, to which it is added.
+pub(crate) fn identifier(name: &str, taken: &mut BTreeSet<String>) -> String {
+    let word = name.replace(|c| !is_word(c), "_");
+    let separator = if word.starts_with('_') { "" } else { "_" };
+    let mut repairs = [word.clone(), format!("{word}_")].into_iter();
+    let valid = repairs.find(|name| fault(name).is_none()).unwrap_or(format!("m{separator}{word}"));
+    let mut numbered = (taken.len() + 1..).map(|number| format!("{valid}_{number}"));
+    let free = if taken.contains(&valid) { numbered.find(|name| !taken.contains(name)) } else { None };
+    let free = free.unwrap_or(valid);
+    taken.insert(free.clone());
+    free
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
 //! What is read or written of a finished program.
 
+pub(crate) mod archive;
 pub mod asm;
 pub mod bind;
 pub(crate) mod c_names;
+pub(crate) mod c_structs;
 pub(crate) mod cgbin;
 pub(crate) mod container;
 pub(crate) mod disasm;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, modules};
+use crate::sandbox::{Sandbox, modules, testdata};
 
 fn add_pair(sandbox: &Sandbox, stem: &str, shader: &str) {
     fs::create_dir_all(sandbox.path(&format!("{stem}x")).parent().unwrap()).unwrap();
@@ -14,7 +14,7 @@ fn add_pair(sandbox: &Sandbox, stem: &str, shader: &str) {
     }
 }
 
-fn summary(sandbox: &Sandbox, status: i32, arguments: &str) -> String {
+pub fn summary(sandbox: &Sandbox, status: i32, arguments: &str) -> String {
     let stderr = sandbox.stderr(status, &format!("ar20c build {arguments}"));
     stderr
         .lines()
@@ -112,6 +112,134 @@ fn a_pipeline_file_gives_what_its_options_give() {
     );
     sandbox.ok("ar20c compile v.spv f.spv --clip-z zero-to-one --color-mask RGB -o p.ar20");
     assert_eq!(sandbox.read("out/ui.ar20"), sandbox.read("p.ar20"));
+}
+
+fn masking(vertex: &str, fragment: &str) -> String {
+    let file = json!({"GraphicsPipelineState": {
+        "ShaderFileNames": [{"stage": 1, "filename": vertex}, {"stage": 16, "filename": fragment}],
+        "GraphicsPipeline": {"pColorBlendState": {"pAttachments": [{"colorWriteMask": 7}]}},
+    }});
+    file.to_string()
+}
+
+#[test]
+fn a_pipeline_file_in_a_folder_is_not_passed_over() {
+    let sandbox = Sandbox::with("sprite");
+    for stem in ["in/a.", "in/b/", "in/c."] {
+        add_pair(&sandbox, stem, "sprite");
+    }
+    sandbox.write("in/shared.frag.spv", sandbox.read("f.spv"));
+    sandbox.write("in/a.json", masking("a.vert.spv", "a.frag.spv"));
+    sandbox.write("in/b.json", masking("b/vert.spv", "b/frag.spv"));
+    sandbox.write("in/d.json", masking("c.vert.spv", "shared.frag.spv"));
+    sandbox.write("in/c.json", r#"{"clear": [0, 0, 0, 1]}"#);
+    assert_eq!(summary(&sandbox, 0, "in in/a.json --out out -Werror"), "4 built, 0 up to date, 0 failed");
+    sandbox.ok("ar20c compile v.spv f.spv --clip-z zero-to-one --color-mask RGB -o masked.ar20");
+    sandbox.ok("ar20c compile in/d.json -o compiled.ar20");
+    for output in ["out/a.ar20", "out/b.ar20", "out/d.ar20", "compiled.ar20"] {
+        assert_eq!(sandbox.read(output), sandbox.read("masked.ar20"), "{output}");
+    }
+    assert_ne!(sandbox.read("out/c.ar20"), sandbox.read("masked.ar20"));
+
+    sandbox.write("in/d.json", masking("c.vert.spv", "c.frag.spv"));
+    assert!(
+        sandbox
+            .stderr(0, "ar20c build in --out out")
+            .contains("c.ar20 is built without the state in in/d.json")
+    );
+    sandbox.write("in/a.json", masking("a.vert.spv", "a.frag.spv") + ",");
+    assert_eq!(summary(&sandbox, 1, "in --out out"), "0 built, 3 up to date, 1 failed");
+}
+
+#[test]
+fn a_constant_is_set_where_there_is_one() {
+    let sandbox = Sandbox::with("blur");
+    add_pair(&sandbox, "in/blur.", "blur");
+    add_pair(&sandbox, "in/sprite.", "sprite");
+    for slip in ["RADIOS=1", "vertex:RADIUS=1"] {
+        assert!(
+            sandbox.stderr(1, &format!("ar20c build in --out out --spec {slip}")).contains("constant `RAD")
+        );
+    }
+    assert!(!sandbox.path("out").exists());
+    sandbox.ok("ar20c build in --out out --spec RADIUS=0");
+    assert_eq!(summary(&sandbox, 0, "in --out out --spec RADIUS=1"), "1 built, 1 up to date, 0 failed");
+    sandbox.ok("ar20c compile v.spv f.spv --spec RADIUS=1 -o p.ar20");
+    assert_eq!(sandbox.read("out/blur.ar20"), sandbox.read("p.ar20"));
+}
+
+#[cfg(unix)]
+#[test]
+fn builds_into_one_folder_lose_no_entry() {
+    let sandbox = Sandbox::with("sprite");
+    (0..6).for_each(|index| add_pair(&sandbox, &format!("in{index}/{index}."), "sprite"));
+    // Held here, the folder's lock keeps each build from its entry until all have read the empty manifest.
+    fs::create_dir(sandbox.path("out")).unwrap();
+    let folder = fs::File::open(sandbox.path("out")).unwrap();
+    rustix::fs::flock(&folder, rustix::fs::FlockOperation::LockExclusive).unwrap();
+    let start = |index| {
+        let mut command = sandbox.command(&format!("ar20c build in{index} --out out"));
+        command.stderr(std::process::Stdio::null()).spawn().unwrap()
+    };
+    let mut builds: Vec<_> = (0..6).map(start).collect();
+    for (index, build) in builds.iter_mut().enumerate() {
+        while !sandbox.path(&format!("out/{index}.ar20")).exists() {
+            assert!(build.try_wait().unwrap().is_none());
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    }
+    assert!(!sandbox.path("out/.ar20c-manifest").exists());
+    drop(folder);
+    assert!(builds.iter_mut().all(|build| build.wait().unwrap().success()));
+    assert_eq!(summary(&sandbox, 0, "in0 in1 in2 in3 in4 in5 --out out"), "0 built, 6 up to date, 0 failed");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn another_compiler_of_the_same_version_builds_again() {
+    let sandbox = Sandbox::with("sprite");
+    add_pair(&sandbox, "in/a.", "sprite");
+    sandbox.ok("ar20c build in --out out");
+    // Other processes write the copy: one that this process had open could not be run while another test forks.
+    let shell = |script| {
+        assert!(
+            sandbox.command("sh -c").args([script, env!("CARGO_BIN_EXE_ar20c")]).status().unwrap().success()
+        )
+    };
+    shell("cp \"$0\" copy");
+    assert!(sandbox.stderr(0, "./copy build in --out out --verify").starts_with("0 built"));
+    shell("echo >>copy");
+    assert!(sandbox.stderr(0, "./copy build in --out out --verify").starts_with("1 built"));
+}
+
+#[test]
+fn a_released_manifest_opens_and_keeps_its_other_entries() {
+    // Release 0.1.0 wrote it for `sprite` and `lit`.
+    let released = fs::read_to_string(testdata("builds/manifest-v1")).unwrap();
+    let sandbox = Sandbox::with("sprite");
+    add_pair(&sandbox, "in/sprite.", "sprite");
+    fs::create_dir(sandbox.path("out")).unwrap();
+    sandbox.write("out/.ar20c-manifest", &released);
+    assert_eq!(summary(&sandbox, 0, "in --out out"), "1 built, 0 up to date, 0 failed");
+    let now = sandbox.text("out/.ar20c-manifest");
+    assert_eq!((now.lines().count(), released.lines().filter(|line| now.contains(line)).count()), (3, 2));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_that_leads_to_an_input_or_another_output_stops_the_whole_build() {
+    let sandbox = Sandbox::with("sprite");
+    add_pair(&sandbox, "in/a.", "sprite");
+    add_pair(&sandbox, "in/b.", "sprite");
+    fs::create_dir(sandbox.path("out")).unwrap();
+    for (target, cause) in [("../in/a.frag.spv", "would replace an input"), ("a.ar20", "same file")] {
+        std::os::unix::fs::symlink(target, sandbox.path("out/b.ar20")).unwrap();
+        assert!(sandbox.stderr(2, "ar20c build in --out out").contains(cause));
+        fs::remove_file(sandbox.path("out/b.ar20")).unwrap();
+    }
+    sandbox.exits(2, "ar20c build in --out out --archive out/a.ar20");
+    sandbox.exits(2, "ar20c build in --out out --depfile in/b.vert.spv");
+    assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 0);
 }
 
 #[cfg(unix)]

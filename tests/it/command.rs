@@ -74,12 +74,18 @@ fn a_closed_pipe_is_a_clean_error() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_full_disk_is_a_clean_error() {
+fn a_write_that_fails_halfway_is_a_clean_error() {
     let sandbox = Sandbox::with("sprite");
-    let full = File::options().write(true).open("/dev/full").unwrap();
-    let output = sandbox.command("ar20c compile f.spv -o -").stdout(full).output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("No space left"));
+    sandbox.write("old", "old");
+    for output in ["old", "- >new"] {
+        // A limit on the size of files stands in for a full disk.
+        let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" compile f.spv -o {output}");
+        let run = sandbox.command("sh -c").args([&script, env!("CARGO_BIN_EXE_ar20c")]).output().unwrap();
+        assert_eq!(run.status.code(), Some(1));
+        assert!(String::from_utf8_lossy(&run.stderr).contains("File too large"));
+    }
+    assert_eq!(sandbox.text("old"), "old");
+    assert_eq!(std::fs::read_dir(sandbox.path("")).unwrap().count(), 4);
 }
 
 #[test]
@@ -181,6 +187,10 @@ fn bench_times_each_pair_and_skips_what_does_not_compile() {
         (&2.into(), &"bad.spv".into())
     );
     assert_eq!(report["summary"]["median"], report["cases"][0]["ratio"]);
+    let (case, stripped) = (&report["cases"][0], &report["cases"][0]["stripped"]);
+    assert!(stripped["instructions"].as_u64().unwrap() < case["instructions"].as_u64().unwrap());
+    assert_eq!(report["stripped_summary"]["median"], stripped["ratio"]);
+    assert_eq!(report["summary"]["slowest"][0]["name"], "deep/a");
     assert!(sandbox.ok("ar20c bench deep --repeat 1").contains("geometric mean"));
 }
 

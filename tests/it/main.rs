@@ -4,13 +4,15 @@ mod buffers;
 mod build;
 mod command;
 mod container;
+mod depfile;
 mod devices;
 mod elf_tools;
 mod link;
 mod machine_code;
 mod outputs;
+mod project;
 mod sandbox;
 mod stats;
-#[path = "../../benches/throughput/strip.rs"]
+#[path = "../../src/bin/ar20c/bench/strip.rs"]
 mod strip;
 mod textures;

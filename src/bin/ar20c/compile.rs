@@ -1,23 +1,26 @@
-//! `ar20c compile`: SPIR-V modules to a program.
+//! `ar20c compile`: GLSL or SPIR-V shaders to a program.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ar20c::{Compiler, Diagnostic, Error, Input, Stage};
+use ar20c::{Compiler, Diagnostic, Error, Input, Options, Stage};
 use clap::builder::PossibleValuesParser;
 
+use crate::depfile::{DepfileOptions, Rule};
 use crate::emit::{Form, Request};
 use crate::files;
 use crate::options::CompileOptions;
 use crate::report::{Failure, Outcome, Reporter};
+use crate::sources::{GlslOptions, Plan};
 
 const COMPILER_WORK: &str = "Compiler work";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A vertex module, a fragment module or both, in any order; `-` is standard input
-    #[arg(value_name = "INPUT.spv", required_unless_present = "list_passes")]
+    /// A vertex shader, a fragment shader or both, as SPIR-V or as GLSL in NAME.vert and NAME.frag; or a pipeline file,
+    /// NAME.json. `-` is standard input
+    #[arg(value_name = "INPUT", required_unless_present = "list_passes")]
     inputs: Vec<PathBuf>,
 
     /// Where to write the result; `-` is standard output
@@ -32,7 +35,7 @@ pub struct Args {
     #[arg(long)]
     stage: Option<Stage>,
 
-    /// The C name of the program, for `--emit c`
+    /// The C name of the program, for `--emit c` and `--emit structs`
     #[arg(long, value_name = "NAME", default_value = "ar20_shader")]
     symbol: String,
 
@@ -54,6 +57,12 @@ pub struct Args {
     time_passes: bool,
 
     #[command(flatten)]
+    depfile: DepfileOptions,
+
+    #[command(flatten)]
+    glsl: GlslOptions,
+
+    #[command(flatten)]
     options: CompileOptions,
 }
 
@@ -71,22 +80,28 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
         );
     };
     args.check(output)?;
-    let modules = files::Modules::read(&args.inputs)?;
+    let plan = Plan::of_arguments(&args.inputs, &args.glsl, args.options.to_options())?;
+    reporter.diagnostics(&plan.warnings);
+    let modules = plan.load()?;
 
     let mut compiler = Compiler::new();
     args.print_after.iter().for_each(|pass| compiler.print_after(pass));
     if args.time_passes {
         compiler.time_passes();
     }
-    let mut warnings = Vec::new();
-    let outputs = args.compile(&mut compiler, &modules.inputs(), output, &mut warnings);
+    let (options, mut warnings) = (modules.options(&plan.options), modules.warnings.clone());
+    let outputs = args.compile(&mut compiler, &modules.inputs(), &options, output, &mut warnings);
     reporter.diagnostics(&warnings);
     // The dumps matter most when a pass has failed.
     reporter.text(&compiler.take_dumps());
     if args.time_passes {
         reporter.text(&time_report(&compiler.take_times()));
     }
-    let outputs = outputs.map_err(|error| files::about(&args.inputs[0], error))?;
+    let mut outputs = outputs.map_err(|error| files::about(&args.inputs[0], error))?;
+    let prerequisites = plan.named_files().chain(&modules.included).cloned().collect();
+    outputs.extend(
+        args.depfile.render(&[Rule { targets: vec![output.to_owned()], prerequisites }], &args.inputs)?,
+    );
     if args.emit == Form::Asm {
         files::keep_inputs([], outputs.iter().map(|(path, _)| path))?;
         files::create_folder(output)?;
@@ -104,7 +119,8 @@ impl Args {
         } else if self.emit == Form::Asm && files::is_stream(output) {
             "`--emit asm` writes several files, so OUT must be a folder"
         } else {
-            return files::keep_inputs(&self.inputs, self.output.iter().chain(&self.line_map));
+            let outputs = [&self.output, &self.line_map, &self.depfile.depfile];
+            return files::keep_inputs(&self.inputs, outputs.into_iter().flatten());
         };
         Err(Failure::Usage(conflict.to_owned()))
     }
@@ -113,22 +129,22 @@ impl Args {
         &self,
         compiler: &mut Compiler,
         inputs: &[Input],
+        options: &Options,
         to: &Path,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Outputs, Error> {
-        let options = self.options.to_options();
         let mut request = Request { form: self.emit, stage: self.stage, symbol: &self.symbol };
         if self.emit.is_compiled_alone() {
-            request.stage = self.stage.or_else(|| Compiler::new().check(inputs, &options).ok()?.output.pop());
+            request.stage = self.stage.or_else(|| Compiler::new().check(inputs, options).ok()?.output.pop());
         }
         let mut line_map = None;
         let parts = if self.emit == Form::Ir {
-            request.ir(compiler, inputs, &options, warnings)?
+            request.ir(compiler, inputs, options, warnings)?
         } else {
-            let compiled = compiler.compile(inputs, &request.options(&options))?;
+            let compiled = compiler.compile(inputs, &request.options(options))?;
             warnings.extend(compiled.warnings);
             line_map = self.line_map.clone().map(|path| (path, (compiled.output.line_map() + "\n").into()));
-            request.render(compiler, &compiled.output, &options, warnings)?
+            request.render(compiler, &compiled.output, options, warnings)?
         };
         let path = |file: Option<&str>| file.map_or(to.to_owned(), |file| to.join(file));
         Ok(parts.into_iter().map(|(file, bytes)| (path(file), bytes)).chain(line_map).collect())

@@ -15,6 +15,8 @@ pub enum Form {
     C,
     /// One stage, compiled alone, in the vendor compiler's container
     Cgbin,
+    /// A C header with a struct for each uniform block
+    Structs,
     /// The IR as text, for modules of any stage
     Ir,
 }
@@ -82,6 +84,7 @@ impl Request<'_> {
             Form::Elf => compiler.write_container(program),
             Form::Bin => self.bare_code(program).ok_or_else(|| self.no_such_stage())?,
             Form::C => program.to_c_header(self.symbol)?.into(),
+            Form::Structs => ar20c::c_structs([(self.symbol, program)])?.into(),
             Form::Cgbin => {
                 let cgbin = program.to_cgbin(options)?;
                 warnings.extend(cgbin.warnings);

@@ -6,6 +6,7 @@ mod build;
 mod check;
 mod compile;
 mod completions;
+mod depfile;
 mod disasm;
 mod emit;
 mod files;
@@ -14,9 +15,11 @@ mod link;
 mod man;
 mod objcopy;
 mod options;
+mod project;
 mod reflect;
 mod report;
 mod run;
+mod sources;
 mod stats;
 
 use std::process::ExitCode;
@@ -44,15 +47,17 @@ struct Cli {
     message_format: MessageFormat,
 }
 
+// Deferred, since describing the options of every subcommand costs as much as a small compile.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
-    /// Compile SPIR-V modules to a program
+    /// Compile GLSL or SPIR-V shaders to a program
     Compile(compile::Args),
     /// Join two stages that were compiled alone
     Link(link::Args),
     /// Check the interfaces of modules of any stages, without compiling them
     Check(check::Args),
-    /// Compile many pipelines in one run
+    /// Compile a project, or many pipelines, in one run
     Build(build::Args),
     /// Print the interface of a container or of a SPIR-V module
     Reflect(reflect::Args),
@@ -101,4 +106,19 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let reporter = Reporter::new(cli.message_format);
     reporter.finish(|| cli.command.run(&reporter))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    /// A doc comment on a struct of arguments would take the place of a deferred subcommand's description.
+    #[test]
+    fn each_subcommand_keeps_its_description() {
+        let mut built = super::Cli::command();
+        built.build();
+        for deferred in super::Cli::command().get_subcommands() {
+            assert_eq!(built.find_subcommand(deferred.get_name()).unwrap().get_about(), deferred.get_about());
+        }
+    }
 }

@@ -7,7 +7,7 @@ use clap::builder::TypedValueParser;
 /// A name and a value for [`Options::set`].
 type Setting = (&'static str, String);
 
-/// What selects the code in a module.
+// What selects the code in a module.
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Modules")]
 pub struct ModuleOptions {
@@ -28,7 +28,7 @@ pub struct ModuleOptions {
     allowed: Vec<Setting>,
 }
 
-/// What shapes the machine code.
+// What shapes the machine code.
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Code generation")]
 pub struct CompileOptions {
@@ -67,7 +67,7 @@ pub struct CompileOptions {
     module: ModuleOptions,
 }
 
-/// Pipeline state that AR20 has no unit for, and so takes in its programs.
+// Pipeline state that AR20 has no unit for, and so takes in its programs.
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Pipeline state")]
 struct StateOptions {
@@ -164,18 +164,23 @@ fn options_with<'a>(
 impl ModuleOptions {
     /// The library's options, with the default for all others.
     pub fn to_options(&self) -> Options {
+        self.over(Options::default())
+    }
+
+    fn over(&self, options: Options) -> Options {
         let settings = self.entries.iter().chain(&self.specializations).chain(&self.allowed);
-        options_with(
-            Options::default(),
-            settings,
-            &[(self.warnings.is_some(), "warnings-are-errors", "true")],
-        )
+        options_with(options, settings, &[(self.warnings.is_some(), "warnings-are-errors", "true")])
     }
 }
 
 impl CompileOptions {
     /// The library's options.
     pub fn to_options(&self) -> Options {
+        self.over(Options::default())
+    }
+
+    /// `options` with those that the command line gives.
+    pub fn over(&self, options: Options) -> Options {
         let state = &self.state;
         let settings = [
             self.level.as_slice(),
@@ -204,6 +209,6 @@ impl CompileOptions {
             (self.verify, "verify", "true"),
             (state.pragmas, "pragmas", "true"),
         ];
-        options_with(self.module.to_options(), settings.into_iter().flatten(), &switches)
+        options_with(self.module.over(options), settings.into_iter().flatten(), &switches)
     }
 }

@@ -23,7 +23,7 @@ static PANIC_PLACE: OnceLock<String> = OnceLock::new();
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 /// Why a subcommand stopped.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Failure {
     /// The library refused the input.
     Refused(Error),

@@ -105,6 +105,19 @@ impl Diagnostic {
         Diagnostic { module: Some(module.into()), ..self }
     }
 
+    /// Places it at a byte offset in the text of the file called `name`.
+    #[must_use]
+    pub fn in_text(self, name: &str, text: &str, offset: usize) -> Self {
+        let before = text.get(..offset).unwrap_or(text);
+        let start = before.rfind('\n').map_or(0, |end| end + 1);
+        let place = Place {
+            column: Some(before[start..].chars().count() as u32 + 1),
+            excerpt: text[start..].lines().next().map(str::to_owned),
+            ..Place::new(name, before.matches('\n').count() as u32 + 1)
+        };
+        Diagnostic { place: Some(place), ..self.in_module(name) }
+    }
+
     /// Adds a line of background.
     #[must_use]
     pub fn note(mut self, note: impl Into<String>) -> Self {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ar20c::Input;
+use ar20c::{Compiler, Error, Input, Options};
 use rspirv::binary::{Consumer, ParseAction};
 use rspirv::dr;
 
@@ -16,11 +16,33 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn inputs(&self) -> Vec<Input<'_>> {
+    fn inputs(&self) -> Vec<Input<'_>> {
         self.modules.iter().map(|module| Input::new(&self.name, module)).collect()
     }
 
+    /// The case without its debug information. Its modules are ones that [`Case::parse`] takes.
+    pub fn stripped(&self) -> Case {
+        Case {
+            name: self.name.clone(),
+            modules: self.modules.iter().map(|it| super::strip::debug(it)).collect(),
+        }
+    }
+
+    /// From SPIR-V bytes to container bytes. This and `parse` are never inlined, so that a profiler can count them.
+    #[inline(never)]
+    pub fn compile(&self, compiler: &mut Compiler, options: &Options) -> Result<Vec<u8>, Error> {
+        compiler.compile(&self.inputs(), options).map(|compiled| compiler.write_container(&compiled.output))
+    }
+
+    /// Whether naga's SPIR-V reader takes every module. It refuses combined image samplers and some debug information.
+    #[cfg(feature = "bench-naga")]
+    pub fn read_with_naga(&self) -> bool {
+        let options = naga::front::spv::Options::default();
+        self.modules.iter().all(|module| naga::front::spv::parse_u8_slice(module, &options).is_ok())
+    }
+
     /// Runs rspirv's streaming parser over the modules and returns their instruction count, unless it rejects one.
+    #[inline(never)]
     pub fn parse(&self) -> Option<u64> {
         let mut counter = Counter(0);
         self.modules.iter().try_for_each(|module| rspirv::binary::parse_bytes(module, &mut counter)).ok()?;

@@ -4,6 +4,7 @@
 //! process, which makes figures from different machines comparable.
 
 mod cases;
+mod strip;
 mod summary;
 
 use std::hint::black_box;
@@ -38,17 +39,28 @@ pub struct Args {
     options: CompileOptions,
 }
 
-/// The times of one case, in microseconds.
 #[derive(Serialize)]
 struct Measured {
     name: String,
     modules: usize,
+    #[serde(flatten)]
+    as_built: Times,
+    /// Without debug information, which adds more to P than to a compile.
+    stripped: Times,
+}
+
+/// The times of one case in one form, in microseconds.
+#[derive(Serialize)]
+struct Times {
     instructions: u64,
     parse_us: f64,
     /// From SPIR-V bytes to container bytes.
     compile_us: f64,
     /// `compile_us` in P.
     ratio: f64,
+    /// naga's SPIR-V reader, if this build has it and it takes the modules.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    naga_us: Option<f64>,
     /// In the order of [`Compiler::passes`].
     #[serde(serialize_with = "summary::by_pass")]
     passes_us: Vec<f64>,
@@ -87,14 +99,16 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
 }
 
 fn measure(case: &Case, options: &Options, repeat: u32) -> Result<Option<Measured>, Error> {
-    let inputs = case.inputs();
-    let compile = |compiler: &mut Compiler| {
-        compiler.compile(&inputs, options).map(|compiled| compiler.write_container(&compiled.output))
-    };
+    let Some(as_built) = measure_form(case, options, repeat)? else { return Ok(None) };
+    let Some(stripped) = measure_form(&case.stripped(), options, repeat)? else { return Ok(None) };
+    Ok(Some(Measured { name: case.name.clone(), modules: case.modules.len(), as_built, stripped }))
+}
+
+fn measure_form(case: &Case, options: &Options, repeat: u32) -> Result<Option<Times>, Error> {
     // The whole is timed apart from its passes, so that it does not pay for their clocks.
     let (mut plain, mut timed) = (Compiler::new(), Compiler::new());
     timed.time_passes();
-    compile(&mut plain)?;
+    case.compile(&mut plain, options)?;
     // rspirv panics on some modules that it should only reject.
     let Ok(Some(instructions)) = panic::catch_unwind(|| case.parse()) else { return Ok(None) };
 
@@ -102,14 +116,25 @@ fn measure(case: &Case, options: &Options, repeat: u32) -> Result<Option<Measure
     let mut passes_us = vec![f64::INFINITY; Compiler::passes().count()];
     for _ in 0..repeat {
         parse_us = parse_us.min(time(|| case.parse()));
-        compile_us = compile_us.min(time(|| compile(&mut plain)));
-        compile(&mut timed)?;
+        compile_us = compile_us.min(time(|| case.compile(&mut plain, options)));
+        case.compile(&mut timed, options)?;
         for (least, (_, taken)) in passes_us.iter_mut().zip(timed.take_times()) {
             *least = least.min(microseconds(taken));
         }
     }
-    let (name, modules, ratio) = (case.name.clone(), case.modules.len(), compile_us / parse_us);
-    Ok(Some(Measured { name, modules, instructions, parse_us, compile_us, ratio, passes_us }))
+    let (ratio, naga_us) = (compile_us / parse_us, measure_naga(case, repeat));
+    Ok(Some(Times { instructions, parse_us, compile_us, ratio, naga_us, passes_us }))
+}
+
+#[cfg(feature = "bench-naga")]
+fn measure_naga(case: &Case, repeat: u32) -> Option<f64> {
+    let is_read = panic::catch_unwind(|| case.read_with_naga()).unwrap_or(false);
+    is_read.then(|| (0..repeat).map(|_| time(|| case.read_with_naga())).fold(f64::INFINITY, f64::min))
+}
+
+#[cfg(not(feature = "bench-naga"))]
+fn measure_naga(_: &Case, _: u32) -> Option<f64> {
+    None
 }
 
 fn time<T>(work: impl FnOnce() -> T) -> f64 {

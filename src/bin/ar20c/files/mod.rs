@@ -8,11 +8,11 @@ mod output;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use ar20c::{Code, Error, Input, Program};
+use ar20c::{Code, Error, Program};
 
-pub use output::{create_folder, keep_inputs, print, write, write_all};
+pub use output::{Claims, Probe, create_folder, keep_inputs, print, write, write_all, write_with_folders};
 
 use crate::report::{Failure, Outcome};
 use identity::Identity;
@@ -81,23 +81,11 @@ pub fn read_text(path: &Path) -> Outcome<String> {
     Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
 }
 
-/// The names and bytes of SPIR-V modules.
-pub struct Modules(Vec<(String, Vec<u8>)>);
-
-impl Modules {
-    /// Reads each of `paths`.
-    pub fn read(paths: &[impl AsRef<Path>]) -> Outcome<Self> {
-        let paths = paths.iter().map(AsRef::as_ref);
-        if paths.clone().filter(|path| is_stream(path)).count() > 1 {
-            return Err(Failure::Usage("only one input can be `-`".to_owned()));
-        }
-        paths.map(|path| Ok((name(path), read(path)?))).collect::<Outcome<_>>().map(Modules)
-    }
-
-    /// The modules as the library takes them.
-    pub fn inputs(&self) -> Vec<Input<'_>> {
-        self.0.iter().map(|(name, bytes)| Input::new(name, bytes)).collect()
-    }
+/// The path of a file that the file at `path` calls `name`.
+pub fn beside(path: &Path, name: &str) -> PathBuf {
+    let joined = path.parent().unwrap_or(Path::new("")).join(name);
+    // Only the command line can mean a standard stream.
+    if is_stream(&joined) { Path::new(".").join(joined) } else { joined }
 }
 
 /// The program in the container at `path`, ours or the vendor's.

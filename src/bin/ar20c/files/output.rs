@@ -120,10 +120,20 @@ fn follow(path: &Path) -> io::Result<Option<PathBuf>> {
 #[derive(Default)]
 pub struct Claims(BTreeSet<Claim>);
 
+/// An output's name, and where it leads at present.
+pub struct Probe(PathBuf, Option<Destination>);
+
+impl Probe {
+    pub fn of(path: PathBuf) -> Self {
+        let destination = Destination::of(&path).ok();
+        Probe(path, destination)
+    }
+}
+
 impl Claims {
-    /// Refuses `path` if it is an input or an earlier output. That it cannot be written is left for later.
-    pub fn add(&mut self, path: &Path) -> Outcome {
-        Destination::of(path).map_or(Ok(()), |destination| self.take(path, &destination))
+    /// Refuses an output that is an input or an earlier output. That it cannot be written is left for later.
+    pub fn add(&mut self, Probe(path, destination): Probe) -> Outcome {
+        destination.map_or(Ok(()), |destination| self.take(&path, &destination))
     }
 
     fn take(&mut self, path: &Path, destination: &Destination) -> Outcome {
@@ -145,7 +155,7 @@ pub fn keep_inputs<'a>(
 ) -> Outcome {
     inputs.into_iter().for_each(|path| protect(path));
     let mut claims = Claims::default();
-    outputs.into_iter().try_for_each(|path| claims.add(path))
+    outputs.into_iter().try_for_each(|path| claims.add(Probe::of(path.clone())))
 }
 
 /// Writes `text` to standard output.
@@ -188,6 +198,12 @@ pub fn write_all(outputs: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Outcome {
         file.persist(target).map_err(|failed| cannot_write(path, failed.error))?;
     }
     Ok(())
+}
+
+/// As [`write_all`], in folders that may not exist yet.
+pub fn write_with_folders(outputs: &[(PathBuf, Vec<u8>)]) -> Outcome {
+    outputs.iter().filter_map(|(path, _)| path.parent()).try_for_each(create_folder)?;
+    write_all(outputs)
 }
 
 /// Makes the folder at `path` with its parents, or the one that a dangling link there names.

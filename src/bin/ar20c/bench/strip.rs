@@ -1,4 +1,5 @@
 //! Takes the debug information out of a module, so that one folder serves for both measurements.
+//! The criterion benchmarks and the tests share this file.
 
 use spirv::Op;
 

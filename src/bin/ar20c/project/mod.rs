@@ -1,0 +1,116 @@
+//! The project file, `ar20c.toml`: an application's pipelines, their variants, and what to write of them.
+//!
+//! Each table of settings is a [`Layer`]. A variant is a stack of layers, and the later ones win: the defaults, the
+//! command line, the pipeline, then one from each of the pipeline's tables of variants.
+
+mod parse;
+
+use std::path::{Path, PathBuf};
+
+use ar20c::{Diagnostic, Specialization, Stage};
+
+use crate::emit::Form;
+use crate::files;
+use crate::report::Outcome;
+use crate::sources::Plan;
+
+pub const FILE_NAME: &str = "ar20c.toml";
+
+pub struct Project {
+    pub path: PathBuf,
+    pub output: Output,
+    /// The first is the defaults.
+    layers: Vec<Layer>,
+    pub variants: Vec<Variant>,
+}
+
+/// The table `[output]`.
+#[derive(Default)]
+pub struct Output {
+    pub folder: Option<PathBuf>,
+    pub forms: Vec<Form>,
+    pub symbol_prefix: Option<String>,
+    /// These two are relative to the output folder.
+    pub archive: Option<PathBuf>,
+    pub structs: Option<PathBuf>,
+}
+
+pub struct Variant {
+    pub name: String,
+    /// Indices of the layers above the command line.
+    layers: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Layer {
+    pipeline_file: Option<PathBuf>,
+    shaders: Vec<(Stage, PathBuf)>,
+    /// `None` takes a macro away.
+    defines: Vec<(String, Option<String>)>,
+    include_folders: Vec<PathBuf>,
+    /// Names and values that `Options::set` has taken once.
+    settings: Vec<(String, String)>,
+    /// Each specialization constant among the settings, with the error for when no shader has it.
+    constants: Vec<(Specialization, Diagnostic)>,
+}
+
+/// The project file that a command line's argument is, or is the folder of.
+pub fn named_by(argument: &Path) -> Option<PathBuf> {
+    if argument.is_dir() {
+        let path = if argument == Path::new(".") { FILE_NAME.into() } else { argument.join(FILE_NAME) };
+        path.exists().then_some(path)
+    } else {
+        argument.extension().is_some_and(|extension| extension == "toml").then(|| argument.to_owned())
+    }
+}
+
+impl Project {
+    pub fn read(path: &Path) -> Outcome<Self> {
+        Ok(parse::project(path, &files::read_text(path)?)?)
+    }
+
+    /// What every variant starts from.
+    pub fn defaults(&self) -> Outcome<Plan> {
+        let mut plan = Plan { described_by: vec![self.path.clone()], ..Plan::default() };
+        self.layers[0].apply(&mut plan)?;
+        Ok(plan)
+    }
+
+    /// The plan of a variant, on top of the defaults with the command line.
+    pub fn plan(&self, variant: usize, mut plan: Plan) -> Outcome<Plan> {
+        self.variants[variant].layers.iter().try_for_each(|&layer| self.layers[layer].apply(&mut plan))?;
+        Ok(plan)
+    }
+
+    /// Each specialization constant that the file sets, with the layer that sets it and the error for a slip.
+    pub fn constants(&self) -> impl Iterator<Item = (usize, &Specialization, &Diagnostic)> {
+        let layers = self.layers.iter().enumerate();
+        layers.flat_map(|(index, layer)| {
+            layer.constants.iter().map(move |(given, error)| (index, given, error))
+        })
+    }
+
+    pub fn has_layer(&self, variant: usize, layer: usize) -> bool {
+        layer == 0 || self.variants[variant].layers.contains(&layer)
+    }
+}
+
+impl Layer {
+    fn apply(&self, plan: &mut Plan) -> Outcome {
+        if let Some(path) = &self.pipeline_file {
+            plan.read_pipeline_file(path)?;
+        }
+        let sources = &mut plan.sources;
+        for (stage, path) in &self.shaders {
+            sources.files.retain(|(other, _)| *other != Some(*stage));
+            sources.files.push((Some(*stage), path.clone()));
+        }
+        sources.files.sort();
+        self.defines.iter().for_each(|(name, value)| sources.glsl.define(name, value.as_deref()));
+        sources.glsl.search_first(&self.include_folders);
+        for (name, value) in &self.settings {
+            plan.options.set(name, value).expect("the reader has checked the value");
+        }
+        Ok(())
+    }
+}
