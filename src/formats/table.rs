@@ -7,6 +7,11 @@ const GAP: &str = "  ";
 /// A longer cell pushes its own row along instead of widening every row.
 const MAX_WIDTH: usize = 60;
 
+/// `text` without the control characters that a name or a line of source may hold.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
 /// A heading row and the rows below it.
 pub(crate) struct Table<const COLUMNS: usize> {
     rows: Vec<[String; COLUMNS]>,
@@ -25,7 +30,7 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
 
     /// Adds a row. Control characters in a shader's names or source never reach the terminal.
     pub fn row(&mut self, cells: [&dyn Display; COLUMNS]) {
-        self.rows.push(cells.map(|cell| cell.to_string().replace(char::is_control, " ")));
+        self.rows.push(cells.map(|cell| printable(&cell.to_string())));
     }
 
     /// The table, indented below a title; nothing if it has only headings.

@@ -9,7 +9,7 @@ use crate::model::options::{Blend, BlendEquation, BlendFactor, BlendRule, SpecVa
 
 /// Why a text is not the option that it was given for.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ParseOptionError(pub(super) String);
+pub struct ParseOptionError(pub(crate) String);
 
 impl fmt::Display for ParseOptionError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

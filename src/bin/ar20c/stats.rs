@@ -1,29 +1,26 @@
 //! `ar20c stats`: what programs cost, and whether that is more than it was.
 
-use std::fmt::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use ar20c::stats::{self, Stats};
-use ar20c::{Code, Diagnostic, Program};
-use serde::{Deserialize, Serialize};
+use ar20c::stats::{Budget, Diff, Page, Report};
+use ar20c::{Code, Program};
+use serde::Serialize;
 
 use crate::files;
 use crate::report::{Failure, Outcome, Reporter};
 
-const FORMAT: &str = "ar20-stats";
-const VERSION: u32 = 1;
-
 #[derive(clap::Args)]
 pub struct Args {
-    /// Containers, bare AR20-BIN, or the vendor's containers
-    #[arg(value_name = "FILE", required = true)]
+    /// Containers, bare AR20-BIN, the vendor's containers, or folders with containers below them
+    #[arg(value_name = "FILE", required_unless_present = "diff")]
     files: Vec<PathBuf>,
 
-    /// Print JSON, which `--baseline` reads
+    /// Print JSON, which `--baseline` and `--diff` read
     #[arg(long)]
     json: bool,
 
-    /// Share out the cost among the source lines
+    /// Share out the cost among lines and functions, with live registers and the place of each spill
     #[arg(long)]
     by_line: bool,
 
@@ -31,123 +28,111 @@ pub struct Args {
     #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
 
-    /// Fail if a program takes more clocks, EXECs or vertex instructions than in this earlier `--json` output
+    /// Fail if a program is missing, or takes more clocks, EXECs, passes, spill slots or vertex instructions than in
+    /// this earlier `--json` output
     #[arg(long, value_name = "OLD.json")]
     baseline: Option<PathBuf>,
-}
 
-#[derive(Serialize, Deserialize)]
-struct Report {
-    format: String,
-    version: u32,
-    programs: Vec<Row>,
-}
+    /// Let programs of the baseline be missing
+    #[arg(long, requires = "baseline")]
+    allow_missing: bool,
 
-#[derive(Serialize, Deserialize)]
-struct Row {
-    name: String,
-    #[serde(flatten)]
-    stats: Stats,
+    /// Fail above N, in place of the baseline's figure: clocks, execs, passes, spill_slots or instructions
+    #[arg(long, value_name = "[PROGRAM:]FIGURE=N")]
+    budget: Vec<Budget>,
+
+    /// Say which programs and lines a change helped and hurt; each side is a program, a folder or `--json` output
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], action = clap::ArgAction::Set)]
+    #[arg(conflicts_with_all = ["files", "html", "baseline", "budget"])]
+    diff: Vec<PathBuf>,
 }
 
 pub fn run(args: Args, reporter: &Reporter) -> Outcome {
-    files::keep_inputs(args.files.iter().chain(&args.baseline), &args.html)?;
-    let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
-    let mut report = Report { format: FORMAT.to_owned(), version: VERSION, programs: Vec::new() };
-    let mut for_page: Vec<Program> = Vec::new();
-    for path in &args.files {
-        let mut program =
-            Program::from_any(&files::read(path)?).map_err(|error| files::about(path, error))?;
-        if args.by_line || args.html.is_some() {
-            program.load_sources(files::read_source);
-        }
-        let stats = program.stats().map_err(|error| files::about(path, error))?;
-        let stats = if args.by_line { stats } else { stats.without_lines() };
-        report.programs.push(Row { name: files::name(path), stats });
-        for_page.extend(args.html.is_some().then_some(program));
+    if let [old, new] = &args.diff[..] {
+        // A source file on the disk is the new one.
+        let diff = Diff::new(&read_side(old, false)?, &read_side(new, true)?);
+        return files::print(if args.json { to_json(&diff) } else { diff.to_string() });
     }
+    let read_baseline = |path| Outcome::Ok(Report::from_json(&files::name(path), &files::read_text(path)?)?);
+    let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
+    let mut paths = Vec::new();
+    for path in &args.files {
+        paths.extend(if path.is_dir() { containers_below(path)? } else { vec![path.clone()] });
+    }
+
+    let (mut rows, mut page) = (Vec::new(), Page::default());
+    for path in &paths {
+        let program = open(path, &files::read(path)?, args.by_line || args.html.is_some())?;
+        let stats = program.stats().map_err(|error| files::about(path, error))?;
+        rows.push((files::name(path), if args.by_line { stats } else { stats.without_lines() }));
+        if args.html.is_some() {
+            page.add(&files::name(path), &program)?;
+        }
+    }
+    let mut report = Report::new(rows);
+    report.set_budgets(baseline.as_ref(), &args.budget)?;
 
     if let Some(path) = &args.html {
-        let names = report.programs.iter().map(|row| row.name.as_str());
-        files::write(path, stats::html(&names.zip(&for_page).collect::<Vec<_>>())?)?;
+        files::write(path, page.to_string())?;
     }
     if !args.html.as_deref().is_some_and(files::is_stream) {
-        files::print(if args.json { report.to_json() } else { report.to_text() })?;
+        files::print(if args.json { to_json(&report) } else { report.to_string() })?;
     }
-    baseline.map_or(Ok(()), |baseline| compare(&baseline, &report, reporter))
+    let findings = report.check(baseline.as_ref(), args.allow_missing);
+    findings.remarks.iter().for_each(|remark| reporter.remark(remark));
+    if findings.errors.is_empty() { Ok(()) } else { Err(Failure::Refused(findings.errors.into())) }
 }
 
-/// The costs that a baseline holds a program to.
-fn gated(stats: &Stats) -> [(&'static str, Option<u32>); 3] {
-    [
-        ("fragment clocks", stats.fragment.as_ref().map(|fragment| fragment.clocks)),
-        ("EXECs", stats.fragment.as_ref().map(|fragment| fragment.execs)),
-        ("vertex instructions", stats.vertex.as_ref().map(|vertex| vertex.instructions)),
-    ]
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("all keys are strings") + "\n"
 }
 
-impl Report {
-    fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("all keys are strings") + "\n"
+fn open(path: &Path, bytes: &[u8], with_sources: bool) -> Outcome<Program> {
+    let mut program = Program::from_any(bytes).map_err(|error| files::about(path, error))?;
+    if with_sources {
+        program.load_sources(files::read_source);
     }
-
-    fn to_text(&self) -> String {
-        let rows = self.programs.iter().map(|row| format!("{}\n{}", row.name, row.stats));
-        let mut text = rows.collect::<Vec<_>>().join("\n");
-        if self.programs.len() > 1 {
-            let totals = gated(&Stats::default()).into_iter().enumerate().map(|(index, (what, _))| {
-                let total: u32 = self.programs.iter().filter_map(|row| gated(&row.stats)[index].1).sum();
-                format!("{total} {what}")
-            });
-            let _ = writeln!(text, "\nTotal: {}", totals.collect::<Vec<_>>().join(", "));
-        }
-        text
-    }
+    Ok(program)
 }
 
-fn read_baseline(path: &Path) -> Outcome<Report> {
-    let refuse = |cause: String| {
-        let error = Diagnostic::error(Code::BadOption, format!("the baseline cannot be used: {cause}"));
-        files::about(path, error.help("write one with `ar20c stats --json`").into())
+/// The costs of one side of a comparison.
+fn read_side(path: &Path, with_sources: bool) -> Outcome<Report> {
+    let measure = |path: &Path, bytes: &[u8]| {
+        open(path, bytes, with_sources)?.stats().map_err(|error| files::about(path, error))
     };
-    let report: Report =
-        serde_json::from_str(&files::read_text(path)?).map_err(|error| refuse(error.to_string()))?;
-    if report.format != FORMAT || report.version > VERSION {
-        return Err(refuse(format!("it is version {} of `{}`", report.version, report.format)));
+    if path.is_dir() {
+        let row = |file: PathBuf| {
+            Ok((files::name(file.strip_prefix(path).unwrap_or(&file)), measure(&file, &files::read(&file)?)?))
+        };
+        return Ok(Report::of_folder(
+            containers_below(path)?.into_iter().map(row).collect::<Outcome<Vec<_>>>()?,
+        ));
     }
-    Ok(report)
+    let bytes = files::read(path)?;
+    match str::from_utf8(&bytes) {
+        Ok(text) if !text.contains('\0') => Ok(Report::from_json(&files::name(path), text)?),
+        _ => Ok(Report::new([(files::name(path), measure(path, &bytes)?)])),
+    }
 }
 
-/// Reports each change. Programs are matched by name, unless both sides have only one.
-fn compare(baseline: &Report, report: &Report, reporter: &Reporter) -> Outcome {
-    let lone = baseline.programs.len() == 1 && report.programs.len() == 1;
-    let (mut matched, mut worse) = (0, 0);
-    for row in &report.programs {
-        let Some(old) = baseline.programs.iter().find(|old| lone || old.name == row.name) else {
-            reporter.remark(&format!("{}: not in the baseline", row.name));
-            continue;
-        };
-        matched += 1;
-        for ((what, old), (_, new)) in gated(&old.stats).into_iter().zip(gated(&row.stats)) {
-            match old.zip(new) {
-                Some((old, new)) if new > old => {
-                    let error =
-                        Diagnostic::error(Code::Regression, format!("{what} rose from {old} to {new}"));
-                    reporter.diagnostics(&[error.in_module(&row.name)]);
-                    worse += 1;
-                }
-                Some((old, new)) if new < old => {
-                    reporter.remark(&format!("{}: {what} fell from {old} to {new}", row.name))
-                }
-                _ => {}
+/// Each `.ar20` below a folder, in the order of their paths. Links to folders are not followed.
+fn containers_below(root: &Path) -> Outcome<Vec<PathBuf>> {
+    let (mut found, mut pending) = (Vec::new(), vec![root.to_owned()]);
+    while let Some(folder) = pending.pop() {
+        let unreadable =
+            |error| Failure::file(files::name(&folder), Code::Io, format!("cannot read the folder: {error}"));
+        for entry in fs::read_dir(&folder).map_err(unreadable)? {
+            let entry = entry.map_err(unreadable)?;
+            if entry.file_type().map_err(unreadable)?.is_dir() {
+                pending.push(entry.path());
+            } else if entry.path().extension().is_some_and(|extension| extension == "ar20") {
+                found.push(entry.path());
             }
         }
     }
-    if matched == 0 {
-        let error = Diagnostic::error(Code::Regression, "the baseline has none of these programs");
-        return Err(Failure::Refused(
-            error.help("name the files as they were named when it was written").into(),
-        ));
+    if found.is_empty() {
+        return Err(Failure::file(files::name(root), Code::Io, "there is no `.ar20` file below this folder"));
     }
-    if worse == 0 { Ok(()) } else { Err(Failure::Reported { internal: false }) }
+    found.sort_unstable();
+    Ok(found)
 }

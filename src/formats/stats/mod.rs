@@ -3,15 +3,22 @@
 //! The figures come from the machine code. Clocks follow a model, in which an EXEC takes as many as its ALU
 //! packets or its MFU instructions, and at least one; no figure was measured on a device.
 
+mod access;
+mod diff;
 mod html;
 mod lines;
+mod liveness;
+mod report;
 mod schedule;
 mod text;
 
 use serde::{Deserialize, Serialize};
 
+pub use diff::{Change, Diff, FigureChange, LineChange};
+pub use html::Page;
+pub use report::{Budget, Figure, Findings, Report};
+
 use crate::isa::block::Block;
-use crate::isa::fragment::{Dw, Pseq};
 use crate::model::diagnostic::Error;
 use crate::model::program::{LowerBound, Program};
 use schedule::{Schedule, Step, Unit};
@@ -52,9 +59,14 @@ pub struct VertexStats {
     pub attributes: u32,
     /// The vec4 constants that it takes.
     pub constants: u32,
+    /// The most temporaries that are live at once.
+    pub registers: u32,
     /// The instructions, shared out among source lines.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<LineCost>,
+    /// The same, among functions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<FunctionCost>,
 }
 
 /// The cost of a fragment program, for each fragment.
@@ -96,9 +108,17 @@ pub struct FragmentStats {
     pub lower_bound: u32,
     /// What sets the lower bound: `alu`, `mfu`, `tex`, `store`, or `latency` for a chain of dependent operations.
     pub bound_by: String,
+    /// The most registers that are live at once, of 16.
+    pub registers: u32,
     /// The clocks, shared out among source lines.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<LineCost>,
+    /// The same, among functions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<FunctionCost>,
+    /// Where values go to memory.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub spills: Vec<Spill>,
 }
 
 /// One source line's part of a stage's cost. Each EXEC or vertex instruction is shared equally among the
@@ -119,15 +139,65 @@ pub struct LineCost {
     pub operations: u32,
     /// The text of the line, if the source is at hand.
     pub text: Option<String>,
+    /// The cost, with that of all that the line calls.
+    pub with_callees: f64,
+    /// The most registers that are live at one of its operations, or in what it calls.
+    pub registers: u32,
+}
+
+/// One function's part of a stage's cost, over all its calls.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct FunctionCost {
+    /// Its name, without a signature.
+    pub name: String,
+    /// The cost of its own lines.
+    pub cost: f64,
+    /// The cost, with that of all that it calls.
+    pub with_callees: f64,
+}
+
+/// One store of registers to memory.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Spill {
+    /// The pass that makes it.
+    pub pass: u32,
+    /// The EXEC in that pass.
+    pub exec: u32,
+    /// Where the values that it saves were computed.
+    pub values: Vec<SpillPlace>,
+    /// Where one of them is next needed.
+    pub needed_at: Option<SpillPlace>,
+}
+
+/// A line that a spill concerns.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SpillPlace {
+    /// The file.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
+    /// The variable that holds the value, if the module names one.
+    pub variable: Option<String>,
 }
 
 impl Stats {
-    /// Without the costs of single lines.
+    /// Without what concerns single lines and functions.
     #[must_use]
     pub fn without_lines(mut self) -> Self {
-        self.vertex.iter_mut().for_each(|vertex| vertex.lines.clear());
-        self.fragment.iter_mut().for_each(|fragment| fragment.lines.clear());
+        self.vertex.iter_mut().for_each(|it| (it.lines, it.functions) = Default::default());
+        self.fragment.iter_mut().for_each(|it| (it.lines, it.functions, it.spills) = Default::default());
         self
+    }
+
+    /// The lines of the fragment and of the vertex stage.
+    fn lines(&self) -> [&[LineCost]; 2] {
+        [self.fragment.as_ref().map_or(&[], |it| &it.lines), self.vertex.as_ref().map_or(&[], |it| &it.lines)]
     }
 
     fn new(program: &Program, schedule: &Schedule) -> Self {
@@ -141,7 +211,9 @@ impl Stats {
                 scalar_operations: count(&schedule.vertex, Unit::Scalar),
                 attributes: vertex.attributes.len() as u32,
                 constants: slots.len() as u32,
+                registers: most_live(&schedule.vertex),
                 lines: lines::costs(&schedule.vertex, &program.sources),
+                functions: lines::functions(&schedule.vertex, &program.sources),
             }
         });
         let fragment = program.fragment.as_ref().map(|fragment| {
@@ -150,6 +222,8 @@ impl Stats {
             (stats.bound_by, stats.lower_bound) = (bound_by.to_owned(), lower_bound);
             stats.spill_slots = fragment.spill_slots;
             stats.lines = lines::costs(&schedule.fragment, &program.sources);
+            stats.functions = lines::functions(&schedule.fragment, &program.sources);
+            stats.spills = lines::spills(&schedule.fragment, &program.sources);
             stats
         });
         Stats { vertex, fragment }
@@ -162,9 +236,6 @@ impl FragmentStats {
         let packets = blocks
             .iter()
             .flat_map(|block| block.execs.iter().flat_map(|exec| &block.packets[exec.alu.range()]));
-        let spill_loads =
-            execs().filter(|exec| matches!(exec.pseq, Pseq::Spill { .. } | Pseq::SpillRow { .. }));
-        let spill_stores = execs().filter(|exec| matches!(exec.dw, Dw::Spill { .. } | Dw::SpillRow { .. }));
         FragmentStats {
             clocks: steps.iter().map(|step| step.cost).sum(),
             execs: steps.len() as u32,
@@ -179,7 +250,9 @@ impl FragmentStats {
             fetches: count(steps, Unit::Tex),
             loads: count(steps, Unit::Load),
             stores: count(steps, Unit::Store),
-            spill_moves: (spill_loads.count() + spill_stores.count()) as u32,
+            spill_moves: steps.iter().flat_map(|step| &step.operations).filter(|it| it.moves_spill).count()
+                as u32,
+            registers: most_live(steps),
             ..FragmentStats::default()
         }
     }
@@ -187,6 +260,10 @@ impl FragmentStats {
 
 fn count(steps: &[Step], unit: Unit) -> u32 {
     steps.iter().flat_map(|step| &step.operations).filter(|operation| operation.unit == unit).count() as u32
+}
+
+fn most_live(steps: &[Step]) -> u32 {
+    steps.iter().flat_map(|step| &step.operations).map(|operation| operation.live).max().unwrap_or(0)
 }
 
 /// The largest bound, with its cause. Code from another compiler has no recorded bounds, so they are counted.
@@ -221,10 +298,7 @@ impl Program {
 
 /// One self-contained page on which the source and the schedule of each named program light each other up.
 pub fn html(programs: &[(&str, &Program)]) -> Result<String, Error> {
-    let mut page = html::Page::default();
-    for &(name, program) in programs {
-        let schedule = Schedule::of(program).map_err(|error| Error::from(error).in_module(name))?;
-        page.program(name, &program.sources, &schedule, &Stats::new(program, &schedule));
-    }
-    Ok(page.finish(programs.first().map_or("", |&(name, _)| name)))
+    let mut page = Page::default();
+    programs.iter().try_for_each(|&(name, program)| page.add(name, program))?;
+    Ok(page.to_string())
 }

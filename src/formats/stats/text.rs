@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::schedule::PACKET_SLOTS;
-use super::{FragmentStats, LineCost, Stats, VertexStats};
+use super::{FragmentStats, FunctionCost, LineCost, Spill, SpillPlace, Stats, VertexStats};
 use crate::formats::table::Table;
 
 impl Display for Stats {
@@ -12,10 +12,13 @@ impl Display for Stats {
         if let Some(fragment) = &self.fragment {
             parts.push(format!("{}\n{}", fragment.summary(), fragment.units().indented()));
             parts.push(by_line("clocks", &fragment.lines, fragment.clocks));
+            parts.push(by_function("clocks", &fragment.functions));
+            parts.push(spills(&fragment.spills));
         }
         if let Some(vertex) = &self.vertex {
             parts.push(vertex.summary() + "\n");
             parts.push(by_line("instr.", &vertex.lines, vertex.instructions));
+            parts.push(by_function("instr.", &vertex.functions));
         }
         parts.retain(|part| !part.is_empty());
         out.write_str(&parts.join("\n"))
@@ -87,7 +90,7 @@ fn by_line(unit: &str, lines: &[LineCost], total: u32) -> String {
     if lines.is_empty() {
         return String::new();
     }
-    let mut table = Table::new([unit, "share", "line", "source"]).right_aligned(0..2);
+    let mut table = Table::new([unit, "share", "with callees", "live", "line", "source"]).right_aligned(0..4);
     let shares: Vec<f64> = lines.iter().map(|line| line.share).collect();
     for ((line, cost), share) in
         lines.iter().zip(apportion(&shares, 100 * total)).zip(apportion(&shares, 1000))
@@ -99,11 +102,50 @@ fn by_line(unit: &str, lines: &[LineCost], total: u32) -> String {
         table.row([
             &format!("{:.2}", f64::from(cost) / 100.0),
             &format!("{:.1}%", f64::from(share) / 10.0),
+            &callees(line),
+            &if line.file.is_some() { line.registers.to_string() } else { String::new() },
             &place,
             &text,
         ]);
     }
-    table.row([&format!("{total}.00"), &"100.0%", &"total", &""]);
+    table.row([&format!("{total}.00"), &"100.0%", &"", &"", &"total", &""]);
+    table.indented()
+}
+
+/// The cost with callees, for a line that calls something.
+pub(super) fn callees(line: &LineCost) -> String {
+    if line.with_callees - line.cost > 1e-6 { format!("{:.2}", line.with_callees) } else { String::new() }
+}
+
+fn by_function(unit: &str, functions: &[FunctionCost]) -> String {
+    let mut table = Table::new([unit, "with callees", "function"]).right_aligned(0..2);
+    for FunctionCost { name, cost, with_callees } in functions.iter().filter(|_| functions.len() > 1) {
+        table.row([&format!("{cost:.2}"), &format!("{with_callees:.2}"), name]);
+    }
+    table.indented()
+}
+
+impl Display for SpillPlace {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)?;
+        self.variable.iter().try_for_each(|name| write!(out, " ({name})"))
+    }
+}
+
+impl Spill {
+    /// Where in the code it is, where its values come from, and where one is needed.
+    pub(super) fn cells(&self) -> [String; 3] {
+        let values: Vec<String> = self.values.iter().map(SpillPlace::to_string).collect();
+        let needed_at = self.needed_at.as_ref().map(SpillPlace::to_string).unwrap_or_default();
+        [format!("pass {}, EXEC {}", self.pass, self.exec), values.join(", "), needed_at]
+    }
+}
+
+pub(super) const SPILL_HEADINGS: [&str; 3] = ["spill in", "saves a value of", "next needed at"];
+
+fn spills(spills: &[Spill]) -> String {
+    let mut table = Table::new(SPILL_HEADINGS);
+    spills.iter().map(Spill::cells).for_each(|[at, values, needed_at]| table.row([&at, &values, &needed_at]));
     table.indented()
 }
 

@@ -33,3 +33,24 @@ for (const section of document.querySelectorAll("section")) {
   section.addEventListener("click", (event) => keep(itemAt(event)));
   section.addEventListener("keydown", (event) => event.key === "Enter" && keep(itemAt(event)));
 }
+
+for (const index of document.querySelectorAll("nav")) {
+  const body = index.querySelector("tbody");
+  const headings = [...index.querySelectorAll("th")];
+  const order = new Intl.Collator("en", { numeric: true });
+
+  index.querySelector("input").addEventListener("input", ({ target }) => {
+    const wanted = target.value.toLowerCase();
+    for (const row of body.rows) row.hidden = !row.cells[0].textContent.toLowerCase().includes(wanted);
+  });
+
+  // Names sort upwards first, and figures downwards.
+  headings.forEach((heading, column) => heading.addEventListener("click", () => {
+    const was = heading.getAttribute("aria-sort");
+    const sign = (was ? was === "descending" : column === 0) ? 1 : -1;
+    headings.forEach((other) => other.removeAttribute("aria-sort"));
+    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    const text = (row) => row.cells[column].textContent;
+    body.append(...[...body.rows].sort((a, b) => sign * order.compare(text(a), text(b))));
+  }));
+}

@@ -1,75 +1,36 @@
-//! The page of `stats --html`: source on the left, the schedule on the right.
-//!
-//! Text from a shader reaches the page only through [`Escaped`], and the script reads nothing but numbers.
+//! One stage on the page: source on the left, the schedule on the right, functions and spills below.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Write};
 
-use super::lines::{self, Line};
-use super::schedule::{Operation, PACKET_SLOTS, Schedule, Step, Unit};
-use super::{LineCost, Stats};
+use super::Escaped;
+use crate::formats::stats::lines::{self, Line};
+use crate::formats::stats::schedule::{Operation, PACKET_SLOTS, Step, Unit};
+use crate::formats::stats::text::{SPILL_HEADINGS, callees};
+use crate::formats::stats::{FunctionCost, LineCost, Spill, SpillPlace};
 use crate::model::source::{Site, SourceMap};
 
-const STYLE: &str = include_str!("page.css");
-const SCRIPT: &str = include_str!("page.js");
-
-/// Displays text so that it stays text, in an element or a quoted attribute.
-struct Escaped<'a>(&'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '<' | '>' | '&' | '"' | '\'' => write!(out, "&#{};", u32::from(c)),
-            _ => out.write_char(c),
-        })
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Page {
-    body: String,
-}
-
-impl Page {
-    pub fn program(&mut self, name: &str, sources: &SourceMap, schedule: &Schedule, stats: &Stats) {
-        let _ = writeln!(self.body, "<h1>{}</h1>", Escaped(name));
-        if let Some(fragment) = &stats.fragment {
-            let stage = StageView::new(&schedule.fragment, sources, &fragment.lines);
-            let _ = stage.write(&mut self.body, &fragment.summary(), StageView::execs);
-        }
-        if let Some(vertex) = &stats.vertex {
-            let stage = StageView::new(&schedule.vertex, sources, &vertex.lines);
-            let _ = stage.write(&mut self.body, &vertex.summary(), StageView::instructions);
-        }
-    }
-
-    pub fn finish(self, title: &str) -> String {
-        format!(
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width\">\n\
-             <title>{} - ar20c stats</title>\n<style>\n{STYLE}</style>\n{}\
-             <footer>Point at a line or an operation to light its partners; click to keep them lit. \
-             Clocks follow a model, and were not measured on a device.</footer>\n\
-             <script>\n{SCRIPT}</script>\n</html>\n",
-            Escaped(title),
-            self.body,
-        )
-    }
-}
-
-struct StageView<'a> {
+pub(super) struct StageView<'a> {
     steps: &'a [Step],
     sources: &'a SourceMap,
     costs: BTreeMap<Line<'a>, &'a LineCost>,
+    functions: &'a [FunctionCost],
+    spills: &'a [Spill],
     /// A number for each line that an operation comes from or is called from.
     ids: BTreeMap<Line<'a>, usize>,
 }
 
 impl<'a> StageView<'a> {
-    fn new(steps: &'a [Step], sources: &'a SourceMap, costs: &'a [LineCost]) -> Self {
+    pub fn new(
+        steps: &'a [Step],
+        sources: &'a SourceMap,
+        costs: &'a [LineCost],
+        functions: &'a [FunctionCost],
+        spills: &'a [Spill],
+    ) -> Self {
         let costs =
             costs.iter().filter_map(|cost| Some(((cost.file.as_deref()?, cost.line), cost))).collect();
-        let mut view = StageView { steps, sources, costs, ids: BTreeMap::new() };
+        let mut view = StageView { steps, sources, costs, functions, spills, ids: BTreeMap::new() };
         let origins = steps.iter().flat_map(|step| &step.operations).flat_map(|operation| &operation.origins);
         for site in origins.flat_map(|&origin| sources.chain(origin)) {
             let (line, next) = (view.line(site), view.ids.len());
@@ -79,18 +40,19 @@ impl<'a> StageView<'a> {
     }
 
     fn line(&self, site: &Site) -> Line<'a> {
-        (&self.sources.files[site.file as usize].path, site.line)
+        lines::line_of(site, self.sources)
     }
 
-    fn write(
+    pub fn write(
         &self,
         out: &mut String,
+        stage: &str,
         summary: &str,
         table: fn(&Self, &mut String) -> fmt::Result,
     ) -> fmt::Result {
         writeln!(
             out,
-            "<section>\n<h2>{}</h2>\n<div class=\"source\">",
+            "<section class=\"{stage}-stage\">\n<h2>{}</h2>\n<div class=\"source\">",
             Escaped(&summary.replace("\n ", "."))
         )?;
         let lines: Vec<Line> = self.ids.keys().copied().collect();
@@ -105,7 +67,42 @@ impl<'a> StageView<'a> {
         }
         writeln!(out, "</div>\n<div class=\"schedule\"><table>")?;
         table(self, out)?;
-        writeln!(out, "</table></div>\n</section>")
+        writeln!(out, "</table></div>")?;
+        self.function_table(out)?;
+        self.spill_table(out)?;
+        writeln!(out, "</section>")
+    }
+
+    fn function_table(&self, out: &mut String) -> fmt::Result {
+        let [dearest, _, ..] = self.functions else { return Ok(()) };
+        writeln!(
+            out,
+            "<div class=\"functions\"><table><thead><tr><th>cost<th>with callees<th>function</thead>"
+        )?;
+        for FunctionCost { name, cost, with_callees } in self.functions {
+            let [own, all] =
+                [*cost, *with_callees].map(|it| bar("cost", &format!("{it:.2}"), it / dearest.with_callees));
+            writeln!(out, "<tr>{own}{all}<td class=\"text\">{}", Escaped(name))?;
+        }
+        writeln!(out, "</table></div>")
+    }
+
+    fn spill_table(&self, out: &mut String) -> fmt::Result {
+        if self.spills.is_empty() {
+            return Ok(());
+        }
+        writeln!(out, "<div class=\"spills\"><table><thead><tr><th>{}</thead>", SPILL_HEADINGS.join("<th>"))?;
+        for spill in self.spills {
+            let ids = |places: &[SpillPlace]| {
+                let ids = places.iter().filter_map(|place| self.ids.get(&(place.file.as_str(), place.line)));
+                ids.map(usize::to_string).collect::<Vec<_>>().join(" ")
+            };
+            let (saved, needed) = (ids(&spill.values), ids(spill.needed_at.as_slice()));
+            write!(out, "<tr class=\"op\" tabindex=\"0\" data-lines=\"{saved}\" data-calls=\"{needed}\">")?;
+            spill.cells().iter().try_for_each(|cell| write!(out, "<td>{}", Escaped(cell)))?;
+            writeln!(out)?;
+        }
+        writeln!(out, "</table></div>")
     }
 
     /// One file's text; where that is not at hand, only the lines that have code.
@@ -113,29 +110,54 @@ impl<'a> StageView<'a> {
         let path = used[0].0;
         let mut texts = lines::texts(self.sources, path);
         used.iter().for_each(|&(_, number)| _ = texts.entry(number).or_default());
-        let largest = self.costs.values().map(|line| line.cost).fold(0.0, f64::max);
-        writeln!(out, "<table><thead><tr><th>cost<th><th>{}</thead>", Escaped(path))?;
+        let dearest = self.costs.values().map(|line| line.with_callees).fold(0.0, f64::max);
+        let fullest = self.costs.values().map(|line| line.registers).max().unwrap_or(0).max(1);
+        let mut spilled: BTreeMap<u32, usize> = BTreeMap::new();
+        let values = self.spills.iter().flat_map(|spill| &spill.values).filter(|value| value.file == path);
+        values.for_each(|value| *spilled.entry(value.line).or_default() += 1);
+        writeln!(
+            out,
+            "<table data-file=\"{0}\"><thead><tr><th>cost<th title=\"With all that the line calls\">with callees\
+             <th title=\"The most registers that hold a value that is still needed\">live<th><th>{0}</thead>",
+            Escaped(path)
+        )?;
         for (number, text) in texts {
             match self.ids.get(&(path, number)) {
                 Some(id) => write!(out, "<tr data-line=\"{id}\" tabindex=\"0\">")?,
                 None => write!(out, "<tr>")?,
             }
             match self.costs.get(&(path, number)) {
-                Some(LineCost { cost, .. }) => {
-                    write!(
-                        out,
-                        "<td class=\"cost\" style=\"--bar:{:.0}%\">{cost:.2}",
-                        100.0 * cost / largest
-                    )?;
+                Some(line) => {
+                    let (own, all) = (format!("{:.2}", line.cost), callees(line));
+                    out.push_str(&bar(
+                        "cost",
+                        if line.operations > 0 { &own } else { "" },
+                        line.cost / dearest,
+                    ));
+                    out.push_str(&bar(
+                        "cost callees",
+                        &all,
+                        if all.is_empty() { 0.0 } else { line.with_callees / dearest },
+                    ));
+                    out.push_str(&bar(
+                        "live",
+                        &line.registers.to_string(),
+                        f64::from(line.registers) / f64::from(fullest),
+                    ));
                 }
-                None => write!(out, "<td>")?,
+                None => write!(out, "<td><td><td>")?,
             }
-            writeln!(out, "<td class=\"number\">{number}<td class=\"text\">{}", Escaped(text))?;
+            write!(out, "<td class=\"number\">{number}<td class=\"text\">{}", Escaped(text))?;
+            spilled
+                .get(&number)
+                .into_iter()
+                .try_for_each(|count| write!(out, " <mark>spills: {count}</mark>"))?;
+            writeln!(out)?;
         }
         writeln!(out, "</table>")
     }
 
-    fn execs(&self, out: &mut String) -> fmt::Result {
+    pub fn execs(&self, out: &mut String) -> fmt::Result {
         let slots: String = (0..PACKET_SLOTS).map(|slot| format!("<th>ALU {slot}")).collect();
         writeln!(out, "<thead><tr><th>EXEC<th>load<th>MFU<th>TEX{slots}<th>store</thead>")?;
         let several_passes = self.steps.last().is_some_and(|step| step.pass > 0);
@@ -169,7 +191,7 @@ impl<'a> StageView<'a> {
         writeln!(out)
     }
 
-    fn instructions(&self, out: &mut String) -> fmt::Result {
+    pub fn instructions(&self, out: &mut String) -> fmt::Result {
         writeln!(out, "<thead><tr><th><th>vector<th>scalar</thead>")?;
         for step in self.steps {
             write!(out, "<tr><td class=\"number\">{}", step.index)?;
@@ -191,8 +213,9 @@ impl<'a> StageView<'a> {
         };
         write!(
             out,
-            "<td class=\"op {}\" data-lines=\"{}\" data-calls=\"{}\" title=\"{}\">{}",
+            "<td class=\"op {}{}\" data-lines=\"{}\" data-calls=\"{}\" title=\"{}\">{}",
             format!("{:?}", operation.unit).to_lowercase(),
+            if operation.moves_spill { " spill" } else { "" },
             ids(0, 1),
             ids(1, usize::MAX),
             Escaped(&self.tooltip(operation)),
@@ -201,7 +224,7 @@ impl<'a> StageView<'a> {
     }
 
     fn tooltip(&self, operation: &Operation) -> String {
-        let mut rows = vec![operation.text.clone()];
+        let mut rows = vec![operation.text.clone(), format!("{} live registers", operation.live)];
         for site in operation.origins.iter().filter_map(|&origin| self.sources.site(origin)) {
             let (path, line) = self.line(site);
             let variable =
@@ -211,4 +234,9 @@ impl<'a> StageView<'a> {
         rows.dedup();
         rows.join("\n")
     }
+}
+
+/// A cell with a bar behind its text, which fills `fraction` of it.
+fn bar(class: &str, text: &str, fraction: f64) -> String {
+    format!("<td class=\"{class}\" style=\"--bar:{:.0}%\">{text}", 100.0 * fraction)
 }
