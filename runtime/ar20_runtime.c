@@ -460,11 +460,63 @@ AR20_API enum ar20_status ar20_open(struct ar20_program *program, const void *fi
     return ar20_refuse(program, !is_ours ? AR20_NOT_A_CONTAINER : linked_parts < 3 ? AR20_NOT_LINKED : AR20_NEEDS_UPGRADE);
 }
 
+/* The part of an archive whose offset and size are at `entry`, or null if it reaches past the end. */
+static ar20_bytes ar20_archive_part(ar20_bytes archive, size_t size, ar20_bytes entry)
+{
+    uint32_t offset = ar20_word(entry, 0);
+    return offset <= size && ar20_word(entry, 1) <= size - offset ? archive + offset : NULL;
+}
+
+/* Negative, zero or positive as the string `name` sorts before, with or after the `length` bytes of `other`. */
+static int ar20_compare_name(ar20_bytes name, ar20_bytes other, uint32_t length)
+{
+    for (; length > 0 && *name; name++, other++, length--)
+        if (*name != *other)
+            return *name - *other;
+    return *name ? 1 : length > 0 ? -1 : 0;
+}
+
+AR20_API enum ar20_status ar20_find(struct ar20_buffer *container, const void *archive, size_t size, const char *name)
+{
+    /* A header of "AR20ARCH", the version and a count; then rows of a name's part and a container's, sorted by name. */
+    const size_t row_bytes = 16;
+    ar20_bytes file = (ar20_bytes)archive;
+    size_t low = 0, high;
+    container->data = NULL;
+    container->size = 0;
+    if (size < row_bytes || ar20_word(file, 0) != 0x30325241u || ar20_word(file, 1) != 0x48435241u)
+        return AR20_NOT_A_CONTAINER;
+    if (ar20_word(file, 2) != 1)
+        return AR20_TOO_NEW;
+    high = ar20_word(file, 3);
+    if (high >= size / row_bytes)
+        return AR20_DAMAGED;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        ar20_bytes row = file + row_bytes * (middle + 1);
+        ar20_bytes other = ar20_archive_part(file, size, row), data = ar20_archive_part(file, size, row + 8);
+        int order;
+        if (!other || !data)
+            return AR20_DAMAGED;
+        order = ar20_compare_name((ar20_bytes)name, other, ar20_word(row, 1));
+        if (order == 0) {
+            container->data = data;
+            container->size = ar20_word(row, 3);
+            return AR20_OK;
+        }
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return AR20_NOT_FOUND;
+}
+
 AR20_API const char *ar20_status_text(enum ar20_status status)
 {
     switch (status) {
     case AR20_OK: return "no error";
-    case AR20_NOT_A_CONTAINER: return "the file is not an ar20c container";
+    case AR20_NOT_A_CONTAINER: return "the file is not an ar20c container, or not an archive";
     case AR20_DAMAGED: return "the file is cut short or overwritten; compile it again";
     case AR20_NOT_LINKED: return "the container lacks a stage; compile both together, or use `ar20c link`";
     case AR20_NEEDS_UPGRADE: return "the container has no bind words; add them with `ar20c objcopy --upgrade FILE`";

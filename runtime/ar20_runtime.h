@@ -175,6 +175,10 @@ AR20_API enum ar20_status ar20_open(struct ar20_program *program, const void *fi
 /* The same for the bytes of a container's `.ar20.bind` section alone. */
 AR20_API enum ar20_status ar20_open_table(struct ar20_program *program, const void *table, size_t size);
 
+/* Finds the container called `name` in an archive of `ar20c build`, in place, for ar20_open. Whatever the file holds,
+ * the search and its result stay within it. After a failure `container` is empty. */
+AR20_API enum ar20_status ar20_find(struct ar20_buffer *container, const void *archive, size_t size, const char *name);
+
 /* A sentence that gives the cause of a status, and the remedy. */
 AR20_API const char *ar20_status_text(enum ar20_status status);
 

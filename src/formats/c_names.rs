@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::formats::bind::header::TEXTS;
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 
 /// The keywords of C23 and C++26, and those of GNU C. The ones that start like `_Bool` are reserved anyway.
@@ -25,9 +26,6 @@ const GLOBAL: &str = "\
     mempcpy memrchr memset stpcpy stpncpy strcasecmp strcat strchr strcmp strcoll strcpy strcspn strdup strerror \
     strlen strncasecmp strncat strncmp strncpy strndup strnlen strpbrk strrchr strsep strsignal strspn strstr strtok \
     strxfrm";
-
-/// What our own headers define.
-const OWN: [&str; 1] = [include_str!("bind/types.h")];
 
 fn is_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
@@ -61,7 +59,7 @@ fn fault(name: &str) -> Option<&'static str> {
         || is_stdint("INT", &["_MIN", "_MAX", "_C", "_WIDTH"])
     {
         Some("is a name of the C library")
-    } else if name.starts_with("AR20_") && OWN.iter().any(|header| lists(header, name)) {
+    } else if name.starts_with("AR20_") && TEXTS.iter().any(|header| lists(header, name)) {
         Some("is a name that the header itself defines")
     } else {
         None
@@ -70,7 +68,12 @@ fn fault(name: &str) -> Option<&'static str> {
 
 /// Refuses a name that cannot be that of a variable at file scope.
 pub(crate) fn check_symbol(name: &str) -> Outcome<()> {
-    let is_own = name.starts_with("ar20_") && OWN.iter().any(|header| header.contains(&format!("{name}(")));
+    // A struct, union or enum may share its name with a variable.
+    let is_defined = |header: &&str| {
+        let words: Vec<&str> = header.split(|c| !is_word(c)).collect();
+        words.windows(2).any(|pair| pair[1] == name && !["struct", "union", "enum"].contains(&pair[0]))
+    };
+    let is_own = name.starts_with("ar20_") && TEXTS.iter().any(is_defined);
     let cause = fault(name)
         .or(lists(GLOBAL, name).then_some("is a name of the C library"))
         .or(is_own.then_some("is a name that the header itself defines"));
@@ -99,13 +102,15 @@ mod tests {
     #[test]
     fn a_symbol_is_free_in_both_languages() {
         for taken in "default class restrict xor _Bool __x NULL uint32_t INT8_MAX memcpy main AR20_NONE \
-                      ar20_bind 2d a-b é"
+                      ar20_bind ar20_bytes 2d a-b é"
             .split(' ')
             .chain([""])
         {
             assert!(check_symbol(taken).is_err(), "{taken}");
         }
-        for free in "ar20_shader sprite Default classic _lit tint_t interior_t INTRO_MAX words".split(' ') {
+        for free in "ar20_shader ar20_program sprite Default classic _lit tint_t interior_t INTRO_MAX words"
+            .split(' ')
+        {
             assert!(check_symbol(free).is_ok(), "{free}");
         }
     }

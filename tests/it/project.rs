@@ -165,3 +165,24 @@ fn structs_put_each_scalar_where_the_program_reads_it() {
         sandbox.ok("./main");
     }
 }
+
+#[test]
+#[ignore = "needs a C compiler with AddressSanitizer"]
+fn the_c_runtime_searches_an_archive_and_stays_within_a_damaged_one() {
+    let names = ["", "a", "a-fog", "a0", "ab", "ui/b", "z", "é"];
+    let sandbox = Sandbox::with("sprite");
+    sandbox.write("archive", Archive::pack(names.map(|name| (name, name.as_bytes()))).unwrap());
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut cc = sandbox.command("cc -std=c99 -Wall -Wextra -Werror -fsanitize=address,undefined -o find -I");
+    cc.args(["runtime", "runtime/ar20_runtime.c", "tests/c/find.c"].map(|path| root.join(path)));
+    assert!(cc.arg("-fno-sanitize-recover").status().unwrap().success());
+
+    let absent = ["a-", "a-fog2", "b", "ü"];
+    let output = sandbox.command("./find archive").args(names).args(absent).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let expected = names.into_iter().chain(absent.map(|_| "there is no program of that name"));
+    assert_eq!(
+        String::from_utf8(output.stdout).unwrap().lines().collect::<Vec<_>>(),
+        Vec::from_iter(expected)
+    );
+}
