@@ -19,6 +19,7 @@ use crate::model::source::SourceMap;
 use crate::opt::motion::Motion;
 use crate::opt::outputs;
 use crate::opt::regroup::regroup;
+use crate::opt::running::run_results;
 use crate::opt::shorten::shorten;
 use crate::opt::simplify::simplify;
 use crate::verify;
@@ -148,6 +149,7 @@ impl Job<'_> {
 
     fn simplified(&mut self, placed: Placed) -> Placed {
         self.trace.graph("link", Stage::Fragment, &placed.graph, self.context.sources);
+        let placed = self.optional("running", &placed, |graph, _| run_results(graph)).unwrap_or(placed);
         self.optional("simplify", &placed, |graph, leaves| Some(simplify(graph, leaves))).unwrap_or(placed)
     }
 

@@ -33,9 +33,11 @@ macro_rules! passes {
 
 passes! {
     "read": "split and index the SPIR-V words",
-    "lift": "inline, unroll and turn variables into scalar SSA values",
+    "lift": "inline calls, turn variables into scalar SSA values and loops into regions",
+    "unroll": "unroll each loop, or keep it for the vertex processor",
     "optimize": "apply blending and masks, and drop what no output needs",
     "link": "check the interface, and place the varyings",
+    "running" from O0: "give a run of early exits one running result",
     "simplify" from O0: "rewrite operations into cheaper ones, as far as the rule for arithmetic allows",
     "regroup" from O1: "factor sums of products",
     "motion" from O1: "move fragment work to the vertex stage where that saves a clock",

@@ -3,7 +3,7 @@
 //! A step reports all that it finds before it stops, so that one run shows as many errors as it can.
 
 use super::{Input, passes};
-use crate::frontend::lift::{self, Unroll};
+use crate::frontend::lift;
 use crate::frontend::pragmas;
 use crate::frontend::read::{EntryPoint, Module};
 use crate::ir::trace::Trace;
@@ -16,6 +16,7 @@ use crate::model::options::{Options, SpecValue};
 use crate::model::program::Program;
 use crate::model::resource::Resource;
 use crate::model::source::SourceMap;
+use crate::opt::unroll::{Unroll, unroll};
 
 /// A step has reported an error to its session.
 #[derive(Debug)]
@@ -78,8 +79,7 @@ impl<'a> Session<'a> {
             with_pragmas = self.unless_failed(options)?;
         }
 
-        let mut program =
-            self.generate(&entries, &mut shaders, with_pragmas.as_ref().unwrap_or(self.options))?;
+        let mut program = self.generate(&mut shaders, with_pragmas.as_ref().unwrap_or(self.options))?;
         program.resources = checked.resources;
         // Warnings still need the sources, and most compiles have none.
         program.sources = if self.diagnostics.is_empty() {
@@ -191,7 +191,7 @@ impl<'a> Session<'a> {
     pub fn lift_each(&mut self, entries: &[Entry]) -> Result<Vec<Shader>, Stopped> {
         let mut shaders = Vec::with_capacity(entries.len());
         for entry in entries {
-            let found = match self.lift(entry, Unroll::default()) {
+            let found = match self.lift(entry) {
                 Ok(mut shader) => {
                     let warnings = std::mem::take(&mut shader.warnings);
                     shaders.push(shader);
@@ -205,12 +205,17 @@ impl<'a> Session<'a> {
         if shaders.len() == entries.len() { Ok(shaders) } else { Err(Stopped) }
     }
 
-    fn lift(&mut self, entry: &Entry, unroll: Unroll) -> Result<Shader, Vec<Diagnostic>> {
+    fn lift(&mut self, entry: &Entry) -> Result<Shader, Vec<Diagnostic>> {
         let Session { trace, options, sources, .. } = self;
-        let shader =
-            trace.time("lift", || lift::lift(entry.module, entry.point, options, unroll, sources))?;
+        let mut shader = trace.time("lift", || lift::lift(entry.module, entry.point, options, sources))?;
         trace.graph("lift", shader.stage, &shader.graph, sources);
+        self.unroll(&mut shader, Unroll::default());
         Ok(shader)
+    }
+
+    fn unroll(&mut self, shader: &mut Shader, eagerness: Unroll) {
+        self.trace.time("unroll", || unroll(shader, eagerness));
+        self.trace.graph("unroll", shader.stage, &shader.graph, &self.sources);
     }
 
     fn check_lowp_names(&mut self, shaders: &[Shader]) {
@@ -227,14 +232,9 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Runs the back ends. While the vertex program does not fit, lifts it again with fewer loops unrolled.
-    fn generate(
-        &mut self,
-        entries: &[Entry],
-        shaders: &mut [Shader],
-        options: &Options,
-    ) -> Result<Program, Stopped> {
-        let mut unroll = Unroll::default();
+    /// Runs the back ends. While the vertex program does not fit, keeps more of its loops.
+    fn generate(&mut self, shaders: &mut [Shader], options: &Options) -> Result<Program, Stopped> {
+        let mut eagerness = Unroll::default();
         loop {
             let of_stage = |stage| shaders.iter().find(|shader| shader.stage == stage);
             let (vertex, fragment) = (of_stage(Stage::Vertex), of_stage(Stage::Fragment));
@@ -258,14 +258,14 @@ impl<'a> Session<'a> {
                 Err(errors) => found.extend(errors),
             }
             let too_long = found.iter().any(|error| error.code == Code::VertexLimit);
-            let less =
-                unroll.less().filter(|_| too_long && vertex.is_some_and(|shader| shader.unrolled_loops));
-            // The entries are in the order of their stages, so the vertex shader is the first.
-            let Some((less, Ok(shorter))) = less.map(|less| (less, self.lift(&entries[0], less))) else {
+            let may_shrink = too_long && vertex.is_some_and(|shader| shader.loops.may_keep_more());
+            let Some(less) = eagerness.less().filter(|_| may_shrink) else {
                 self.diagnostics.append(&mut found);
                 return Err(Stopped);
             };
-            (unroll, shaders[0]) = (less, shorter);
+            // The shaders are in the order of their stages, so the vertex shader is the first.
+            eagerness = less;
+            self.unroll(&mut shaders[0], eagerness);
         }
     }
 
@@ -305,5 +305,8 @@ pub(crate) fn live_refusals(shader: &Shader, graph: &Graph) -> Vec<Diagnostic> {
         }
     }
     let refusals = shader.refusals.iter().zip(needed).filter(|&(_, needed)| needed);
-    refusals.map(|(refusal, _)| refusal.clone().in_stage(shader.stage)).collect()
+    let mut refusals: Vec<_> = refusals.map(|(refusal, _)| refusal.clone().in_stage(shader.stage)).collect();
+    // Those that unrolling finds come last. Origins are numbered in the order in which the shader runs.
+    refusals.sort_by_key(|refusal| refusal.origin);
+    refusals
 }

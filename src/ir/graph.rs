@@ -248,30 +248,35 @@ impl Graph {
         for root in roots {
             reached[root] = true;
         }
-        let mut repeats: SmallVec<[Value; 4]> = SmallVec::new();
-        loop {
-            for value in self.values().rev() {
-                if reached[value] && !is_cut(value) {
-                    let mut args = self.args(value);
-                    if self[value].op == Op::Repeat {
+        // A loop's variable needs its next value, which the sweep has passed. Such values are followed at once.
+        let (mut nexts, mut passed) = (FxHashMap::default(), Vec::new());
+        for place in self.values().rev() {
+            let mut current = Some(place).filter(|_| reached[place]);
+            while let Some(value) = current {
+                let (mut args, mut next) = (self.args(value), None);
+                match self[value].op {
+                    _ if is_cut(value) => args = &[],
+                    Op::Repeat => {
+                        nexts.extend(args[2..].chunks_exact(2).map(|pair| (pair[0], pair[1])));
                         args = &args[..2];
-                        repeats.push(value);
                     }
+                    Op::Carried => next = nexts.get(&value).copied(),
+                    _ => {}
+                }
+                if value == place && next.is_none() {
                     args.iter().for_each(|&arg| reached[arg] = true);
+                    break;
                 }
-            }
-            // Each further sweep reaches at least one more next value, so this ends.
-            let mut grew = false;
-            for pair in repeats.drain(..).flat_map(|repeat| self.args(repeat)[2..].chunks_exact(2)) {
-                if reached[pair[0]] && !reached[pair[1]] {
-                    reached[pair[1]] = true;
-                    grew = true;
+                // Backwards, so that the `Repeat` of an `After` is followed before the value that leaves it.
+                for needed in args.iter().rev().copied().chain(next) {
+                    if !std::mem::replace(&mut reached[needed], true) && needed > place {
+                        passed.push(needed);
+                    }
                 }
-            }
-            if !grew {
-                return reached;
+                current = passed.pop();
             }
         }
+        reached
     }
 
     /// A copy of the live values and the outputs, folded again.

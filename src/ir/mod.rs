@@ -1,7 +1,7 @@
 //! The intermediate representation: pure scalar SSA values in a slotmap.
 //!
 //! Every value is one float. Integers are whole floats and booleans are 0 or 1. There are no branches: an `if`
-//! is selects, and a loop that does not unroll is a region between [`Op::Loop`] and [`Op::Repeat`]. Operands
+//! is selects, and a loop is a region between [`Op::Loop`] and [`Op::Repeat`] until it is unrolled. Operands
 //! precede their users, and a pass builds a new graph rather than editing one.
 
 mod build;
@@ -10,6 +10,7 @@ mod fold;
 mod graph;
 pub(crate) mod interpret;
 mod leaves;
+mod loops;
 mod op;
 #[cfg(any(test, feature = "fuzzing"))]
 mod parse;
@@ -23,6 +24,7 @@ mod verify;
 
 pub(crate) use graph::{Graph, Output, Reader, Table, Use, Value};
 pub(crate) use leaves::{Context, Leaves, VaryingFacts};
+pub(crate) use loops::{Builder, DEFERRED_LANES, Deferred, Loops, Lowering};
 pub(crate) use op::{Op, Sink, TargetChannel};
 #[cfg(any(test, feature = "fuzzing"))]
 pub(crate) use parse::parse;
@@ -42,6 +44,5 @@ pub(crate) struct Shader {
     /// Why each [`Op::Opaque`] cannot be compiled. One is reported only if an output needs its value.
     pub refusals: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
-    /// Whether the lifter unrolled a loop that it could have kept, so that lifting again can give shorter code.
-    pub unrolled_loops: bool,
+    pub loops: Loops,
 }

@@ -1,5 +1,6 @@
 //! The operations of the IR, and their arithmetic.
 
+use super::loops::Deferred;
 use crate::model::format::{Channels, Level};
 use crate::model::interface::{DriverValue, TextureKind, UniformScalar, VaryingPlace};
 
@@ -97,6 +98,18 @@ pub(crate) enum Op {
     /// `repeat, value`: what a value of the body was when the loop ended. Only this leaves the body.
     After,
 
+    /// `reached, goes_on, discarded, overran`: the exit of a loop as lifted, which is 1 unless the first two hold.
+    /// They say that the invocation came to the loop, and that it would take another trip. The others say that it
+    /// has been discarded, and that it has indexed past an array. Unrolling removes this and the next three.
+    Exit,
+    /// `outer, inner`: `outer * count + inner`, where `inner` is below this count. Only a `Pick` or an `Index`
+    /// reads it, as its first operand.
+    Index(u32),
+    /// The lanes of each operand in turn: an operation that is yet to be lowered, which only `Lane` reads.
+    Deferred(Deferred),
+    /// `deferred`: one lane of its result.
+    Lane(u8),
+
     /// Something that AR20 cannot do, on any operands. The number is an index into the shader's refusals.
     Opaque(u32),
 }
@@ -177,6 +190,8 @@ impl Op {
             (Op::And, &[a, b]) => truth(a != 0.0 && b != 0.0),
             (Op::Or, &[a, b]) => truth(a != 0.0 || b != 0.0),
             (Op::Select, &[condition, then, otherwise]) => [otherwise, then][usize::from(condition != 0.0)],
+            (Op::Exit, &[reached, goes_on, ..]) => truth(reached == 0.0 || goes_on == 0.0),
+            (Op::Index(count), &[outer, inner]) => outer * count as f32 + inner,
             (Op::Pick, [index, values @ ..]) => *values.get(*index as usize).or(values.last())?,
             _ => return None,
         })

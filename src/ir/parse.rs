@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Graph, Op, Sink, TargetChannel, Value};
+use super::{Deferred, Graph, Op, Sink, TargetChannel, Value};
 use crate::model::format::{Channels, Level};
 use crate::model::interface::{DriverValue, Stage, TextureKind, UniformScalar, VaryingPlace};
 use crate::model::source::Origin;
@@ -77,11 +77,16 @@ fn op(word: &str) -> Option<Op> {
         Varying { place, flat: word.ends_with(".flat") },
         Destination(held),
         FloatDestination(held),
+        Index(first),
+        Op::Deferred(self::Deferred {
+            function: first as u16,
+            widths: [1000, 100, 10, 1].map(|unit| (index / unit % 10) as u8),
+        }),
     ];
-    let with_lane = [Texel, FloatTexel, FragCoord, PointCoord].map(|op| op(lane));
+    let with_lane = [Texel, FloatTexel, FragCoord, PointCoord, Lane].map(|op| op(lane));
     let arithmetic = [Add, Mul, Neg, Min, Max, Dot, Mix, Abs, Sat, Floor, Fract];
     let special = [Rcp, Rsq, Sqrt, Log2, Exp2, Sin, Cos, Ddx, Ddy, FrontFacing, Undef, Opaque(first)];
-    let control = [Lt, Le, Eq, Ne, Not, And, Or, Select, Pick, Loop, Carried, Repeat, After];
+    let control = [Lt, Le, Eq, Ne, Not, And, Or, Select, Pick, Loop, Carried, Repeat, After, Exit];
     let stages = [Vertex, Fragment, TessellationControl, TessellationEvaluation, Geometry];
     let uniforms = stages.into_iter().chain([Compute, Task, Mesh, RayTracing]);
     let uniforms = uniforms.map(|stage| Uniform(UniformScalar { stage, uniform: first, index }));

@@ -9,7 +9,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Graph, Op, Sink, TargetChannel};
+use super::{Deferred, Graph, Op, Sink, TargetChannel};
 use crate::model::format::{Channels, Level};
 use crate::model::interface::{DriverValue, TextureKind, UniformScalar, VaryingPlace};
 use crate::model::source::{Origin, SourceMap};
@@ -75,6 +75,11 @@ impl fmt::Display for Op {
             }
             Op::Texel(channel) => write!(f, "texel.{channel}"),
             Op::FloatTexel(channel) => write!(f, "float_texel.{channel}"),
+            Op::Index(count) => write!(f, "index.{count}"),
+            Op::Deferred(Deferred { function, widths: [a, b, c, d] }) => {
+                write!(f, "deferred.{function}.{a}{b}{c}{d}")
+            }
+            Op::Lane(lane) => write!(f, "lane.{lane}"),
             Op::Opaque(refusal) => write!(f, "opaque.{refusal}"),
             op => f.write_str(&snake_case(op)),
         }

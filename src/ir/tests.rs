@@ -168,7 +168,7 @@ pub(crate) fn shader(stage: Stage, graph: Graph) -> Shader {
         }],
     };
     let (refusals, warnings) = (Vec::new(), Vec::new());
-    Shader { stage, entry: name(), graph, interface, refusals, warnings, unrolled_loops: false }
+    Shader { stage, entry: name(), graph, interface, refusals, warnings, loops: Default::default() }
 }
 
 /// `graph` after `pass`, in a compile with `--verify` beside a partner that passes its inputs on.

@@ -3,7 +3,8 @@
 //! - Operands precede their users, and each operation has as many as it takes.
 //! - Constants are finite, and one that serves as a condition is 0 or 1.
 //! - Channels and components are in range.
-//! - A `Sample` is read by `Texel`s alone, a `Loop` by its `Carried`s and its `Repeat`, a `Repeat` by `After`s.
+//! - A `Sample` is read by `Texel`s alone, a `Loop` by its `Carried`s and its `Repeat`, a `Repeat` by `After`s,
+//!   a `Deferred` by `Lane`s, and an `Index` as an index.
 //! - Each output is a number, and no sink but `Discard` and `Effect` is written twice.
 //!
 //! And among the values that an output needs:
@@ -12,7 +13,7 @@
 //! - A `Carried` lies in its loop, starts from a value outside it, and gets one next value.
 //! - A value that depends on a loop's variables leaves the loop only through an `After` of that loop.
 
-use super::{Graph, Op, Sink, Table, Value};
+use super::{DEFERRED_LANES, Graph, Op, Sink, Table, Value};
 use crate::isa::fragment::Dw;
 use crate::model::format::Channels;
 use crate::model::interface::DriverValue;
@@ -47,12 +48,16 @@ fn takes(op: Op, count: usize) -> bool {
         Repeat => count >= 2 && count.is_multiple_of(2),
         Pick => count >= 2,
         Sample { kind, level, .. } => count == kind.coordinates() + level.operands(),
+        Exit => count == 4,
+        Index(_) => count == 2,
+        Deferred(deferred) => count == deferred.widths.into_iter().map(usize::from).sum::<usize>(),
+        Lane(lane) => count == 1 && usize::from(lane) < DEFERRED_LANES,
         Opaque(_) => true,
     }
 }
 
 fn is_number(op: Op) -> bool {
-    !matches!(op, Op::Sample { .. } | Op::Loop | Op::Repeat)
+    !matches!(op, Op::Sample { .. } | Op::Loop | Op::Repeat | Op::Deferred(_) | Op::Index(_))
 }
 
 fn check_value(graph: &Graph, value: Value) -> Result<(), &'static str> {
@@ -77,11 +82,13 @@ fn check_value(graph: &Graph, value: Value) -> Result<(), &'static str> {
             (Op::FloatTexel(channel), _) => matches!(graph[arg].op, Op::Sample { channels, .. }
                 if channels != Channels::Fixed && channels.place(channel).is_some()),
             (Op::Carried | Op::Repeat, 0) => graph[arg].op == Op::Loop,
+            (Op::Lane(_), _) => matches!(graph[arg].op, Op::Deferred(_)),
+            (Op::Pick | Op::Index(_), 0) if matches!(graph[arg].op, Op::Index(_)) => true,
             (Op::After, 0) => graph[arg].op == Op::Repeat,
             (Op::Repeat, _) if index % 2 == 0 => {
                 graph[arg].op == Op::Carried && graph.args(arg)[0] == args[0]
             }
-            (Op::Not | Op::And | Op::Or, _) | (Op::Select, 0) | (Op::Repeat, 1) => {
+            (Op::Not | Op::And | Op::Or | Op::Exit, _) | (Op::Select, 0) | (Op::Repeat, 1) => {
                 is_number(graph[arg].op) && graph.as_const(arg).is_none_or(|x| x == 0.0 || x == 1.0)
             }
             _ => is_number(graph[arg].op),

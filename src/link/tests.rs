@@ -63,7 +63,7 @@ fn shader(stage: Stage, inputs: Vec<Variable>, outputs: Vec<Variable>, uniforms:
         interface,
         refusals: vec![],
         warnings: vec![],
-        unrolled_loops: false,
+        loops: Default::default(),
     }
 }
 

@@ -8,5 +8,7 @@ pub(crate) mod outputs;
 mod reassociate;
 pub(crate) mod regroup;
 pub(crate) mod rule;
+pub(crate) mod running;
 pub(crate) mod shorten;
 pub(crate) mod simplify;
+pub(crate) mod unroll;

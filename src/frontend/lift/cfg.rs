@@ -58,6 +58,11 @@ impl Cfg {
         Ok(cfg)
     }
 
+    /// The number of blocks that can be reached.
+    pub fn len(&self) -> u32 {
+        self.order.len() as u32
+    }
+
     pub fn block(&self, module: &Module<'_>, rank: u32) -> Block {
         module.blocks[self.order[rank as usize] as usize]
     }
@@ -150,7 +155,10 @@ fn local(module: &Module<'_>, function: &Function, id: Id) -> Option<usize> {
 }
 
 /// The instructions after a block's label, the terminator included.
-fn body<'m>(module: &'m Module<'_>, block: &Block) -> impl Iterator<Item = Instruction<'m>> + use<'m> {
+pub(super) fn body<'m>(
+    module: &'m Module<'_>,
+    block: &Block,
+) -> impl Iterator<Item = Instruction<'m>> + use<'m> {
     let terminator = block.terminator;
     module
         .instructions_from(block.label)

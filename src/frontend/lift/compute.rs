@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 use spirv::{Decoration, Op as Spv};
 
+use super::deferred::Function;
 use super::expr::Expr;
 use super::matrix::{self, Matrix};
 use super::memory::{Pointer, Root};
-use super::operator::{binary, further, is_arithmetic, unary};
+use super::operator::is_arithmetic;
 use super::types::{Kind, TypeId};
 use super::{Data, Item, Lifter, known, refusal};
 use crate::frontend::read::{Id, Instruction, invalid, signature};
@@ -48,7 +49,10 @@ impl<'a> Lifter<'a> {
                 let item = self.operand(word(3))?;
                 self.set(word(2), item);
             }
-            Spv::DemoteToHelperInvocation => self.discard()?,
+            Spv::DemoteToHelperInvocation => {
+                self.nest.has_demoted = true;
+                self.discard();
+            }
             _ if signature(instruction.opcode()).result_word == 2 => self.evaluate(op, instruction)?,
             Spv::ImageWrite => self.refuse_effect(self.math.refusal(&refusal::STORAGE_IMAGE), &[]),
             _ => self.refuse_effect(self.math.refusal(refusal::of_instruction(op)), &[]),
@@ -156,11 +160,8 @@ impl<'a> Lifter<'a> {
                 self.product(op, ty, operand)?
             }
             _ => {
-                let result = match self.operands(instruction, first)?[..] {
-                    [x] => unary(op, x),
-                    [a, b] => binary(op, a, b),
-                    ref more => further(op, more),
-                };
+                let result =
+                    Function::Core(op).apply(&self.operands(instruction, first)?, self.types[ty].size);
                 self.new_data(ty, result.ok_or_else(|| mismatch(op))?.values())?
             }
         }))
@@ -213,17 +214,13 @@ impl<'a> Lifter<'a> {
         if (from.width, to.width) != (32, 32) || from.scalar.is_none() || to.scalar.is_none() {
             return self.opaque_data(ty, math.refusal(&refusal::BIT_PATTERN), &[]);
         }
-        let result = self.expr(id)?.each(|x| {
-            let cast = match (from.scalar == Some(Scalar::F32), to.scalar == Some(Scalar::F32)) {
-                (true, false) => x.as_const().map(|number| math.integer(number.to_bits().cast_signed())),
-                (false, true) => {
-                    math.as_integer(x.value()).map(|bits| math.constant(f32::from_bits(bits as u32)))
-                }
-                _ => Some(x.value()),
-            };
-            math.expr(cast.unwrap_or_else(|| math.refuse(&refusal::BIT_PATTERN, x.values())))
-        });
-        self.new_data(ty, result.values())
+        let x = self.expr(id)?;
+        let result = match (from.scalar == Some(Scalar::F32), to.scalar == Some(Scalar::F32)) {
+            (true, false) => Function::ToBits.apply(&[x], to.size),
+            (false, true) => Function::FromBits.apply(&[x], to.size),
+            _ => Some(x),
+        };
+        self.new_data(ty, result.ok_or_else(|| mismatch(Spv::Bitcast))?.values())
     }
 
     fn product(&mut self, op: Spv, ty: TypeId, operand: impl Fn(usize) -> Id) -> Outcome<Data> {

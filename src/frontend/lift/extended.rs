@@ -3,6 +3,7 @@
 use spirv::GlslStd450Op as Glsl;
 
 use super::compute::mismatch;
+use super::deferred::Function;
 use super::expr::Expr;
 use super::operator::derivative;
 use super::types::TypeId;
@@ -53,7 +54,8 @@ impl Lifter<'_> {
                 self.new_data(ty, moved.values())
             }
             _ => {
-                let result = glsl::evaluate(function, &self.operands(instruction, 5)?);
+                let result =
+                    Function::Glsl(function).apply(&self.operands(instruction, 5)?, self.types[ty].size);
                 self.new_data(ty, result.ok_or_else(|| mismatch(function))?.values())
             }
         }

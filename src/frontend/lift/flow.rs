@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use spirv::Op as Spv;
 
 use super::cfg::{self, Cfg};
+use super::deferred::Function;
 use super::guard::Path;
 use super::loops::Loop;
 use super::types::TypeId;
@@ -63,7 +64,7 @@ impl Lifter<'_> {
         loop {
             let key = self.frame.waiting.last().map_or(RETURN, |waiting| waiting.key);
             if self.frame.loops.last().is_some_and(|innermost| key >= innermost.back_edge()) {
-                self.end_trip()?;
+                self.end_loop()?;
                 continue;
             }
             let path = self.take(key, 0)?;
@@ -97,7 +98,7 @@ impl Lifter<'_> {
             .count();
         let arrivals = &waiting[start..start + count];
         if count > 1 {
-            let work = arrivals.iter().map(|it| it.path.cells.len() + self.guards.depth(it.path.guard));
+            let work = arrivals.iter().map(|it| it.path.cells.len() / 4 + self.guards.depth(it.path.guard));
             self.budget.copy(work.sum())?;
         }
         let paths = waiting.drain(start..start + count).rev().map(|waiting| waiting.path);
@@ -200,7 +201,7 @@ impl Lifter<'_> {
         Ok(crossing)
     }
 
-    pub(super) fn run_block(&mut self, rank: u32) -> Outcome<()> {
+    fn run_block(&mut self, rank: u32) -> Outcome<()> {
         let (module, block) = (self.module, self.frame.cfg.block(self.module, rank));
         let crossing = self.crossing(rank, &block)?;
         let mut cell = self.frame.top;
@@ -224,7 +225,7 @@ impl Lifter<'_> {
     fn receive(&mut self, instruction: Instruction<'_>, cell: usize) -> Outcome<usize> {
         let ty = self.type_of(instruction.word(1))?;
         let (start, end) = (self.scalars.len(), cell + self.size_of(ty)?);
-        self.scalars.extend_from_slice(self.path.cells.get(cell..end).unwrap_or_default());
+        self.scalars.extend((cell..end).map_while(|cell| self.path.cells.get(cell)));
         let data = self.finish_data(ty, start)?;
         self.set(instruction.word(2), Item::Data(data));
         Ok(end)
@@ -257,10 +258,6 @@ impl Lifter<'_> {
                 Spv::FunctionCall => return self.call(instruction.word(3), Some(instruction)),
                 _ => self.execute(op, instruction)?,
             }
-            if std::mem::take(&mut self.nest.path_is_void) {
-                self.guards.release(self.path.guard);
-                return Ok(());
-            }
         }
     }
 
@@ -281,10 +278,10 @@ impl Lifter<'_> {
                 let result = self.retyped(result, ty)?;
                 let mut path = std::mem::take(&mut self.path);
                 path.cells.truncate(self.frame.base);
-                path.cells.extend_from_slice(&self.scalars[result.range()]);
+                path.cells.extend(self.scalars[result.range()].iter().copied());
                 return self.set_aside(RETURN, path);
             }
-            Spv::Kill | Spv::TerminateInvocation => self.discard()?,
+            Spv::Kill | Spv::TerminateInvocation => self.discard(),
             Spv::Unreachable => {}
             _ => self.refuse_effect(self.math.refusal(refusal::of_instruction(op)), &[]),
         }
@@ -296,13 +293,12 @@ impl Lifter<'_> {
     fn branch_if(&mut self, condition: Value, from: Id, target: Id) -> Outcome<bool> {
         let known = self.math.as_const(condition).or((self.math.op(condition) == Op::Undef).then_some(0.0));
         if let Some(number) = known {
-            self.decided_branches += 1;
             if number != 0.0 {
                 self.leave(from, target)?;
             }
             return Ok(number == 0.0);
         }
-        self.budget.copy(self.path.cells.len())?;
+        self.budget.copy(self.path.cells.weight())?;
         let [taken, left] = self.guards.fork(self.path.guard, condition, self.math.origin.get());
         self.path.guard = left;
         self.follow(Path { guard: taken, cells: self.path.cells.clone() }, from, target)?;
@@ -318,7 +314,8 @@ impl Lifter<'_> {
         cases.sort_by_key(|case| cfg.rank(self.module, case.1));
         for group in cases.chunk_by(|a, b| a.1 == b.1) {
             let literals = group.iter().map(|case| self.math.expr(self.math.integer(case.0.cast_signed())));
-            let tests = literals.map(|literal| super::integer::compare(Op::Eq, selector, literal));
+            let tests =
+                literals.filter_map(|literal| Function::Core(Spv::IEqual).apply(&[selector, literal], 1));
             let condition = tests.fold(self.math.number(0.0), |any, test| any | test);
             if !self.branch_if(condition.value(), from, group[0].1)? {
                 return Ok(());
@@ -362,7 +359,7 @@ impl Lifter<'_> {
             };
             let data = self.retyped(data, ty)?;
             self.budget.copy(data.len as usize)?;
-            path.cells.extend_from_slice(&self.scalars[data.range()]);
+            path.cells.extend(self.scalars[data.range()].iter().copied());
         }
         self.set_aside(key, path)
     }

@@ -7,6 +7,7 @@
 
 use smallvec::SmallVec;
 
+use super::cells::Cells;
 use super::math::Math;
 use crate::ir::{Op, Value};
 use crate::model::diagnostic::Outcome;
@@ -20,14 +21,14 @@ pub(super) struct Guard(u32);
 #[derive(Clone, Default)]
 pub(super) struct Path {
     pub guard: Guard,
-    pub cells: Vec<Value>,
+    pub cells: Cells,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Node {
     parent: Guard,
     depth: u32,
-    /// The condition and whether it holds. The root and the start of a real loop have none.
+    /// The condition and whether it holds. The root and the start of a loop have none.
     decision: Option<(Value, bool)>,
     origin: Origin,
     /// The paths on this node, and its children that have any.
@@ -36,6 +37,8 @@ struct Node {
     leaked: bool,
     /// The condition was computed for a join, so using it costs instructions.
     derived: bool,
+    /// The conjunction up to the root, once it has been asked for.
+    predicate: Option<Value>,
 }
 
 pub(super) struct Guards(Vec<Node>);
@@ -101,24 +104,35 @@ impl Guards {
         }
     }
 
-    /// Whether `guard` holds, given that its ancestor does; `None` stands for the root.
-    pub fn predicate(&self, math: &Math, guard: Guard, ancestor: Option<Guard>) -> Value {
-        let (_, chain, _) = self.chains(guard, ancestor.unwrap_or_default());
-        self.conjunction(math, &chain)
+    /// Whether `guard` holds.
+    pub fn predicate(&mut self, math: &Math, guard: Guard) -> Value {
+        let (mut known, mut chain) = (guard, Chain::new());
+        while known != Guard::default() && self.node(known).predicate.is_none() {
+            chain.push(known);
+            known = self.node(known).parent;
+        }
+        let mut all = self.node(known).predicate.unwrap_or_else(|| math.constant(1.0));
+        for &guard in chain.iter().rev() {
+            all = self.narrowed(math, all, guard);
+            self.node_mut(guard).predicate = Some(all);
+        }
+        all
+    }
+
+    /// Whether `guard` holds, given that its ancestor does.
+    pub fn predicate_below(&self, math: &Math, guard: Guard, ancestor: Guard) -> Value {
+        self.conjunction(math, &self.chains(guard, ancestor).1)
     }
 
     fn conjunction(&self, math: &Math, chain: &[Guard]) -> Value {
-        chain.iter().map(|&guard| self.node(guard)).fold(math.constant(1.0), |all, node| {
-            match node.decision {
-                Some((condition, true)) => math.emit_at(Op::And, &[all, condition], node.origin),
-                Some((condition, false)) => math.emit_at(
-                    Op::And,
-                    &[all, math.emit_at(Op::Not, &[condition], node.origin)],
-                    node.origin,
-                ),
-                None => all,
-            }
-        })
+        chain.iter().fold(math.constant(1.0), |all, &guard| self.narrowed(math, all, guard))
+    }
+
+    /// `all`, and the decision of `guard`.
+    fn narrowed(&self, math: &Math, all: Value, guard: Guard) -> Value {
+        let Node { decision: Some((condition, holds)), origin, .. } = self.node(guard) else { return all };
+        let decided = if holds { condition } else { math.emit_at(Op::Not, &[condition], origin) };
+        math.emit_at(Op::And, &[all, decided], origin)
     }
 
     /// The common ancestor of two guards, and the way down from it to each.
@@ -182,8 +196,8 @@ impl Guards {
         let choose = |a: Value, b: Value| {
             math.emit_at(Op::Select, &if is_a { [condition, a, b] } else { [condition, b, a] }, origin)
         };
-        for (cell, &other) in a.cells.iter_mut().zip(&b.cells).filter(|(cell, other)| **cell != **other) {
-            *cell = choose(*cell, other);
+        for cell in a.cells.differences(&b.cells).into_iter().filter(|&cell| cell < b.cells.len()) {
+            a.cells.set(cell, choose(a.cells[cell], b.cells[cell]));
         }
 
         let is_whole = |chain: &Chain| {

@@ -2,7 +2,7 @@
 
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 
-/// Instructions that are evaluated, after inlining and unrolling. Debug instructions do not count.
+/// Instructions that are evaluated, after inlining. Debug instructions do not count.
 const STEPS: usize = 1 << 20;
 /// Scalars that are copied or compared.
 const COPIES: usize = 1 << 24;
@@ -20,14 +20,12 @@ pub(super) const EXTERNAL_SCALARS: u32 = 1 << 24;
 pub(super) const INTERFACE_ENTRIES: usize = 1 << 14;
 /// Nested calls.
 pub(super) const CALL_DEPTH: usize = 256;
-/// Nested loops of one function.
+/// Nested loops, with calls inlined.
 pub(super) const LOOP_DEPTH: usize = 64;
 /// Nested types.
 pub(super) const TYPE_DEPTH: u32 = 255;
-/// Paths of one function that wait for their block: nested selections, cases and exits of unrolled loops.
+/// Paths of one function that wait for their block: nested selections, cases, returns and breaks.
 pub(super) const WAITING_PATHS: usize = 4096;
-/// Trips of one unrolled loop.
-pub(super) const TRIPS: u32 = 4096;
 
 /// What has been spent so far.
 #[derive(Default)]
@@ -56,19 +54,14 @@ impl Budget {
         self.passed_over += count;
         if self.passed_over > PASSED_OVER { Err(exceeded(PASSED_OVER, "lookups")) } else { Ok(()) }
     }
-
-    pub fn is_spent(&self) -> bool {
-        self.steps > STEPS || self.copies > COPIES || self.passed_over > PASSED_OVER
-    }
 }
 
 /// The shader has more than `limit` of `what`.
 #[cold]
 pub(super) fn exceeded(limit: usize, what: &str) -> Box<Diagnostic> {
-    let message =
-        format!("with calls inlined and loops unrolled, the shader exceeds the limit of {limit} {what}");
+    let message = format!("with its calls inlined, the shader exceeds the limit of {limit} {what}");
     Box::new(
-        Diagnostic::error(Code::InputLimit, message).help("shorten the loops, or split the work into draws"),
+        Diagnostic::error(Code::InputLimit, message).help("shorten the shader, or split the work into draws"),
     )
 }
 

@@ -10,12 +10,14 @@ use smallvec::SmallVec;
 use super::bounds::{Bounds, BoundsTable};
 use super::expr::Expr;
 use super::{limits, refusal};
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Graph, Op, Table, Value};
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::interface::Stage;
 use crate::model::source::Origin;
 
 const FP20_SIGNIFICANT_BITS: u32 = 14;
+/// Room for the values of most shaders that have loops.
+const USUAL_UNROLLED_VALUES: usize = 256;
 /// A refusal is kept for every line that meets it, so a huge name in it is cut short.
 const LONGEST_MESSAGE: usize = 512;
 
@@ -30,6 +32,11 @@ pub(super) struct Math {
     /// Integer constants that no f32 holds. They are opaque in the graph, but still fold.
     wide_integers: RefCell<FxHashMap<Value, i32>>,
     opaque_count: Cell<u32>,
+    /// What [`Math::assume`] was told, which the analysis of a copy would not find.
+    assumed: RefCell<FxHashMap<Value, Bounds>>,
+    /// The first loop, and for values from there on whether they follow from any loop.
+    first_loop: Cell<Option<Value>>,
+    follows_loop: RefCell<Table<bool>>,
 }
 
 impl Math {
@@ -43,12 +50,59 @@ impl Math {
             known_refusals: RefCell::default(),
             wide_integers: RefCell::default(),
             opaque_count: Cell::new(0),
+            assumed: RefCell::default(),
+            first_loop: Cell::new(None),
+            follows_loop: RefCell::default(),
         }
     }
 
-    /// The graph and the refusals.
-    pub fn finish(self) -> (Graph, Vec<Diagnostic>) {
-        (self.graph.into_inner(), self.refusals.into_inner())
+    /// Takes the graph, and gives it with the refusals.
+    pub fn finish(&self) -> (Graph, Vec<Diagnostic>) {
+        (self.graph.take(), self.refusals.borrow().clone())
+    }
+
+    /// An empty graph for [`Math::copy_of`], with the refusals of this one.
+    pub fn successor(&self) -> Math {
+        let (refusals, known_refusals) = (self.refusals.clone(), self.known_refusals.clone());
+        Math { refusals, known_refusals, ..Math::new(self.stage, USUAL_UNROLLED_VALUES) }
+    }
+
+    /// A copy of the value `old` of `earlier`, which is `op`, with all that is known of it.
+    pub fn copy_of(&self, earlier: &Math, old: Value, op: Op, args: &[Value]) -> Value {
+        let new = match op {
+            Op::Opaque(refusal) => match earlier.wide_integers.borrow().get(&old) {
+                Some(&number) => self.integer(number),
+                None => self.opaque(refusal, args),
+            },
+            _ => self.emit(op, args),
+        };
+        if let Some(&known) = earlier.assumed.borrow().get(&old) {
+            self.assume(new, known);
+        }
+        new
+    }
+
+    /// A new [`Op::Loop`].
+    pub fn open_loop(&self) -> Value {
+        let start = self.emit(Op::Loop, &[]);
+        self.first_loop.set(self.first_loop.get().or(Some(start)));
+        start
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.first_loop.get().is_some()
+    }
+
+    /// Whether a value depends on a variable or a result of a loop.
+    pub fn follows_loop(&self, value: Value) -> bool {
+        let Some(first) = self.first_loop.get().filter(|&first| first <= value) else { return false };
+        let (graph, mut table) = (self.graph.borrow(), self.follows_loop.borrow_mut());
+        for &next in graph.values_from(first.index() + table.len()) {
+            let follows =
+                graph[next].op == Op::Loop || graph.args(next).iter().any(|&arg| arg >= first && table[arg]);
+            table.insert(next, follows);
+        }
+        table[value]
     }
 
     /// The significant bits of the stage's floats.
@@ -120,6 +174,7 @@ impl Math {
     /// Records bounds that hold for a value wherever it is used.
     pub fn assume(&self, value: Value, bounds: Bounds) {
         self.bounds.borrow_mut().narrow(&self.graph.borrow(), value, bounds);
+        self.assumed.borrow_mut().insert(value, self.bounds(value));
     }
 
     /// Records a refusal at the current line, and gives its number.

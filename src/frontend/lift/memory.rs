@@ -2,14 +2,17 @@
 //!
 //! Writable variables are runs of cells that each path carries. A load at a run-time index is one `Pick` for
 //! each scalar, on one index for all subscripts; a store there is a select in every cell that it may reach.
+//! Subscripts that follow from a loop are kept apart, since unrolling may make constants of some.
 
 use smallvec::{SmallVec, smallvec};
 
+use super::loops::Tally;
 use super::types::{Kind, TypeId};
 use super::{Data, Item, Lifter, limits, refusal};
 use crate::frontend::read::{Id, Instruction, invalid};
 use crate::ir::{Op, Value};
 use crate::model::diagnostic::Outcome;
+use crate::model::interface::Stage;
 
 /// What a pointer points into.
 #[derive(Clone, Copy, Debug)]
@@ -32,13 +35,11 @@ pub(super) struct Pointer {
     pub offset: u32,
     /// The last run-time subscript, as an index into the lifter's subscripts.
     subscript: Option<u32>,
-    /// A constant subscript was out of range, and the last element stands in.
-    overruns: bool,
 }
 
 impl Pointer {
     pub fn new(root: Root, ty: TypeId, offset: u32) -> Self {
-        Pointer { root, ty, offset, subscript: None, overruns: false }
+        Pointer { root, ty, offset, subscript: None }
     }
 }
 
@@ -50,6 +51,8 @@ pub(super) struct Subscript {
     stride: u32,
     outer: Option<u32>,
 }
+
+type Subscripts = SmallVec<[Subscript; 4]>;
 
 impl Lifter<'_> {
     pub(super) fn pointer(&mut self, id: Id) -> Outcome<Pointer> {
@@ -92,10 +95,10 @@ impl Lifter<'_> {
         if variable.len() > 4 {
             let initial = self.data(variable.word(4))?;
             let initial = self.retyped(initial, ty)?;
-            self.path.cells.extend_from_slice(&self.scalars[initial.range()]);
+            self.path.cells.extend(self.scalars[initial.range()].iter().copied());
         } else {
             let undefined = self.undefined();
-            self.path.cells.resize(start + size, undefined);
+            self.path.cells.extend(std::iter::repeat_n(undefined, size));
         }
         Ok(Pointer::new(Root::Cells(None), ty, start as u32))
     }
@@ -112,13 +115,10 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    fn subscripted(&mut self, mut pointer: Pointer, id: Id) -> Outcome<Pointer> {
+    fn subscripted(&mut self, pointer: Pointer, id: Id) -> Outcome<Pointer> {
         let index = match (self.integer(id)?, self.types.elements(pointer.ty)) {
-            // Out of range is undefined, and happens in trips of a loop that are never taken.
-            (Some(index), Some((_, count))) => {
-                pointer.overruns |= index >= count;
-                index.min(count - 1)
-            }
+            // Out of range is undefined, and the last element stands in.
+            (Some(index), Some((_, count))) => index.min(count - 1),
             (Some(index), None) => index,
             (None, Some((ty, count))) => {
                 self.budget.step(1)?;
@@ -132,34 +132,72 @@ impl Lifter<'_> {
         Ok(Pointer { ty, offset: pointer.offset.saturating_add(offset), ..pointer })
     }
 
-    /// One index for all run-time subscripts, and the offset that each of its values stands for.
-    fn places(&mut self, pointer: Pointer) -> Outcome<(Value, Vec<u32>)> {
+    /// The run-time subscripts of a pointer, outermost first.
+    fn subscripts_of(&self, pointer: Pointer) -> Subscripts {
         let links = std::iter::successors(pointer.subscript, |&link| self.subscripts[link as usize].outer);
-        let subscripts: SmallVec<[Subscript; 4]> = links.map(|link| self.subscripts[link as usize]).collect();
-        let (mut index, mut offsets) = (self.math.number(0.0), vec![pointer.offset]);
-        for subscript in subscripts.iter().rev() {
+        let mut subscripts: Subscripts = links.map(|link| self.subscripts[link as usize]).collect();
+        subscripts.reverse();
+        subscripts
+    }
+
+    /// The scalars that a pointer may reach.
+    pub(super) fn reach(&self, pointer: Pointer) -> std::ops::Range<usize> {
+        let spans =
+            self.subscripts_of(pointer).into_iter().map(|it| (it.count - 1) as usize * it.stride as usize);
+        let start = pointer.offset as usize;
+        start..start + spans.sum::<usize>() + self.types[pointer.ty].size as usize
+    }
+
+    /// The offset that each value of the subscripts stands for, the last subscript running fastest.
+    fn places(&mut self, pointer: Pointer, subscripts: &[Subscript]) -> Outcome<Vec<u32>> {
+        let mut offsets = vec![pointer.offset];
+        for subscript in subscripts {
             let reach =
                 (offsets.len() as u64 * u64::from(subscript.count)) * u64::from(self.types[pointer.ty].size);
             if reach > u64::from(limits::VALUE_SCALARS) {
-                return Err(limits::exceeded(
-                    limits::VALUE_SCALARS as usize,
-                    "scalars behind a run-time index",
-                ));
+                return Err(too_far());
             }
             self.budget.copy(reach as usize)?;
-            index = index * subscript.count as f32 + self.math.expr(subscript.index);
             let elements =
                 |&outer: &u32| (0..subscript.count).map(move |element| outer + element * subscript.stride);
             offsets = offsets.iter().flat_map(elements).collect();
+            // A fragment loop with no other bound ends with its array.
+            if self.nest.depth > 0 && self.stage == Stage::Fragment && self.math.follows_loop(subscript.index)
+            {
+                let index = self.math.expr(subscript.index);
+                self.add_to(Tally::Overran, (index.lt(0.0) | index.ge(subscript.count as f32)).value());
+            }
         }
-        Ok((index.value(), offsets))
+        Ok(offsets)
+    }
+
+    fn follow_loop(&self, subscripts: &[Subscript]) -> bool {
+        subscripts.iter().any(|subscript| self.math.follows_loop(subscript.index))
+    }
+
+    /// One index for all subscripts.
+    fn joint_index(&self, subscripts: &[Subscript]) -> Value {
+        let (math, keeps_apart) = (self.math, self.follow_loop(subscripts));
+        subscripts[1..].iter().fold(subscripts[0].index, |outer, inner| match keeps_apart {
+            true => math.emit(Op::Index(inner.count), &[outer, inner.index]),
+            false => (math.expr(outer) * inner.count as f32 + math.expr(inner.index)).value(),
+        })
+    }
+
+    /// A loop may read the start of a uniform array that is too long to list. Shortens its subscript, and gives
+    /// the condition that the access is to what is left.
+    fn shorten(&self, subscripts: &mut [Subscript], size: u32) -> Option<Value> {
+        let reach =
+            subscripts.iter().fold(u64::from(size), |reach, it| reach.saturating_mul(it.count.into()));
+        let of_loop = subscripts.iter_mut().filter(|it| self.math.follows_loop(it.index));
+        let longest = of_loop.max_by_key(|it| it.count).filter(|_| reach > limits::VALUE_SCALARS.into())?;
+        longest.count =
+            (u64::from(limits::VALUE_SCALARS / 2) / (reach / u64::from(longest.count))).max(1) as u32;
+        Some(self.math.expr(longest.index).lt(longest.count as f32).value())
     }
 
     /// Loads a value of type `ty`.
     pub(super) fn load(&mut self, pointer: Pointer, ty: TypeId) -> Outcome<Data> {
-        if pointer.overruns {
-            self.nest.note_overrun();
-        }
         if let Some(refusal) = self.refusal_of(pointer.root, false) {
             return self.opaque_data(ty, refusal, &[]);
         }
@@ -171,7 +209,9 @@ impl Lifter<'_> {
             }
             return self.finish_data(ty, start);
         }
-        let (index, offsets) = self.places(pointer)?;
+        let mut subscripts = self.subscripts_of(pointer);
+        let is_listed = self.shorten(&mut subscripts, size);
+        let (offsets, index) = (self.places(pointer, &subscripts)?, self.joint_index(&subscripts));
         let mut choices = Vec::with_capacity(offsets.len() * size as usize);
         for place in offsets.iter().flat_map(|&offset| offset..offset + size) {
             choices.push(self.read(pointer.root, place)?);
@@ -179,7 +219,10 @@ impl Lifter<'_> {
         for scalar in 0..size as usize {
             let mut args: SmallVec<[Value; 16]> = smallvec![index];
             args.extend(choices[scalar..].iter().step_by(size as usize).copied());
-            self.scalars.push(self.math.emit(Op::Pick, &args));
+            let (math, picked) = (self.math, self.math.emit(Op::Pick, &args));
+            let or_refused =
+                |is_listed| math.emit(Op::Select, &[is_listed, picked, math.refuse(*too_far(), &[])]);
+            self.scalars.push(is_listed.map_or(picked, or_refused));
         }
         self.finish_data(ty, start)
     }
@@ -187,14 +230,11 @@ impl Lifter<'_> {
     fn read(&mut self, root: Root, offset: u32) -> Outcome<Value> {
         match root {
             Root::External(external) => self.read_external(external as usize, offset),
-            _ => self.path.cells.get(offset as usize).copied().ok_or_else(dangling),
+            _ => self.path.cells.get(offset as usize).ok_or_else(dangling),
         }
     }
 
     pub(super) fn store(&mut self, pointer: Pointer, data: Data) -> Outcome<()> {
-        if pointer.overruns {
-            self.nest.note_overrun();
-        }
         if let Some(refusal) = self.refusal_of(pointer.root, true) {
             let values: SmallVec<[Value; 4]> = self.scalars[data.range()].iter().take(4).copied().collect();
             self.refuse_effect(refusal, &values);
@@ -209,20 +249,37 @@ impl Lifter<'_> {
         if pointer.subscript.is_none() || data.len == 0 {
             return self.write(pointer.offset, data, None);
         }
-        let (index, offsets) = self.places(pointer)?;
-        for (number, offset) in offsets.into_iter().enumerate() {
-            let is_here = self.math.expr(index).compare(Op::Eq, number as f32);
-            self.write(offset, data, Some(is_here.value()))?;
+        let subscripts = self.subscripts_of(pointer);
+        let offsets = self.places(pointer, &subscripts)?;
+        let joint = (!self.follow_loop(&subscripts)).then(|| self.math.expr(self.joint_index(&subscripts)));
+        for (number, offset) in (0..).zip(offsets) {
+            let is_here = match joint {
+                Some(index) => index.compare(Op::Eq, number as f32).value(),
+                None => self.each_names(&subscripts, number),
+            };
+            self.write(offset, data, Some(is_here))?;
         }
-        Ok(())
+        self.math.check_size()
+    }
+
+    /// Whether the subscripts name the place with this number, as a test of each.
+    fn each_names(&self, subscripts: &[Subscript], mut number: u32) -> Value {
+        let mut all = self.math.number(1.0);
+        for subscript in subscripts.iter().rev() {
+            all = all & self.math.expr(subscript.index).equals((number % subscript.count) as f32);
+            number /= subscript.count;
+        }
+        all.value()
     }
 
     fn write(&mut self, offset: u32, data: Data, condition: Option<Value>) -> Outcome<()> {
-        let range = offset as usize..(offset + data.len) as usize;
-        let cells = self.path.cells.get_mut(range.clone()).ok_or_else(dangling)?;
-        for (cell, &value) in cells.iter_mut().zip(&self.scalars[data.range()]) {
-            *cell =
-                condition.map_or(value, |condition| self.math.emit(Op::Select, &[condition, value, *cell]));
+        let (range, cells) = (offset as usize..(offset + data.len) as usize, &mut self.path.cells);
+        if range.end > cells.len() {
+            return Err(dangling());
+        }
+        for (cell, &value) in range.clone().zip(&self.scalars[data.range()]) {
+            let chosen = |condition| self.math.emit(Op::Select, &[condition, value, cells[cell]]);
+            cells.set(cell, condition.map_or(value, chosen));
         }
         if let Some(origins) = self.variables.written_at.get_mut(range) {
             origins.fill(self.math.origin.get());
@@ -237,6 +294,10 @@ impl Lifter<'_> {
             Root::Address => Some(self.math.refusal(&refusal::POINTER_VALUE)),
         }
     }
+}
+
+fn too_far() -> Box<crate::model::diagnostic::Diagnostic> {
+    limits::exceeded(limits::VALUE_SCALARS as usize, "scalars behind a run-time index")
 }
 
 fn dangling() -> Box<crate::model::diagnostic::Diagnostic> {

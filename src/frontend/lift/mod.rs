@@ -1,17 +1,19 @@
 //! Lifts one entry point to the IR by partial evaluation.
 //!
 //! The lifter runs the shader on symbolic values: it inlines calls, keeps variables as values, follows both sides
-//! of a branch that it cannot decide, and unrolls loops. What AR20 cannot do becomes [`Op::Opaque`], so a module
+//! of a branch that it cannot decide, and makes a region of each loop. What AR20 cannot do becomes [`Op::Opaque`], so a module
 //! is refused only for what reaches an output. It takes any parsed module, uses no recursion on the input, and
 //! ends because every step is charged to the budgets in [`limits`].
 
 mod bounds;
 mod builtin;
+mod cells;
 mod cfg;
 mod composite;
 mod compute;
 mod constant;
 mod debug;
+mod deferred;
 mod entry;
 mod expr;
 mod extended;
@@ -37,6 +39,7 @@ mod tests;
 mod texture;
 mod types;
 mod variable;
+mod writes;
 
 use std::rc::Rc;
 
@@ -44,7 +47,7 @@ pub(crate) use constant::has_constant;
 pub(crate) use entry::{is_named, pick_entries};
 
 use crate::frontend::read::{EntryPoint, Id, Module, invalid};
-use crate::ir::{Op, Shader, Value};
+use crate::ir::{Loops, Op, Shader, Value};
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::fixed::FixedState;
 use crate::model::interface::{Interface, Stage};
@@ -54,60 +57,23 @@ use math::Math;
 use memory::Pointer;
 use types::{TypeId, Types};
 
-/// Room for the writable scalars of most shaders.
-const USUAL_CELLS: usize = 64;
-
-/// How eagerly loops unroll outside the fragment stage, where they must.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Unroll {
-    /// Every loop with a constant bound that might fit a vertex program.
-    #[default]
-    Eager,
-    /// Only loops that unroll to a few instructions.
-    Small,
-    /// No loop that repeats.
-    Never,
-}
-
-impl Unroll {
-    /// The next setting to try when the program does not fit.
-    pub fn less(self) -> Option<Unroll> {
-        match self {
-            Unroll::Eager => Some(Unroll::Small),
-            Unroll::Small => Some(Unroll::Never),
-            Unroll::Never => None,
-        }
-    }
-}
-
-/// Lifts an entry point of `module`. The graph holds dead values too.
+/// Lifts an entry point of `module`. The graph holds dead values too, and its loops are yet to be unrolled.
 pub(crate) fn lift(
     module: &Module<'_>,
     entry: &EntryPoint,
     options: &Options,
-    unroll: Unroll,
     sources: &mut SourceMap,
 ) -> Result<Shader, Vec<Diagnostic>> {
-    let mut plan = loops::Plan::new(unroll);
-    let mut budget = limits::Budget::default();
-    // An attempt that learns something about a loop is thrown away. All attempts share the budget.
-    loop {
-        let math = Math::new(entry.stage, module.slot_count());
-        let mut lifter = Lifter::new(module, entry, &math, sources, &mut plan, &mut budget);
-        let outcome = lifter.run(options);
-        let (interface, warnings, unrolled_loops) =
-            (lifter.interface, lifter.warnings, lifter.unrolled_loops);
-        if plan.take_change() && !budget.is_spent() {
-            continue;
-        }
-        if let Err(error) = outcome {
-            let origin = error.origin.or(math.origin.get());
-            return Err(vec![error.at(origin).in_stage(entry.stage)]);
-        }
-        let (graph, refusals) = math.finish();
-        let (stage, entry) = (entry.stage, entry.name.clone());
-        return Ok(Shader { stage, entry, graph, interface, refusals, warnings, unrolled_loops });
+    let math = Math::new(entry.stage, module.slot_count());
+    let mut lifter = Lifter::new(module, entry, &math, sources);
+    if let Err(error) = lifter.run(options) {
+        let origin = error.origin.or(math.origin.get());
+        return Err(vec![error.at(origin).in_stage(entry.stage)]);
     }
+    let (interface, warnings) = (lifter.interface, lifter.warnings);
+    let (graph, refusals) = math.finish();
+    let loops = Loops { lowering: math.has_loops().then(|| Rc::new(math) as _), regions: None };
+    Ok(Shader { stage: entry.stage, entry: entry.name.clone(), graph, interface, refusals, warnings, loops })
 }
 
 /// What an id stands for.
@@ -135,7 +101,7 @@ impl Data {
     }
 }
 
-/// The state of one attempt.
+/// The state of the evaluation.
 struct Lifter<'a> {
     module: &'a Module<'a>,
     entry: &'a EntryPoint,
@@ -143,8 +109,7 @@ struct Lifter<'a> {
     modes: modes::Modes,
     fixed: FixedState,
     math: &'a Math,
-    plan: &'a mut loops::Plan,
-    budget: &'a mut limits::Budget,
+    budget: limits::Budget,
     debug: debug::Tracker<'a>,
     types: Types,
     /// By slot. There is no recursion, so one table serves every call.
@@ -160,15 +125,13 @@ struct Lifter<'a> {
     guards: guard::Guards,
     /// The path that is running.
     path: guard::Path,
-    /// How many branches were decided by a constant, and how many paths have been set aside.
-    decided_branches: u32,
+    /// How many paths have been set aside.
     parked_paths: u32,
     nest: loops::Nest,
-    /// When the fragment is discarded, and the last statement that does it.
-    discarded: Option<(Value, Origin)>,
+    /// The last statement that discards the fragment.
+    discarded_at: Option<Origin>,
     interface: Interface,
     warnings: Vec<Diagnostic>,
-    unrolled_loops: bool,
 }
 
 impl<'a> Lifter<'a> {
@@ -177,8 +140,6 @@ impl<'a> Lifter<'a> {
         entry: &'a EntryPoint,
         math: &'a Math,
         sources: &'a mut SourceMap,
-        plan: &'a mut loops::Plan,
-        budget: &'a mut limits::Budget,
     ) -> Self {
         Lifter {
             module,
@@ -187,8 +148,7 @@ impl<'a> Lifter<'a> {
             modes: modes::Modes::default(),
             fixed: FixedState::default(),
             math,
-            plan,
-            budget,
+            budget: limits::Budget::default(),
             debug: debug::Tracker::new(module, sources),
             types: Types::with_capacity(module.globals.len()),
             items: vec![Item::Unset; module.slot_count()],
@@ -199,14 +159,12 @@ impl<'a> Lifter<'a> {
             frame: flow::Frame::default(),
             callers: Vec::new(),
             guards: guard::Guards::new(),
-            path: guard::Path { cells: Vec::with_capacity(USUAL_CELLS), ..guard::Path::default() },
-            decided_branches: 0,
+            path: guard::Path::default(),
             parked_paths: 0,
             nest: loops::Nest::default(),
-            discarded: None,
+            discarded_at: None,
             interface: Interface::default(),
             warnings: Vec::new(),
-            unrolled_loops: false,
         }
     }
 

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use spirv::StorageClass;
 
 use super::leaf::{Leaf, Role};
+use super::loops::Tally;
 use super::variable::External;
 use super::{Lifter, builtin, refusal};
 use crate::ir::{Graph, Op, Output, Sink, Value};
@@ -14,24 +15,22 @@ use crate::model::source::Origin;
 impl Lifter<'_> {
     /// Records a side effect that AR20 cannot have.
     pub(super) fn refuse_effect(&mut self, refusal: u32, args: &[Value]) {
-        // Nothing may leave a real loop except through its end.
-        let value = self.math.opaque(refusal, if self.nest.kept == 0 { args } else { &[] });
-        self.math.graph.borrow_mut().output(Sink::Effect, value, self.math.origin.get());
+        let value = self.math.opaque(refusal, args);
+        if self.math.has_loops() {
+            // Unrolling may show that no invocation comes here.
+            self.add_to(Tally::Effects, value);
+        } else {
+            self.math.graph.borrow_mut().output(Sink::Effect, value, self.math.origin.get());
+        }
     }
 
     /// Discards the fragments that take the running path.
-    pub(super) fn discard(&mut self) -> Outcome<()> {
+    pub(super) fn discard(&mut self) {
         if self.stage != Stage::Fragment {
-            self.refuse_effect(self.math.refusal(&refusal::DISCARD), &[]);
-        } else if let Some(refusal) = self.nest.refusal {
-            self.refuse_effect(refusal, &[]);
-        } else {
-            self.budget.copy(self.guards.depth(self.path.guard))?;
-            let here = self.guards.predicate(self.math, self.path.guard, None);
-            let all = self.discarded.map_or(here, |(earlier, _)| self.math.emit(Op::Or, &[earlier, here]));
-            self.discarded = Some((all, self.math.origin.get()));
+            return self.refuse_effect(self.math.refusal(&refusal::DISCARD), &[]);
         }
-        Ok(())
+        self.add_to(Tally::Discarded, self.math.constant(1.0));
+        self.discarded_at = Some(self.math.origin.get());
     }
 
     /// Sends the outputs to their sinks. `finished` is false if no path reaches the end.
@@ -57,12 +56,18 @@ impl Lifter<'_> {
                 self.note_use(variable.leaves[index].role, variable.origin);
             }
         }
-        if self.fixed.covers_nothing && self.stage == Stage::Fragment {
-            self.discarded = Some((self.math.constant(1.0), Origin::NONE));
-        }
+        let discarded = if self.fixed.covers_nothing && self.stage == Stage::Fragment {
+            Some((self.math.constant(1.0), Origin::NONE))
+        } else {
+            self.discarded_at.map(|origin| (self.tally(Tally::Discarded), origin))
+        };
+        let effects = self.math.has_loops().then(|| self.tally(Tally::Effects));
         let mut graph = self.math.graph.borrow_mut();
-        if let Some((value, origin)) = self.discarded {
+        if let Some((value, origin)) = discarded {
             graph.output(Sink::Discard, value, origin);
+        }
+        if let Some(value) = effects.filter(|&value| graph.as_const(value).is_none()) {
+            graph.output(Sink::Effect, value, Origin::NONE);
         }
         if !invariant.is_empty() {
             graph.make_precise(invariant);

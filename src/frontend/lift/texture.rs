@@ -116,7 +116,9 @@ impl<'a> Lifter<'a> {
             return self.answer(number(image), number(sampler), request);
         };
         let (op, args) = (math.op(chosen), math.args(chosen));
-        *choices += args.len() as u32;
+        // Unrolling leaves one choice of a counter's.
+        let is_counted = op == Op::Pick && math.follows_loop(args[0]);
+        *choices += (args.len() as u32).div_ceil(if is_counted { 16 } else { 1 });
         Ok(match op {
             Op::Opaque(refusal) => self.refused(refusal),
             Op::Select | Op::Pick if *choices <= MAX_CHOICES => {
@@ -135,7 +137,7 @@ impl<'a> Lifter<'a> {
                     math.emit(op, &std::iter::once(args[0]).chain(choices).collect::<Vec<_>>())
                 })
             }
-            _ => self.refused(self.nest.refusal.unwrap_or_else(|| math.refusal(&refusal::SAMPLER_CHOICE))),
+            _ => self.refused(math.refusal(&refusal::SAMPLER_CHOICE)),
         })
     }
 

@@ -18,8 +18,8 @@ fn corpus_shaders_compute_what_the_interpreter_does() {
         let bytes = std::fs::read(case.join("vert.spv")).unwrap();
         let (module, options) = (Module::parse(&bytes).unwrap(), Options::default());
         let entry = lift::pick_entries(&module, None, &options).unwrap()[0];
-        let lifted =
-            lift::lift(&module, entry, &options, Default::default(), &mut SourceMap::default()).unwrap();
+        let mut lifted = lift::lift(&module, entry, &options, &mut SourceMap::default()).unwrap();
+        crate::opt::unroll::unroll(&mut lifted, Default::default());
         let mut graph = lifted.graph;
         let crossings = place::written(&graph, &lifted.interface);
         crate::ir::crossing::export(&mut graph, &crossings);

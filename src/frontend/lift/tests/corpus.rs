@@ -200,7 +200,7 @@ fn check_quad(draw: &Draw<'_>) -> Result<(), String> {
 fn check_case(folder: &Path, unroll: Unroll) -> Result<(), String> {
     let (vertex, fragment) =
         (lifted(&folder.join("vert.spv"), unroll)?, lifted(&folder.join("frag.spv"), unroll)?);
-    if unroll == Unroll::Eager && vertex.unrolled_loops {
+    if unroll == Unroll::Eager && vertex.loops.may_keep_more() {
         check_case(folder, Unroll::Never).map_err(|error| format!("with real loops, {error}"))?;
     }
     let case: Json = serde_json::from_slice(&std::fs::read(folder.join("case.json")).unwrap()).unwrap();

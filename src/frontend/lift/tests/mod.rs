@@ -5,9 +5,10 @@ mod corpus;
 mod flow;
 mod hostile;
 mod known;
+mod loops;
 mod shaders;
 
-use super::{Unroll, lift, pick_entries};
+use super::{lift, pick_entries};
 use crate::frontend::read::Module;
 use crate::ir::interpret::{Environment, run_vertex};
 use crate::ir::{Op, Shader, Sink};
@@ -15,13 +16,16 @@ use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::interface::TextureKind;
 use crate::model::options::Options;
 use crate::model::source::SourceMap;
+use crate::opt::unroll::{self, Unroll};
 
-/// The live part of a module's first entry point.
+/// The live part of a module's first entry point, unrolled.
 fn lifted_with(bytes: &[u8], options: &Options, unroll: Unroll) -> Outcome<(Shader, SourceMap)> {
     let module = Module::parse(bytes)?;
     let entry = pick_entries(&module, None, options)?[0];
     let mut sources = SourceMap::default();
-    let shader = lift(&module, entry, options, unroll, &mut sources).map_err(|mut all| all.remove(0))?;
+    let mut shader = lift(&module, entry, options, &mut sources).map_err(|mut all| all.remove(0))?;
+    assert_eq!(crate::ir::verify(&shader.graph), Ok(()));
+    unroll::unroll(&mut shader, unroll);
     assert_eq!(crate::ir::verify(&shader.graph), Ok(()));
     Ok((Shader { graph: shader.graph.rebuild(|_, _, _| None), ..shader }, sources))
 }

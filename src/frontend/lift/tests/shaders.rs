@@ -55,7 +55,7 @@ fn a_tessellation_evaluation_shader_unrolls_past_an_early_return() {
     let (shader, sources) = lifted(EVALUATION);
     assert_eq!((count(&shader, |op| op == Op::Sin), count(&shader, |op| op == Op::Loop)), (3, 0));
     assert_eq!(places(&sources, origin_of(&shader, Op::Sin)), [("waves", 17), ("main", 24)]);
-    assert!(shader.unrolled_loops && shader.interface.inputs.iter().any(|input| input.patch));
+    assert!(shader.loops.may_keep_more() && shader.interface.inputs.iter().any(|input| input.patch));
     let (kept, _) = lifted_with(EVALUATION, &Options::default(), Unroll::Never).unwrap();
     assert_eq!((count(&kept, |op| op == Op::Sin), count(&kept, |op| op == Op::Loop)), (1, 1));
 }
@@ -123,7 +123,8 @@ fn a_huge_array_of_structs_lists_what_is_used_with_its_layout() {
 #[test]
 fn only_live_uses_are_refused_each_at_its_line() {
     let (shader, sources) = lifted(REFUSED);
-    let refusals = live_refusals(&shader);
+    let mut refusals = live_refusals(&shader);
+    refusals.sort_by_key(|refusal| sources.site(refusal.origin).unwrap().line);
     let expected =
         [(11, "level of detail"), (12, "trip count"), (13, "`counters`"), (14, "bits"), (15, "gl_FragDepth")];
     assert_eq!(refusals.len(), expected.len(), "{refusals:#?}");
