@@ -19,6 +19,7 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | Turn GLSL into SPIR-V | [`Glslang`] |
 //! | Compile, check or reflect SPIR-V | [`Compiler`], with [`Options`] |
 //! | Store, load, link or list a program | [`Program`] |
 //! | Learn what to feed it | [`reflect`] |
@@ -43,6 +44,7 @@ mod sim;
 mod testing;
 mod verify;
 
+pub use driver::glsl::Translated;
 pub use driver::{Compiler, Input};
 pub use formats::archive::Archive;
 pub use formats::c_structs::c_structs;

@@ -1,7 +1,7 @@
 //! The library's entry point: runs the passes in order and turns what they find into a result.
 
 pub(crate) mod generate;
-mod glsl;
+pub(crate) mod glsl;
 mod ir_text;
 mod passes;
 mod session;

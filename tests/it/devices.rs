@@ -1,4 +1,4 @@
-//! `ar20c glsl`, the vendor's container and the C library.
+//! The vendor's container and the C library.
 
 use std::fs;
 use std::path::Path;
@@ -86,99 +86,7 @@ fn what_a_cgbin_cannot_say_is_refused() {
 }
 
 #[test]
-fn a_missing_glslang_is_explained() {
-    let sandbox = Sandbox::with("sprite");
-    sandbox.write("a.frag", "void main() {}");
-    assert!(sandbox.stderr(1, "ar20c glsl a.frag --out out --glslang ./absent").contains("glslang-tools"));
-    assert!(!sandbox.path("out").exists());
-}
-
-const VERTEX: &str = "\u{feff}// No version, and the varyings in another order.\r
-attribute vec4 input; uniform mat4 buffer;\r
-varying vec2 taps[2]; varying mat2 turn; varying float flat;\r
-void main() {\r
-    taps[0] = input.xy; taps[1] = input.zw; turn = mat2(input); flat = input.x * gl_DepthRange.diff;\r
-    gl_Position = buffer * input;\r
-}\r
-";
-
-const FRAGMENT: &str = "#version 100
-#extension GL_OES_standard_derivatives : enable
-#include \"round.glsl\"
-#if ADD
-#pragma profilepragma blendoperation(gl_FragColor, GL_FUNC_ADD, GL_ONE, GL_ONE, GL_FUNC_ADD, GL_ONE, GL_ONE)
-#endif
-varying float flat; varying mat2 turn; varying vec2 taps[2];
-uniform sampler2D texture;
-void main() {
-#ifdef GL_EXT_shader_texture_lod
-#error AR20 lacks it
-#endif
-    gl_FragData[0] = texture2D(texture, turn * taps[1]) * round(flat);
-}
-";
-
-fn es_pair() -> Sandbox {
-    let sandbox = Sandbox::with("sprite");
-    sandbox.write("a.vert", VERTEX);
-    sandbox.write("a.frag", FRAGMENT);
-    fs::create_dir(sandbox.path("shared")).unwrap();
-    sandbox.write("shared/round.glsl", "float round(float x) {\n    return floor(x + 0.5);\n}\n");
-    sandbox
-}
-
-#[test]
-#[ignore = "needs glslangValidator"]
-fn es_100_keeps_its_names_lines_and_pragmas() {
-    let sandbox = es_pair();
-    for (add, blends) in [(1, true), (0, false)] {
-        sandbox.ok(&format!("ar20c glsl a.vert a.frag -I shared -DADD={add} --out out"));
-        let compile =
-            "ar20c compile out/vert.spv out/frag.spv --no-cross-stage --verify --line-map lines -o p.ar20";
-        assert_eq!(sandbox.stderr(0, compile).starts_with("a.frag:5: warning[W0010]"), blends);
-        sandbox.ok(&format!("{compile} --pragmas -Werror"));
-        let reflection = sandbox.json("ar20c reflect --json p.ar20");
-        assert_eq!(reflection["fragment"]["reads_destination"], blends);
-        assert_eq!(reflection["fragment"]["samplers"][0]["name"], "texture");
-        assert_eq!(reflection["vertex"]["attributes"][0]["name"], "input");
-        assert!(reflection["vertex"]["constants"].to_string().contains("depth_range"));
-    }
-    let lines: Value = serde_json::from_str(&sandbox.text("lines")).unwrap();
-    let has = |file: &str, line: u32| {
-        lines["fragment"].as_array().unwrap().iter().any(|row| row["file"] == file && row["line"] == line)
-    };
-    assert!(has("a.frag", 13) && has("shared/round.glsl", 2), "{lines}");
-}
-
-#[test]
-#[ignore = "needs glslangValidator"]
-fn stages_that_go_through_glsl_alone_still_match_by_name() {
-    let sandbox = es_pair();
-    sandbox.ok("ar20c glsl a.vert --out out");
-    sandbox.ok("ar20c glsl a.frag --stage fragment -Ishared -DADD=0 --out out");
-    sandbox.ok("ar20c compile out/vert.spv out/frag.spv -Werror -o p.ar20");
-    sandbox
-        .write("b.vert", "#version 300 es\nout vec2 b; out float a; void main() { a = 1.0; b = vec2(0); }");
-    sandbox.write("b.frag", "#version 300 es\nin lowp float a; in lowp vec2 b; out lowp vec4 c; void main() { c.xyz = vec3(a, b); }");
-    sandbox.ok("ar20c glsl b.frag b.vert --out out");
-    sandbox.ok("ar20c check out/vert.spv out/frag.spv -Werror");
-}
-
-#[test]
-#[ignore = "needs glslangValidator"]
-fn the_errors_of_both_stages_have_their_lines() {
-    let sandbox = es_pair();
-    sandbox.write("a.vert", VERTEX.replace("buffer * input", "bufer * input"));
-    let stderr = sandbox.stderr(1, "ar20c glsl a.vert a.frag --out out");
-    assert!(stderr.starts_with("a.vert:6: error[E0110]: 'bufer' : undeclared identifier"), "{stderr}");
-    assert!(
-        stderr.contains("\na.frag:3: error[E0110]") && stderr.contains("#include \"round.glsl\""),
-        "{stderr}"
-    );
-}
-
-#[test]
-#[ignore = "needs gcc, valgrind and glslangValidator"]
+#[ignore = "needs gcc and valgrind"]
 fn a_c_program_is_clean_under_valgrind() {
     let sandbox = Sandbox::with("sprite");
     // Cargo builds every crate type of the library for this test, and leaves them beside it.

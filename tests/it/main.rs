@@ -7,6 +7,7 @@ mod container;
 mod depfile;
 mod devices;
 mod elf_tools;
+mod glsl;
 mod link;
 mod machine_code;
 mod outputs;

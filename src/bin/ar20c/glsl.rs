@@ -1,11 +1,13 @@
-//! `ar20c glsl`: GLSL to SPIR-V, by way of the user's glslangValidator.
+//! `ar20c glsl`: GLSL to SPIR-V.
 
 use std::path::{Path, PathBuf};
 
-use ar20c::{GlslSource, Glslang, Stage};
+use ar20c::{Input, Options, Stage};
 
 use crate::files;
-use crate::report::{Failure, Outcome};
+use crate::options::WarningOptions;
+use crate::report::{Failure, Outcome, Reporter};
+use crate::sources::GlslOptions;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,43 +23,29 @@ pub struct Args {
     #[arg(long, value_name = "vertex|fragment")]
     stage: Option<Stage>,
 
-    /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    #[command(flatten)]
+    warnings: WarningOptions,
 
-    /// Search this folder for #include files
-    #[arg(short = 'I', value_name = "DIR")]
-    include_folders: Vec<PathBuf>,
-
-    /// The glslangValidator to run
-    #[arg(long, value_name = "PATH", default_value = "glslangValidator")]
-    glslang: PathBuf,
+    #[command(flatten)]
+    glsl: GlslOptions,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(args: Args, reporter: &Reporter) -> Outcome {
     let stages = stages(&args)?;
-    let mut texts = Vec::new();
-    for path in &args.shaders {
-        // GLSL is ASCII outside its comments, so their encoding does not matter.
-        texts.push((files::name(path), String::from_utf8_lossy(&files::read(path)?).into_owned()));
-    }
-    let mut sources: Vec<GlslSource> =
-        stages.iter().zip(&texts).map(|(&stage, (name, text))| GlslSource::new(stage, name, text)).collect();
-    sources.sort_by_key(|source| source.stage);
+    let texts = args.shaders.iter().map(|path| Ok((files::name(path), files::read(path)?)));
+    let texts = texts.collect::<Outcome<Vec<_>>>()?;
+    let inputs: Vec<Input> = stages
+        .iter()
+        .zip(&texts)
+        .map(|(&stage, (name, text))| Input::new(name, text).for_stage(stage))
+        .collect();
+    let options = args.warnings.over(Options::default());
+    let translated = reporter.warnings(args.glsl.glslang().to_spirv(&inputs, &options)?);
+    translated.included.iter().for_each(|path| files::protect(path));
 
-    let mut glslang = Glslang::default();
-    glslang.program = args.glslang;
-    glslang.defines = args.defines;
-    glslang.include_folders = args.include_folders;
-    let modules = match sources[..] {
-        [vertex, fragment] => glslang.compile_pair(vertex, fragment)?.to_vec(),
-        _ => vec![glslang.compile(sources[0])?],
-    };
     files::create_folder(&args.out)?;
-    let name = |source: &GlslSource| if source.stage == Stage::Vertex { "vert.spv" } else { "frag.spv" };
-    files::write_all(
-        &sources.iter().map(|source| args.out.join(name(source))).zip(modules).collect::<Vec<_>>(),
-    )
+    let path = |&stage: &Stage| args.out.join(if stage == Stage::Vertex { "vert.spv" } else { "frag.spv" });
+    files::write_all(&stages.iter().map(path).zip(translated.modules).collect::<Vec<_>>())
 }
 
 /// The stage of each shader. A pair is vertex first, unless both names say otherwise.

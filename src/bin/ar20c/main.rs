@@ -71,7 +71,7 @@ enum Command {
     Run(run::Args),
     /// Extract, dump or remove the sections of a container
     Objcopy(objcopy::Args),
-    /// Turn GLSL, ES 1.00 included, into SPIR-V with your glslangValidator
+    /// Turn GLSL into SPIR-V
     Glsl(glsl::Args),
     /// Time the compiler on a folder of modules, by pass
     Bench(bench::Args),
@@ -94,7 +94,7 @@ impl Command {
             Command::Asm(args) => asm::run(args),
             Command::Run(args) => run::run(args),
             Command::Objcopy(args) => objcopy::run(args),
-            Command::Glsl(args) => glsl::run(args),
+            Command::Glsl(args) => glsl::run(args, reporter),
             Command::Bench(args) => bench::run(args, reporter),
             Command::Completions(args) => completions::run(args),
             Command::Man(args) => man::run(args),

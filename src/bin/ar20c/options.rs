@@ -19,6 +19,13 @@ pub struct ModuleOptions {
     #[arg(long = "spec", value_name = "[STAGE:]ID=VALUE", value_parser = setting("spec"))]
     specializations: Vec<Setting>,
 
+    #[command(flatten)]
+    warnings: WarningOptions,
+}
+
+// What becomes of warnings.
+#[derive(clap::Args, Clone)]
+pub struct WarningOptions {
     /// With `-Werror`, refuse the input if there is a warning
     #[arg(short = 'W', value_name = "error", hide_possible_values = true, overrides_with = "warnings")]
     warnings: Option<Warnings>,
@@ -168,8 +175,18 @@ impl ModuleOptions {
     }
 
     fn over(&self, options: Options) -> Options {
-        let settings = self.entries.iter().chain(&self.specializations).chain(&self.allowed);
-        options_with(options, settings, &[(self.warnings.is_some(), "warnings-are-errors", "true")])
+        self.warnings.over(options_with(options, self.entries.iter().chain(&self.specializations), &[]))
+    }
+}
+
+impl WarningOptions {
+    /// `options` with those that the command line gives.
+    pub fn over(&self, options: Options) -> Options {
+        options_with(
+            options,
+            self.allowed.iter(),
+            &[(self.warnings.is_some(), "warnings-are-errors", "true")],
+        )
     }
 }
 

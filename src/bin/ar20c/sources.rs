@@ -24,6 +24,17 @@ pub struct GlslOptions {
     glslang: Option<PathBuf>,
 }
 
+impl GlslOptions {
+    /// The same, as the library takes them.
+    pub fn glslang(&self) -> Glslang {
+        let mut glslang = Glslang::default();
+        glslang.defines.clone_from(&self.defines);
+        glslang.include_folders.clone_from(&self.include_folders);
+        glslang.program = self.glslang.clone().unwrap_or(glslang.program);
+        glslang
+    }
+}
+
 /// All that the modules of a program follow from.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Sources {
@@ -121,11 +132,7 @@ impl Plan {
         if inputs.iter().all(|input| input.glsl_stage().is_none()) {
             return Ok(modules);
         }
-        let mut glslang = Glslang::default();
-        glslang.defines.clone_from(&glsl.defines);
-        glslang.include_folders.clone_from(&glsl.include_folders);
-        glslang.program = glsl.glslang.clone().unwrap_or(glslang.program);
-        let translated = glslang.to_spirv(&inputs, &self.options)?;
+        let translated = glsl.glslang().to_spirv(&inputs, &self.options)?;
         modules.has_glsl_fragment = inputs.iter().any(|input| input.glsl_stage() == Some(Stage::Fragment));
         modules.modules.iter_mut().zip(translated.output.modules).for_each(|(old, new)| old.2 = new);
         translated.output.included.iter().for_each(|path| files::protect(path));

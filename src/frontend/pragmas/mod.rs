@@ -1,10 +1,15 @@
 //! Reads `#pragma profilepragma`, by which the vendor's driver builds GL state into a fragment shader.
 //!
 //! SPIR-V keeps pragmas only as embedded source text, from before the preprocessor ran. So [`scan`] follows its
-//! conditions again, and a pragma under one that cannot be decided is refused rather than guessed at.
+//! conditions again, and a pragma under one that cannot be decided is refused rather than guessed at. Our own
+//! front end spares us that with a [`list`].
 
 mod condition;
+mod list;
 mod scan;
+
+#[cfg(feature = "glsl")]
+pub(crate) use list::{ALL_LISTED, list_entry};
 
 use crate::frontend::read::Module;
 use crate::model::diagnostic::{Code, Diagnostic};
@@ -19,6 +24,9 @@ const KEYWORD: &str = "profilepragma";
 /// The options with the pragmas of a fragment module applied, if it has any, and what there is to say about them.
 /// What `options` sets wins over a pragma.
 pub(crate) fn apply(module: &Module<'_>, options: &Options) -> (Option<Options>, Vec<Diagnostic>) {
+    if let Some(pragmas) = list::listed(module) {
+        return if pragmas.is_empty() { (None, Vec::new()) } else { obey_all(&pragmas, options) };
+    }
     let sources = module.embedded_sources();
     if !sources.iter().any(|(_, text)| text.contains(KEYWORD)) {
         return (None, Vec::new());

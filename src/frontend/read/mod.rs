@@ -10,6 +10,7 @@ mod grammar;
 mod identify;
 mod instruction;
 mod parse;
+mod semantic;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub(crate) use grammar::signature;
 pub(crate) use identify::is_spirv;
 pub(crate) use instruction::Instruction;
 pub(crate) use parse::is_specialized;
+pub(crate) use semantic::Semantic;
 pub(crate) use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 
 use crate::model::diagnostic::{Code, Diagnostic};

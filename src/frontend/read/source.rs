@@ -39,10 +39,14 @@ impl Module<'_> {
         sources
     }
 
+    /// The text of each `OpModuleProcessed`.
+    pub fn recorded_processes(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.processes.iter().map(|&offset| self.at(offset).string(1))
+    }
+
     /// What the front end was told, such as `client opengl100` or `define-macro FOG=1`.
     pub fn processes(&self) -> Vec<String> {
-        let mut all: Vec<String> =
-            self.processes.iter().map(|&it| self.at(it).string(1).into_owned()).collect();
+        let mut all: Vec<String> = self.recorded_processes().map(Cow::into_owned).collect();
         for (_, text) in self.embedded_sources() {
             all.extend(text.lines().map_while(|line| line.strip_prefix(PROCESS_COMMENT)).map(str::to_owned));
         }
