@@ -66,6 +66,7 @@ pub(super) enum Cause {
     UnfedAttribute,
     UnwrittenExport,
     EmptyCell,
+    NoPoint,
     /// The result of a `pre` operation or of the cube set-up, read as a number.
     Opaque,
     Unprepared,
@@ -96,12 +97,13 @@ impl Undefined {
             Cause::UnfedAttribute => "nothing feeds that attribute",
             Cause::UnwrittenExport => "the vertex program did not write that export",
             Cause::EmptyCell => "the link program puts nothing of that format in the TRAM cell",
+            Cause::NoPoint => "gl_PointCoord is read, but the primitive is no point",
             Cause::Opaque => "the result of a `pre` operation or a cube set-up is read as a number",
             Cause::Unprepared => "the operand does not come from the matching `pre` operation",
             Cause::NoCubeSetUp => "m0, m1 and m2 are not the results of one cube set-up",
             Cause::Negative => "the root or logarithm of a negative number is taken",
             Cause::NotANumber => "the value is not a number",
-            Cause::NotTheLoadedValue => "the register no longer holds the loaded depth or stencil",
+            Cause::NotTheLoadedValue => "the register no longer holds the loaded depth, stencil or raw pixel",
         };
         Fault::new(self.place, format!("{cause}, which leaves {output} undefined"))
     }

@@ -14,19 +14,26 @@
 
 mod fault;
 mod fragment;
+mod image;
 mod raster;
 mod rules;
+mod shapes;
 mod target;
 #[cfg(test)]
 pub(crate) mod tests;
 mod texture;
 mod tram;
+mod unit;
 mod vertex;
 
+use std::sync::LazyLock;
+
 pub(crate) use fault::Fault;
+pub use image::Image;
 pub(crate) use rules::Checked;
 pub(crate) use target::Target;
-pub use texture::{Filter, Image, Texture, Wrap};
+pub use texture::{Filter, Texture, Wrap};
+pub(crate) use unit::Lookup;
 pub(crate) use vertex::Vertex;
 
 use crate::isa::number::Part;
@@ -42,9 +49,9 @@ pub(crate) trait Bindings {
     /// [`Target::driver_value`] gives those that follow from the target.
     fn driver(&self, value: DriverValue) -> f32;
 
-    /// The filtered texel, in 0..1, of one of the fragment interface's samplers. `coordinates` are s
-    /// and t, or a cube direction.
-    fn sample(&self, sampler: u32, coordinates: &[f32]) -> [f32; 4];
+    /// The filtered texel of one of the fragment interface's samplers. `None` only if that needs gradients and the
+    /// lookup has none.
+    fn sample(&self, sampler: u32, lookup: &Lookup) -> Option<[f32; 4]>;
 }
 
 /// The code that a load puts in `part` of a fragment uniform, or with no part in a vertex constant.
@@ -57,7 +64,7 @@ fn load_bits(bindings: &dyn Bindings, source: LoadSource, part: Option<Part>) ->
     part.map_or(value.to_bits(), |part| part.encode(value))
 }
 
-/// A linked program with its constants and uniforms loaded.
+/// A program with its constants and uniforms loaded.
 pub(crate) struct Machine<'a> {
     /// Leaves out the rounding of texels to fx10. No compiler can avoid that rounding, so a test uses this to
     /// tell it from a fault.
@@ -72,10 +79,13 @@ pub(crate) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
+    /// A vertex stage without a fragment stage draws depth alone.
     pub fn new(code: &'a Checked<'a>, bindings: &'a dyn Bindings) -> Result<Self, Fault> {
-        let (Some(vertex), Some(fragment)) = (&code.program.vertex, &code.program.fragment) else {
-            return Err(Fault::new(Place::Program, "only a linked program can run"));
+        static NO_FRAGMENT: LazyLock<FragmentProgram> = LazyLock::new(FragmentProgram::default);
+        let Some(vertex) = &code.program.vertex else {
+            return Err(Fault::new(Place::Program, "only a program with a vertex stage can run"));
         };
+        let fragment = code.program.fragment.as_ref().unwrap_or(&NO_FRAGMENT);
         let constants = vertex::load_constants(vertex, bindings);
         let uniforms = fragment::load_uniforms(fragment, bindings);
         Ok(Machine { exact_texels: false, code, vertex, fragment, bindings, constants, uniforms })
@@ -88,8 +98,5 @@ pub(crate) fn run_vertex_alone(
     bindings: &dyn Bindings,
     attribute: impl Fn(u32, u32) -> f32,
 ) -> Result<Vertex, Fault> {
-    let vertex = code.program.vertex.as_ref().expect("the program has a vertex stage");
-    let (fragment, constants) = (&FragmentProgram::default(), vertex::load_constants(vertex, bindings));
-    Machine { code, vertex, fragment, bindings, constants, uniforms: Vec::new(), exact_texels: false }
-        .run_vertex(attribute)
+    Machine::new(code, bindings)?.run_vertex(attribute)
 }

@@ -1,101 +1,85 @@
-//! The rasteriser: it finds the quads that a triangle touches, by GL's conventions.
-//!
-//! It works in homogeneous coordinates, so a triangle that crosses the eye plane needs no clipping. A
-//! pixel on an edge that two triangles share belongs to exactly one of them.
-
-use std::array::from_fn;
-use std::ops::Range;
+//! The rasteriser: it finds the quads that a primitive touches, has them shaded, and writes the results.
 
 use super::fault::{Fault, Place, require};
 use super::fragment::Input;
+use super::shapes::{Line, Shape, Sprite, Triangle, extent};
+use super::target::to_depth;
 use super::tram::Tram;
 use super::{Machine, Target, Vertex};
 
-/// One more than the greatest depth.
-const DEPTH_SCALE: f64 = (1 << 20) as f64;
-
-struct Triangle {
-    positions: [[f64; 4]; 3],
-    /// For each vertex, the plane over clip x and y that gives its weight divided by w.
-    planes: [[f64; 3]; 3],
-    front_facing: bool,
+fn position(vertex: &Vertex) -> Result<[f32; 4], Fault> {
+    let position = vertex.position()?;
+    require(
+        position.iter().all(|value| value.is_finite()),
+        Place::Program,
+        "a position is infinite or not a number",
+    )?;
+    Ok(position)
 }
 
-impl Triangle {
-    /// A triangle with no area gives `None`.
-    fn new(positions: [[f32; 4]; 3]) -> Option<Triangle> {
-        let positions = positions.map(|position| position.map(f64::from));
-        let planes: [[f64; 3]; 3] = from_fn(|i| {
-            let ([ax, ay, _, aw], [bx, by, _, bw]) = (positions[(i + 1) % 3], positions[(i + 2) % 3]);
-            [ay * bw - aw * by, aw * bx - ax * bw, ax * by - ay * bx]
-        });
-        let [x, y, _, w] = positions[0];
-        let area = planes[0][0] * x + planes[0][1] * y + planes[0][2] * w;
-        let planes = planes.map(|plane| plane.map(|term| term * area.signum()));
-        (area != 0.0).then_some(Triangle { positions, planes, front_facing: area > 0.0 })
-    }
-
-    /// The pixels along x (0) or y (1) that it can cover, of `size`.
-    fn extent(&self, axis: usize, size: u32) -> Range<i64> {
-        if self.positions.iter().any(|position| position[3] <= 0.0) {
-            return 0..size.into();
-        }
-        let size = f64::from(size);
-        let [a, b, c] = self.positions.map(|p| ((p[axis] / p[3] + 1.0) / 2.0 * size).clamp(0.0, size));
-        a.min(b).min(c).floor() as i64..a.max(b).max(c).ceil() as i64
-    }
-
-    /// A pixel by its row in memory, with its index on the target if it is covered and visible.
-    fn pixel(&self, x: u32, y: u32, target: &Target) -> (Input, Option<usize>) {
-        let clip = |pixel: i64, size: u32| (2 * pixel + 1) as f64 / f64::from(size) - 1.0;
-        let (clip_x, clip_y) = (clip(x.into(), target.width), clip(target.turn(y.into()), target.height));
-        let edges = self.planes.map(|[a, b, c]| a * clip_x + b * clip_y + c);
-        let inside = (0..3).all(|i| (edges[i], self.planes[i][0], self.planes[i][1]) > (0.0, 0.0, 0.0));
-        let blend = |lane: usize| (0..3).map(|i| edges[i] * self.positions[i][lane]).sum::<f64>();
-        let z = blend(2) / blend(3);
-        let [near, far] = target.depth_range.map(f64::from);
-        let depth = ((near + (far - near) * (z + 1.0) / 2.0) * DEPTH_SCALE).min(DEPTH_SCALE - 1.0) as u32;
-        let index = target.index(x, y);
-        let input = Input {
-            x,
-            y,
-            front_facing: self.front_facing,
-            weights: [0, 1].map(|i| (edges[i] / edges.iter().sum::<f64>()) as f32),
-            depth,
-            destination: index.map(|index| target.color(index)).unwrap_or_default(),
-        };
-        let visible = |&index: &usize| inside && z.abs() <= 1.0 && target.passes_depth_test(index, depth);
-        (input, index.filter(visible))
-    }
+fn size(target: &Target) -> [f64; 2] {
+    [target.width, target.height].map(f64::from)
 }
 
 impl Machine<'_> {
-    /// Shades the pixels of one triangle. An undefined pixel is an error when it is read from the target.
-    pub fn draw(&self, vertices: [&Vertex; 3], target: &mut Target) -> Result<(), Fault> {
-        let positions = [vertices[0].position()?, vertices[1].position()?, vertices[2].position()?];
-        let finite = positions.as_flattened().iter().all(|value| value.is_finite());
-        require(finite, Place::Program, "a position is infinite or not a number")?;
-        self.draw_at(positions, vertices, target);
-        Ok(())
+    /// Shades the pixels of one triangle, and tells whether it has an area. An undefined pixel is an error when it is
+    /// read from the target.
+    pub fn draw(&self, vertices: [&Vertex; 3], target: &mut Target) -> Result<bool, Fault> {
+        let [a, b, c] = vertices.map(position);
+        Ok(self.draw_at([a?, b?, c?], vertices, target))
     }
 
     /// As [`Machine::draw`], at other positions than the vertices' own.
-    pub fn draw_at(&self, positions: [[f32; 4]; 3], vertices: [&Vertex; 3], target: &mut Target) {
-        let Some(triangle) = Triangle::new(positions) else { return };
-        let tram = Tram::link(&self.code.link, self.vertex.export_mask, vertices);
+    pub fn draw_at(&self, positions: [[f32; 4]; 3], vertices: [&Vertex; 3], target: &mut Target) -> bool {
+        let triangle = Triangle::new(positions.map(|position| position.map(f64::from)), size(target));
+        triangle.map(|triangle| self.fill(&triangle, vertices, false, target)).is_some()
+    }
 
-        let (columns, rows) = (triangle.extent(0, target.width), triangle.extent(1, target.height));
-        let rows = if target.flipped { target.turn(rows.end - 1)..target.turn(rows.start - 1) } else { rows };
-        let quads = |pixels: &Range<i64>| (pixels.start as u32 & !1..pixels.end as u32).step_by(2);
-        for y in quads(&rows) {
-            for x in quads(&columns) {
-                let quad = [0, 1, 2, 3].map(|i| triangle.pixel(x + i % 2, y + i / 2, target));
-                if quad.iter().all(|(_, index)| index.is_none()) {
+    pub fn draw_line(&self, [from, to]: [&Vertex; 2], width: f32, target: &mut Target) -> Result<(), Fault> {
+        let ends = [position(from)?, position(to)?].map(|end| end.map(f64::from));
+        if let Some(line) = Line::new(ends, width.into(), size(target)) {
+            self.fill(&line, [from, to, to], false, target);
+        }
+        Ok(())
+    }
+
+    /// A program that writes no size draws points of one pixel.
+    pub fn draw_point(&self, vertex: &Vertex, target: &mut Target) -> Result<(), Fault> {
+        let side = self.vertex.point_size_export.map_or(Ok(1.0), |export| vertex.export(export, 0))?;
+        require(side.is_finite(), Place::Program, "a point's size is infinite or not a number")?;
+        if let Some(sprite) = Sprite::new(position(vertex)?.map(f64::from), side.into(), size(target)) {
+            self.fill(&sprite, [vertex; 3], true, target);
+        }
+        Ok(())
+    }
+
+    fn fill(&self, shape: &impl Shape, vertices: [&Vertex; 3], is_point: bool, target: &mut Target) {
+        let (outline, margin) = shape.outline();
+        if outline.is_empty() {
+            return;
+        }
+        let sprite = is_point.then_some(target.sprites_follow_y);
+        let (tram, margin) =
+            (Tram::link(&self.code.link, self.vertex.export_mask, vertices, sprite), margin + 1.0);
+        let quads = |low: f64, high: f64, size: u32| {
+            ((low - margin) as u32 & !1..((high + margin).ceil() as u32).min(size)).step_by(2)
+        };
+        let height = f64::from(target.height);
+        let in_memory = |y: f64| if target.flipped { height - y } else { y };
+        let outline: Vec<[f64; 2]> = outline.iter().map(|&[x, y]| [x, in_memory(y)]).collect();
+        let (top, bottom) =
+            outline.iter().fold((f64::MAX, f64::MIN), |(low, high), &[_, y]| (low.min(y), high.max(y)));
+        for y in quads(top, bottom, target.height) {
+            let band = [f64::from(y) - margin, f64::from(y + 2) + margin];
+            let Some([left, right]) = extent(&outline, band) else { continue };
+            for x in quads(left, right, target.width) {
+                let quad = [0, 1, 2, 3].map(|i| pixel(shape, x + i % 2, y + i / 2, target));
+                if quad.iter().all(|&(_, is_drawn)| !is_drawn) {
                     continue;
                 }
-                let outputs = self.shade(&tram, quad.map(|(input, _)| input));
-                for ((input, index), output) in quad.iter().zip(&outputs) {
-                    let Some(index) = *index else { continue };
+                let outputs = self.shade(&tram, target, quad.map(|(input, _)| input));
+                for ((input, is_drawn), output) in quad.into_iter().zip(&outputs) {
+                    let Some(index) = input.index.filter(|_| is_drawn) else { continue };
                     // Without `discard`, the depth is written before the program runs.
                     let writes_depth = output.stores_depth || !self.fragment.discards;
                     target.write(index, output, writes_depth.then_some(input.depth));
@@ -103,4 +87,14 @@ impl Machine<'_> {
             }
         }
     }
+}
+
+/// A pixel by its row in memory, and whether it is covered and visible.
+fn pixel(shape: &impl Shape, x: u32, y: u32, target: &Target) -> (Input, bool) {
+    let sample = shape.sample([f64::from(x) + 0.5, target.turn(y.into()) as f64 + 0.5]);
+    let [near, far] = target.depth_range.map(f64::from);
+    let (depth, index) = (to_depth(near + (far - near) * (sample.z + 1.0) / 2.0), target.index(x, y));
+    let weights = sample.weights.map(|weight| weight as f32);
+    let input = Input { x, y, front_facing: shape.front_facing(), weights, depth, index };
+    (input, sample.covered && index.is_some_and(|index| target.passes_depth_test(index, depth)))
 }

@@ -1,61 +1,11 @@
-//! Images, and textures of one level with GL's filtering. A cube map is not seamless.
+//! Textures, with their levels and the state of their samplers.
 
-use std::array::from_fn;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::model::interface::TextureKind;
-
-/// A rectangle of RGBA8 pixels, row by row.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Image {
-    width: u32,
-    height: u32,
-    pixels: Vec<[u8; 4]>,
-}
-
-impl Image {
-    /// Gives `None` unless there are `width * height` pixels, and at least one.
-    pub fn new(width: u32, height: u32, pixels: Vec<[u8; 4]>) -> Option<Image> {
-        let whole = !pixels.is_empty() && pixels.len() as u64 == u64::from(width) * u64::from(height);
-        whole.then_some(Image { width, height, pixels })
-    }
-
-    /// The pixels in a row.
-    pub fn width(&self) -> u32 {
-        self.width
-    }
-
-    /// The number of rows.
-    pub fn height(&self) -> u32 {
-        self.height
-    }
-
-    /// Red, green, blue and alpha of each pixel, row by row.
-    pub fn pixels(&self) -> &[[u8; 4]] {
-        &self.pixels
-    }
-
-    pub(crate) fn upside_down(self) -> Image {
-        Image { pixels: self.pixels.rchunks(self.width as usize).flatten().copied().collect(), ..self }
-    }
-
-    fn sample(&self, s: f32, t: f32, filter: Filter, wrap: Wrap) -> [f32; 4] {
-        let (x, y) = (f64::from(s) * f64::from(self.width), f64::from(t) * f64::from(self.height));
-        let texel = |x: f64, y: f64| {
-            let index = wrap.index(y, self.height) * self.width as usize + wrap.index(x, self.width);
-            self.pixels[index].map(|byte| f32::from(byte) / 255.0)
-        };
-        if filter == Filter::Nearest {
-            return texel(x, y);
-        }
-        let (x, y) = (x - 0.5, y - 0.5);
-        let mix =
-            |a: [f32; 4], b: [f32; 4], at: f64| from_fn(|i| a[i] + (b[i] - a[i]) * (at - at.floor()) as f32);
-        let row = |y| mix(texel(x, y), texel(x + 1.0, y), x);
-        mix(row(y), row(y + 1.0), y)
-    }
-}
+use super::Image;
+use crate::model::interface::{SamplerState, TextureKind};
 
 /// How texels are combined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -69,7 +19,7 @@ pub enum Filter {
     Nearest,
 }
 
-/// What lies beyond the edges of a 2D texture.
+/// What lies beyond the edges of a texture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -84,7 +34,7 @@ pub enum Wrap {
 }
 
 impl Wrap {
-    fn index(self, position: f64, size: u32) -> usize {
+    pub(super) fn index(self, position: f64, size: u32) -> usize {
         let (index, size) = (position.floor() as i64, i64::from(size));
         (match self {
             Wrap::Repeat => index.rem_euclid(size),
@@ -94,65 +44,137 @@ impl Wrap {
     }
 }
 
-/// A 2D texture, a 2D array or a cube map.
+/// A 2D texture, a 2D array, a cube map or a 3D texture.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Texture {
     kind: TextureKind,
-    /// One image, six faces, or any number of layers; never none.
-    faces: Vec<Image>,
-    filter: Filter,
-    wrap: Wrap,
+    /// Its layers are slices, of which each level has half as many.
+    is_volume: bool,
+    /// For each level, the largest first: one image, six faces, or any number of layers. Nothing is empty.
+    pub(super) levels: Arc<Vec<Vec<Image>>>,
+    pub(super) mag_filter: Filter,
+    pub(super) min_filter: Filter,
+    /// `None` reads the largest level alone.
+    pub(super) mip_filter: Option<Filter>,
+    pub(super) wrap: Wrap,
+    /// The bits of the floats that the bytes 0 and 255 stand for.
+    range: [u32; 2],
 }
 
 impl Texture {
-    /// A 2D texture.
-    pub fn new(image: Image, filter: Filter, wrap: Wrap) -> Texture {
-        Texture { kind: TextureKind::D2, faces: vec![image], filter, wrap }
+    fn of(kind: TextureKind, images: Vec<Image>, filter: Filter, wrap: Wrap) -> Texture {
+        Texture {
+            kind,
+            is_volume: false,
+            levels: Arc::new(vec![images]),
+            mag_filter: filter,
+            min_filter: filter,
+            mip_filter: Some(Filter::Linear),
+            wrap,
+            range: [0f32, 1.0].map(f32::to_bits),
+        }
     }
 
-    /// A 2D array. Gives `None` if there is no layer.
+    /// A 2D texture.
+    pub fn new(image: Image, filter: Filter, wrap: Wrap) -> Texture {
+        Texture::of(TextureKind::D2, vec![image], filter, wrap)
+    }
+
+    /// A 2D array, or with six layers for each an array of cube maps. Gives `None` if there is no layer.
     pub fn array(layers: Vec<Image>, filter: Filter, wrap: Wrap) -> Option<Texture> {
-        (!layers.is_empty()).then_some(Texture { kind: TextureKind::Array, faces: layers, filter, wrap })
+        (!layers.is_empty()).then(|| Texture::of(TextureKind::Array, layers, filter, wrap))
+    }
+
+    /// A 3D texture, from r = 0 on. Gives `None` if there is no slice, or if they differ in size.
+    pub fn volume(slices: Vec<Image>, filter: Filter, wrap: Wrap) -> Option<Texture> {
+        let size = |image: &Image| [image.width(), image.height()];
+        slices.iter().all(|slice| size(slice) == size(&slices[0])).then_some(())?;
+        Some(Texture { is_volume: true, ..Texture::array(slices, filter, wrap)? })
     }
 
     /// A cube map from its faces: +x, -x, +y, -y, +z, -z.
     pub fn cube(faces: [Image; 6], filter: Filter) -> Texture {
-        Texture { kind: TextureKind::Cube, faces: faces.into(), filter, wrap: Wrap::Clamp }
+        Texture::of(TextureKind::Cube, faces.into(), filter, Wrap::Clamp)
     }
 
-    pub(crate) fn upside_down(self) -> Texture {
-        Texture { faces: self.faces.into_iter().map(Image::upside_down).collect(), ..self }
+    /// The texture with one more level, unless `images` do not have the [`next_size`](Texture::next_size).
+    pub fn with_level(mut self, images: Vec<Image>) -> Option<Texture> {
+        let size = self.next_size()?;
+        let fits = |image: &Image| [image.width(), image.height(), images.len() as u32] == size;
+        (!images.is_empty() && images.iter().all(fits)).then_some(())?;
+        Arc::make_mut(&mut self.levels).push(images);
+        Some(self)
+    }
+
+    /// The texture with all the levels that it lacks, each averaged from the one before.
+    pub fn with_mipmaps(mut self) -> Texture {
+        while let Some([_, _, count]) = self.next_size() {
+            let (last, count) = (&self.levels[self.levels.len() - 1], count as usize);
+            let covered =
+                |index: usize| &last[index * last.len() / count..((index + 1) * last.len()).div_ceil(count)];
+            let level = (0..count).map(|index| Image::halved(covered(index))).collect();
+            Arc::make_mut(&mut self.levels).push(level);
+        }
+        self
+    }
+
+    /// The width, the height and the number of images of the next smaller level, if there can be one.
+    pub fn next_size(&self) -> Option<[u32; 3]> {
+        let last = &self.levels[self.levels.len() - 1];
+        let ([width, height], count) = (last[0].half_size(), last.len() as u32);
+        let next = [width, height, if self.is_volume { (count / 2).max(1) } else { count }];
+        (next != [last[0].width(), last[0].height(), count]).then_some(next)
+    }
+
+    /// The texture with another filter for where it is minified, and with `between_levels` for its mipmaps. `None`
+    /// reads the largest level alone. At first, a texture has one filter and blends its levels.
+    pub fn with_minification(self, filter: Filter, between_levels: Option<Filter>) -> Texture {
+        Texture { min_filter: filter, mip_filter: between_levels, ..self }
+    }
+
+    /// The texture with the bytes 0 and 255 standing for these numbers, where a program reads it as floats.
+    pub fn with_range(self, range: [f32; 2]) -> Texture {
+        Texture { range: range.map(f32::to_bits), ..self }
+    }
+
+    pub(super) fn range(&self) -> [f32; 2] {
+        self.range.map(f32::from_bits)
+    }
+
+    pub(crate) fn upside_down(&self) -> Texture {
+        let levels = self.levels.iter().map(|images| images.iter().map(Image::upside_down).collect());
+        Texture { levels: Arc::new(levels.collect()), ..self.clone() }
     }
 
     pub(crate) fn kind(&self) -> TextureKind {
         self.kind
     }
 
+    /// Whether its levels are those of a 3D texture (`true`) or of an array. With one level it can be either.
+    pub(crate) fn has_levels_of_volume(&self) -> Option<bool> {
+        (self.levels.len() > 1).then_some(self.is_volume)
+    }
+
     /// The width, the height and the number of images.
     pub(crate) fn size(&self) -> [u32; 3] {
-        [self.faces[0].width, self.faces[0].height, self.faces.len() as u32]
+        let images = &self.levels[0];
+        [images[0].width(), images[0].height(), images.len() as u32]
     }
 
-    /// The filtered texel at s, t and any layer, or for a cube map in a direction. An image starts at t = 0.
-    pub(crate) fn sample(&self, coordinates: &[f32]) -> [f32; 4] {
-        let (face, s, t) = match *coordinates {
-            [x, y, z] if self.kind == TextureKind::Cube => project(x, y, z),
-            [s, t, layer] => ((layer.round() as usize).min(self.faces.len() - 1), s, t),
-            _ => (0, coordinates[0], coordinates[1]),
-        };
-        self.faces[face].sample(s, t, self.filter, self.wrap)
+    /// What a driver tells a program of it.
+    pub(crate) fn state(&self, state: SamplerState) -> u32 {
+        let levels = self.levels.len() as u32;
+        match state {
+            SamplerState::Levels => levels,
+            SamplerState::LastLevel => self.mip_filter.map_or(0, |_| levels - 1),
+            SamplerState::BlendsLevels => (self.mip_filter == Some(Filter::Linear)).into(),
+            SamplerState::MagnifiesLinearly => (self.mag_filter == Filter::Linear).into(),
+            SamplerState::MinifiesLinearly => (self.min_filter == Filter::Linear).into(),
+            SamplerState::WrapR => match self.wrap {
+                Wrap::Clamp => 0,
+                Wrap::Repeat => 1,
+                Wrap::Mirror => 2,
+            },
+        }
     }
-}
-
-/// The face of a cube that a direction meets, and the place on it.
-fn project(x: f32, y: f32, z: f32) -> (usize, f32, f32) {
-    let (axis, major, s, t) = if x.abs() >= y.abs() && x.abs() >= z.abs() {
-        (0, x, -z * x.signum(), -y)
-    } else if y.abs() >= z.abs() {
-        (1, y, x, z * y.signum())
-    } else {
-        (2, z, x * z.signum(), -y)
-    };
-    let place = |value: f32| (value / major.abs().max(f32::MIN_POSITIVE) + 1.0) / 2.0;
-    (2 * axis + usize::from(major < 0.0), place(s), place(t))
 }

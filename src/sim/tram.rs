@@ -1,9 +1,9 @@
-//! The link program: it copies the exports of a triangle's vertices into the cells of the TRAM.
+//! The link program: it copies the exports of a primitive's vertices into the cells of the TRAM.
 
 use super::fault::{Cause, Place, Undefined, Value};
 use super::vertex::Vertex;
 use crate::isa::fragment::TRAM_ROWS;
-use crate::isa::link::Instruction;
+use crate::isa::link::{Component, Instruction};
 use crate::isa::number::Part;
 use crate::isa::vertex::EXPORTS;
 
@@ -20,13 +20,19 @@ struct Cell {
     has_depth: bool,
 }
 
-/// The varyings of one triangle.
+/// The varyings of one primitive. A line repeats its second vertex, and a point its only one.
 pub(super) struct Tram {
     rows: Vec<[Cell; 4]>,
 }
 
 impl Tram {
-    pub fn link(code: &[Instruction], export_mask: u16, vertices: [&Vertex; 3]) -> Tram {
+    /// For a point, `sprite` tells whether its t grows with GL's rows.
+    pub fn link(
+        code: &[Instruction],
+        export_mask: u16,
+        vertices: [&Vertex; 3],
+        sprite: Option<bool>,
+    ) -> Tram {
         let used = code.iter().map(|link| usize::from(link.row) + 1).max().unwrap_or(0);
         let mut rows = vec![[Cell::default(); 4]; used.min(TRAM_ROWS)];
         for (index, link) in code.iter().enumerate() {
@@ -38,6 +44,16 @@ impl Tram {
                 let cell = &mut rows[usize::from(link.row)][usize::from(component.column)];
                 if link.depth && lane == 0 {
                     cell.has_depth = true;
+                    continue;
+                }
+                if component.sprite != 0 {
+                    // A point's weights are its s and its t upwards.
+                    cell.parts[part as usize] = Some(match sprite {
+                        None => Err(Undefined { cause: Cause::NoPoint, place }),
+                        Some(_) if component.sprite == Component::SPRITE_S => Ok([1.0, 0.0, 0.0]),
+                        Some(true) => Ok([0.0, 1.0, 0.0]),
+                        Some(false) => Ok([1.0, 0.0, 1.0]),
+                    });
                     continue;
                 }
                 let corner = |vertex: usize| {

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Buffer, Corner, Draw, Filter, Image, Texture, Wrap, invalid};
-use crate::model::diagnostic::{Diagnostic, Error, Place};
+use super::{Buffer, Corner, Draw, Filter, Image, Primitive, Surface, Texture, Wrap, invalid};
+use crate::model::diagnostic::{Code, Error};
+use crate::model::format::{CompareOp, LogicOp};
 use crate::model::interface::Stage;
+use crate::model::json;
 
 const VERSION: u32 = 1;
 const DEFAULT_SIZE: [u32; 2] = [256, 256];
@@ -30,6 +32,11 @@ struct File {
     indices: Option<Vec<u32>>,
     #[serde(default)]
     depth_test: bool,
+    primitive: Option<Primitive>,
+    line_width: Option<f32>,
+    depth_compare: Option<CompareOp>,
+    depth_write: Option<bool>,
+    clear_depth: Option<f32>,
     depth_range: Option<[f32; 2]>,
     #[serde(default)]
     blend_color: [f32; 4],
@@ -37,6 +44,19 @@ struct File {
     instance: u32,
     #[serde(default)]
     output: u8,
+    #[serde(default)]
+    show_depth: bool,
+    #[serde(default)]
+    targets: BTreeMap<u8, TargetEntry>,
+    logic_op: Option<LogicOp>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TargetEntry {
+    clear: Option<[f32; 4]>,
+    file: Option<String>,
+    range: Option<[f32; 2]>,
 }
 
 /// serde_json bounds the nesting.
@@ -82,6 +102,35 @@ struct TextureEntry {
     filter: Filter,
     #[serde(default)]
     wrap: Wrap,
+    slices: Option<Vec<String>>,
+    mipmaps: Option<Mipmaps>,
+    min_filter: Option<Filter>,
+    #[serde(default)]
+    mip_filter: MipFilter,
+    range: Option<[f32; 2]>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected `true`, `false`, or a list with the files of each smaller level")]
+enum Mipmaps {
+    Generated(bool),
+    Given(Vec<Files>),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Files {
+    One(String),
+    Several(Vec<String>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum MipFilter {
+    #[default]
+    Linear,
+    Nearest,
+    None,
 }
 
 type Read<'a> = dyn FnMut(&str) -> Result<Vec<u8>, Error> + 'a;
@@ -93,12 +142,7 @@ impl Draw {
         text: &str,
         mut read: impl FnMut(&str) -> Result<Vec<u8>, Error>,
     ) -> Result<Draw, Error> {
-        let file: File = serde_json::from_str(text).map_err(|error| {
-            let place =
-                Place { column: Some(error.column().max(1) as u32), ..Place::new(name, error.line() as u32) };
-            let suffix = format!(" at line {} column {}", error.line(), error.column());
-            Diagnostic { place: Some(place), ..invalid(error.to_string().trim_end_matches(&suffix)) }
-        })?;
+        let file: File = json::parse(name, text, Code::BadDraw)?;
         file.resolve(&mut read).map_err(|error| error.in_module(name))
     }
 }
@@ -115,6 +159,8 @@ impl File {
         let default = Draw::new(width, height);
         let vertices = |list: Vec<Numbers>| list.into_iter().map(Numbers::flat).collect();
         let buffers = self.buffers.into_iter().map(|entry| entry.load(read)).collect::<Result<_, _>>()?;
+        let targets = self.targets.into_iter().map(|(output, entry)| Ok((output, entry.load(read)?)));
+        let targets = targets.collect::<Result<_, Error>>()?;
         let textures =
             self.textures.into_iter().map(|(name, entry)| Ok((name.clone(), entry.load(&name, read)?)));
         Ok(Draw {
@@ -130,6 +176,14 @@ impl File {
             blend_color: self.blend_color,
             instance: self.instance,
             output: self.output,
+            primitive: self.primitive,
+            line_width: self.line_width.unwrap_or(default.line_width),
+            depth_compare: self.depth_compare.unwrap_or(default.depth_compare),
+            depth_write: self.depth_write.unwrap_or(default.depth_write),
+            clear_depth: self.clear_depth,
+            show_depth: self.show_depth,
+            targets,
+            logic_op: self.logic_op.unwrap_or(default.logic_op),
             ..default
         })
     }
@@ -153,22 +207,62 @@ impl BufferEntry {
     }
 }
 
+fn image(path: &str, read: &mut Read) -> Result<Image, Error> {
+    Image::from_png(&read(path)?).map_err(|error| error.in_module(path))
+}
+
+fn images(paths: &[String], read: &mut Read) -> Result<Vec<Image>, Error> {
+    paths.iter().map(|path| image(path, read)).collect()
+}
+
+impl TargetEntry {
+    fn load(self, read: &mut Read) -> Result<Surface, Error> {
+        let image = self.file.map(|path| image(&path, read)).transpose()?;
+        Ok(Surface { clear: self.clear, image, range: self.range.unwrap_or(Surface::default().range) })
+    }
+}
+
 impl TextureEntry {
     fn load(self, name: &str, read: &mut Read) -> Result<Texture, Error> {
-        let mut image = |path: String| Image::from_png(&read(&path)?).map_err(|error| error.in_module(&path));
-        let ambiguous =
-            || invalid(format!("texture `{name}` needs one of a `file`, six `faces` and some `layers`"));
-        match (self.file, self.faces, self.layers) {
-            (None, None, Some(paths)) => {
-                let layers = paths.into_iter().map(image).collect::<Result<_, _>>()?;
-                Ok(Texture::array(layers, self.filter, self.wrap).ok_or_else(ambiguous)?)
+        let (filter, wrap) = (self.filter, self.wrap);
+        let largest = match (self.file, self.faces, self.layers, self.slices) {
+            (Some(path), None, None, None) => Some(Texture::new(image(&path, read)?, filter, wrap)),
+            (None, Some(paths), None, None) => {
+                images(&paths, read)?.try_into().ok().map(|it| Texture::cube(it, filter))
             }
-            (Some(path), None, None) => Ok(Texture::new(image(path)?, self.filter, self.wrap)),
-            (None, Some(paths), None) => {
-                let [a, b, c, d, e, f] = paths.map(image);
-                Ok(Texture::cube([a?, b?, c?, d?, e?, f?], self.filter))
+            (None, None, Some(paths), None) => Texture::array(images(&paths, read)?, filter, wrap),
+            (None, None, None, Some(paths)) => Texture::volume(images(&paths, read)?, filter, wrap),
+            _ => None,
+        };
+        let needs = "one of a `file`, six `faces`, some `layers` and some `slices` of one size";
+        let largest = largest.ok_or_else(|| invalid(format!("texture `{name}` needs {needs}")))?;
+        let texture = match self.mipmaps {
+            None | Some(Mipmaps::Generated(false)) => largest,
+            Some(Mipmaps::Generated(true)) => largest.with_mipmaps(),
+            Some(Mipmaps::Given(levels)) => {
+                levels.into_iter().zip(1..).try_fold(largest, |texture, (files, level)| {
+                    let paths = match files {
+                        Files::One(path) => vec![path],
+                        Files::Several(paths) => paths,
+                    };
+                    let cause = match texture.next_size() {
+                        Some([width, height, count]) => {
+                            format!("needs {count} image(s) of {width} by {height} pixels")
+                        }
+                        None => "is beyond the last, which has one texel".to_owned(),
+                    };
+                    let misfit =
+                        || Error::from(invalid(format!("level {level} of texture `{name}` {cause}")));
+                    texture.with_level(images(&paths, read)?).ok_or_else(misfit)
+                })?
             }
-            _ => Err(ambiguous().into()),
-        }
+        };
+        let between_levels = match self.mip_filter {
+            MipFilter::Linear => Some(Filter::Linear),
+            MipFilter::Nearest => Some(Filter::Nearest),
+            MipFilter::None => None,
+        };
+        let texture = texture.with_minification(self.min_filter.unwrap_or(filter), between_levels);
+        Ok(texture.with_range(self.range.unwrap_or([0.0, 1.0])))
     }
 }

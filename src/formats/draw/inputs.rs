@@ -9,9 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Corner, Draw, Texture, invalid};
 use crate::formats::reflect::{self, Storage};
 use crate::model::diagnostic::{Diagnostic, Outcome};
-use crate::model::interface::{Descriptor, DriverValue, SIZE_SUFFIX, Sampler, TextureKind, UniformScalar};
+use crate::model::format::{Layers, SamplerFormat};
+use crate::model::interface::{
+    Descriptor, DriverValue, SIZE_SUFFIX, Sampler, SamplerState, TextureKind, UniformScalar,
+};
 use crate::model::program::{LoadSource, Program};
-use crate::sim::{Bindings, Target};
+use crate::sim::{Bindings, Lookup, Target};
 
 /// The entry for `name`, or else for the first of `places` that has one.
 pub(super) fn find<'a, T>(map: &'a BTreeMap<String, T>, name: &str, places: &[String]) -> Option<&'a T> {
@@ -26,7 +29,7 @@ pub(super) fn label<'a>(name: &'a str, places: &'a [String]) -> &'a str {
 pub(super) struct Inputs {
     values: FxHashMap<LoadSource, f32>,
     /// By the index in the fragment interface.
-    textures: FxHashMap<u32, Texture>,
+    textures: FxHashMap<u32, (Texture, SamplerFormat)>,
 }
 
 impl Inputs {
@@ -59,8 +62,11 @@ impl Inputs {
             }
         }
         for &index in program.fragment.iter().flat_map(|stage| &stage.samplers) {
-            match texture(draw, &program.interfaces.fragment.samplers[index as usize]) {
-                Ok(texture) => drop(inputs.textures.insert(index, texture)),
+            let sampler = &program.interfaces.fragment.samplers[index as usize];
+            match texture(draw, sampler) {
+                Ok(texture) => {
+                    drop(inputs.textures.insert(index, (texture.bound(sampler.view), sampler.view.format)))
+                }
                 Err(error) => errors.push(*error),
             }
         }
@@ -84,7 +90,7 @@ fn uniform(draw: &Draw, scalar: &reflect::UniformScalar, size: u32) -> Outcome<f
     let (places, descriptor, block) = match scalar.storage {
         Storage::TextureSize { image, location } | Storage::SamplerState { image, location, .. } => {
             let places = texture_places([image.set, image.binding, image.element], location);
-            return texture_size(draw, scalar, &places);
+            return texture_fact(draw, scalar, &places);
         }
         Storage::Loose { location } => (Vec::from_iter(location.map(|n| format!("@{n}"))), None, None),
         Storage::Push { .. } => (Vec::new(), None, Some("the push constants".to_owned())),
@@ -128,31 +134,43 @@ fn texture_places([set, binding, element]: [u32; 3], location: Option<u32>) -> V
     places.into_iter().flatten().collect()
 }
 
-fn texture_size(draw: &Draw, scalar: &reflect::UniformScalar, places: &[String]) -> Outcome<f32> {
-    let name = scalar.name.strip_suffix(SIZE_SUFFIX).unwrap_or_default();
+/// One scalar of a texture's size or of the state of its sampler.
+fn texture_fact(draw: &Draw, scalar: &reflect::UniformScalar, places: &[String]) -> Outcome<f32> {
+    let is_size = matches!(scalar.storage, Storage::TextureSize { .. });
+    let name = scalar
+        .name
+        .strip_suffix(if is_size { SIZE_SUFFIX } else { SamplerState::SUFFIX })
+        .unwrap_or_default();
     let missing = || invalid(format!("the draw has no texture for sampler `{}`", label(name, places)));
-    let size = find(&draw.textures, name, places).ok_or_else(missing)?.size();
-    Ok(size[scalar.index as usize % size.len()] as f32)
+    let texture = find(&draw.textures, name, places).ok_or_else(missing)?;
+    let facts: &[u32] =
+        if is_size { &texture.size() } else { &SamplerState::ALL.map(|state| texture.state(state)) };
+    Ok(facts[scalar.index as usize % facts.len()] as f32)
 }
 
 fn texture(draw: &Draw, sampler: &Sampler) -> Outcome<Texture> {
     let Descriptor { set, binding, element } = sampler.image;
     let places = texture_places([set, binding, element], sampler.location);
     let name = label(&sampler.name, &places);
-    let needs = match sampler.kind {
-        TextureKind::D2 => "one PNG `file`",
-        TextureKind::Cube => "the six `faces` of a cube map",
-        TextureKind::Array => "the `layers` of an array",
+    let layers = sampler.view.layers;
+    let needs = match (sampler.kind, layers) {
+        (TextureKind::D2, _) => "one PNG `file`",
+        (TextureKind::Cube, _) => "the six `faces` of a cube map",
+        (TextureKind::Array, Layers::Own) => "the `layers` of an array",
+        (TextureKind::Array, Layers::Slices) => "the `slices` of a 3D texture",
+        (TextureKind::Array, Layers::Faces) => "six `layers` for each cube map of an array",
     };
+    let fits = |texture: &Texture| {
+        texture.kind() == sampler.kind
+            && texture.has_levels_of_volume().is_none_or(|is_volume| is_volume == (layers == Layers::Slices))
+            && (layers != Layers::Faces || texture.size()[2].is_multiple_of(6))
+    };
+    let is_cube = sampler.kind == TextureKind::Cube || layers == Layers::Faces;
     match find(&draw.textures, &sampler.name, &places) {
-        Some(texture) if texture.kind() != sampler.kind => {
-            Err(invalid(format!("sampler `{name}` needs {needs}")).into())
-        }
+        Some(texture) if !fits(texture) => Err(invalid(format!("sampler `{name}` needs {needs}")).into()),
         // The faces of a cube have one orientation in every API.
-        Some(texture) if sampler.kind == TextureKind::Cube || draw.origin == Corner::TopLeft => {
-            Ok(texture.clone())
-        }
-        Some(texture) => Ok(texture.clone().upside_down()),
+        Some(texture) if is_cube || draw.origin == Corner::TopLeft => Ok(texture.clone()),
+        Some(texture) => Ok(texture.upside_down()),
         None => {
             let missing = invalid(format!("the draw has no texture for sampler `{name}`"));
             Err(missing.help(format!("give {needs} under `textures`")).into())
@@ -169,7 +187,8 @@ impl Bindings for Inputs {
         self.values[&LoadSource::Driver(value)]
     }
 
-    fn sample(&self, sampler: u32, coordinates: &[f32]) -> [f32; 4] {
-        self.textures[&sampler].sample(coordinates)
+    fn sample(&self, sampler: u32, lookup: &Lookup) -> Option<[f32; 4]> {
+        let (texture, format) = &self.textures[&sampler];
+        texture.sample(*format, lookup)
     }
 }

@@ -1,4 +1,4 @@
-//! Draws with a linked program in the simulator.
+//! Draws with a program in the simulator.
 //!
 //! ```
 //! use ar20c::draw::Draw;
@@ -18,6 +18,7 @@ mod file;
 mod inputs;
 mod mesh;
 mod png;
+mod surfaces;
 #[cfg(test)]
 mod tests;
 
@@ -25,14 +26,16 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::isa::fragment::Dw;
-use crate::model::diagnostic::{Code, Diagnostic, Error, Outcome};
+use crate::model::diagnostic::{Code, Diagnostic, Error};
+use crate::model::format::{CompareOp, LogicOp};
 use crate::model::interface::Stage;
 use crate::model::program::Program;
-use crate::sim::{Checked, Fault, Target};
+use crate::sim::{Checked, Fault};
 pub use crate::sim::{Filter, Image, Texture, Wrap};
 use inputs::Inputs;
 use mesh::Mesh;
+pub use mesh::Primitive;
+pub use surfaces::Surface;
 
 /// The most pixels along a side of a picture or texture. Beyond it, `posx` and `posy` are no longer exact.
 pub const MAX_SIZE: u32 = 8192;
@@ -73,7 +76,7 @@ impl Buffer {
     }
 }
 
-/// A list of triangles with all that they are drawn with. Images have their top row first.
+/// Triangles, lines or points, with all that they are drawn with. Images have their top row first.
 ///
 /// A key of a map is a name as reflection gives it. For a module without names it is `@LOCATION`, or for a
 /// texture `@SET.BINDING` or `@SET.BINDING.ELEMENT`. What the program does not read is ignored.
@@ -84,7 +87,7 @@ pub struct Draw {
     pub size: [u32; 2],
     /// Where coordinates start.
     pub origin: Corner,
-    /// The colour that the picture starts with, from 0 to 1.
+    /// The colour that the picture starts with. Only a target of floats keeps what is outside 0 to 1.
     pub clear: [f32; 4],
     /// The scalars of each uniform, flat: matrices by column, with no padding. These come before `buffers`.
     pub uniforms: BTreeMap<String, Vec<f32>>,
@@ -97,10 +100,21 @@ pub struct Draw {
     /// If no list is longer and `indices` is `None`, one triangle covers the picture: the first attribute
     /// by location gets its corners, and the others that are not given get texture coordinates.
     pub attributes: BTreeMap<String, Vec<Vec<f32>>>,
-    /// Three vertices for each triangle. Without it, the vertices are taken in order.
+    /// The vertices of the primitives. Without it, they are taken in order.
     pub indices: Option<Vec<u32>>,
-    /// Whether a pixel is drawn only where it is nearer than what is there.
+    /// What the vertices make. `None` is triangles, or points for a program that reads `gl_PointCoord`, or that
+    /// writes `gl_PointSize` and is given no triangle with an area.
+    pub primitive: Option<Primitive>,
+    /// In pixels.
+    pub line_width: f32,
+    /// Whether a pixel is drawn only where its depth passes `depth_compare`.
     pub depth_test: bool,
+    /// How the depth of a pixel must compare with what is there.
+    pub depth_compare: CompareOp,
+    /// Whether the depth of a pixel that passes is kept.
+    pub depth_write: bool,
+    /// The depth that the picture starts with. `None` is beyond every depth.
+    pub clear_depth: Option<f32>,
     /// The window depths of clip z -1 and 1.
     pub depth_range: [f32; 2],
     /// The constant colour of blending.
@@ -109,6 +123,12 @@ pub struct Draw {
     pub instance: u32,
     /// The colour output that the picture shows, from 0 to 7.
     pub output: u8,
+    /// The picture shows the depths instead.
+    pub show_depth: bool,
+    /// The surfaces of the colour outputs that do not simply start as `clear`.
+    pub targets: BTreeMap<u8, Surface>,
+    /// The operation of a program that was compiled for [`LogicOp::Dynamic`].
+    pub logic_op: LogicOp,
 }
 
 impl Draw {
@@ -123,42 +143,20 @@ impl Draw {
             textures: BTreeMap::new(),
             attributes: BTreeMap::new(),
             indices: None,
+            primitive: None,
+            line_width: 1.0,
             depth_test: false,
+            depth_compare: CompareOp::Less,
+            depth_write: true,
+            clear_depth: None,
             depth_range: [0.0, 1.0],
             blend_color: [0.0; 4],
             instance: 0,
             output: 0,
+            show_depth: false,
+            targets: BTreeMap::new(),
+            logic_op: LogicOp::Copy,
         }
-    }
-
-    fn target(&self) -> Outcome<Target> {
-        let [width, height] = self.size;
-        if !self.size.iter().all(|side| (1..=MAX_SIZE).contains(side)) {
-            return Err(invalid(format!(
-                "the picture is {width} by {height} pixels; a side has 1 to {MAX_SIZE}"
-            ))
-            .into());
-        }
-        if usize::from(self.output) >= Dw::TARGETS {
-            return Err(
-                invalid(format!("there is no colour output {}; they go from 0 to 7", self.output)).into()
-            );
-        }
-        let mut target = Target::new(width, height, self.clear.map(|value| (value * 255.0).round() as u8));
-        (target.output, target.depth_range) = (self.output, self.depth_range);
-        if self.depth_test {
-            target.test_depth();
-        }
-        Ok(target)
-    }
-
-    /// The picture, from each pixel by its `gl_FragCoord`.
-    fn picture<E>(&self, pixel: impl Fn(u32, u32) -> Result<[u8; 4], E>) -> Result<Image, E> {
-        let [width, height] = self.size;
-        let pixels = (0..width * height).map(|index| pixel(index % width, index / width));
-        let image =
-            Image::new(width, height, pixels.collect::<Result<_, _>>()?).expect("the size was checked");
-        Ok(if self.origin == Corner::BottomLeft { image.upside_down() } else { image })
     }
 }
 
@@ -169,18 +167,18 @@ fn invalid(message: impl Into<String>) -> Diagnostic {
 impl Program {
     /// Runs the program in the simulator. It is an error for the code to break a rule of the hardware, or for
     /// an undefined value to reach a position or a pixel.
+    ///
+    /// A vertex stage alone draws depth, and leaves the colours as they are.
     pub fn draw(&self, draw: &Draw) -> Result<Image, Error> {
-        if !self.is_linked() {
+        if self.vertex.is_none() {
             let help = "compile a vertex and a fragment module together, or use `ar20c link`";
-            return Err(invalid("only a program with both stages can draw").help(help).into());
+            return Err(invalid("only a program with a vertex stage can draw").help(help).into());
         }
         let failed = |fault: Fault| Diagnostic::error(Code::Simulation, fault.to_string());
         let checked = Checked::new(self).map_err(failed)?;
-        let mut target = draw.target()?;
+        let mut target = draw.target(self)?;
         let (inputs, mesh) = (Inputs::new(self, draw, &target)?, Mesh::new(self, draw)?);
-        let picture = mesh
-            .render(&checked, &inputs, &mut target)
-            .and_then(|()| draw.picture(|x, y| target.pixel(x, y)));
+        let picture = mesh.render(&checked, &inputs, &mut target).and_then(|()| draw.shown(self, &target));
         picture.map_err(|fault| {
             let origin = checked.origin(fault.place);
             failed(fault).at(origin).resolve(&self.sources, None).into()

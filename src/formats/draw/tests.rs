@@ -58,11 +58,9 @@ impl Environment for Outside<'_> {
 
     fn sample(&self, sampler: u32, _: TextureKind, coordinates: &[f32]) -> [f32; 4] {
         let texture = &self.draw.textures[&self.interface.samplers[sampler as usize].name];
-        if texture.kind() == TextureKind::Cube {
-            texture.sample(coordinates)
-        } else {
-            texture.sample(&[coordinates[0], 1.0 - coordinates[1]])
-        }
+        let upright = [coordinates[0], 1.0 - coordinates[1]];
+        let coordinates = if texture.kind() == TextureKind::Cube { coordinates } else { &upright };
+        texture.sample(Default::default(), &crate::sim::Lookup::at(coordinates)).unwrap()
     }
 }
 

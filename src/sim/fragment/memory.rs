@@ -1,36 +1,66 @@
-//! Loads, texture fetches and stores.
+//! Loads and stores: colours, depth, stencil and spills.
 
 use std::array::from_fn;
 
-use super::word::{Content, Word};
-use super::{Pixel, Row};
-use crate::isa::fragment::{Dw, Pair, Pseq, Tex};
-use crate::isa::number::{Part, byte_to_fx10, from_fx10, fx10_to_byte, to_fx10};
-use crate::model::interface::TextureKind;
-use crate::sim::Machine;
-use crate::sim::fault::{Cause, Undefined, Value};
+use super::word::Word;
+use super::{Pixel, Row, Scene};
+use crate::isa::fragment::{Dw, Pair, Pseq};
+use crate::isa::number::{FX10_STEP, Part, byte_to_fx10, from_fx10, fx10_to_byte, to_fx10};
+use crate::model::format::{Channels, LogicOp};
+use crate::sim::fault::{Cause, Undefined};
+
+type Color = Result<[f32; 4], Undefined>;
 
 /// There is no stencil surface. A load gives this, and a store must still find it.
 const STENCIL: Word = Word::from_bits(0x5a);
 
-/// The register and half of each channel of a colour.
-fn channel(pair: Pair, channel: usize) -> (u8, Part) {
-    (pair.first() + channel as u8 / 2, [Part::Fx10Low, Part::Fx10High][channel % 2])
-}
-
-fn set_color(pixel: &mut Pixel, row: Row, pair: Pair, color: [Value; 4]) {
-    for (index, value) in color.into_iter().enumerate() {
-        let (k, half) = channel(pair, index);
-        row.word(pixel, k).set(half, value);
+pub(super) fn set_color(pixel: &mut Pixel, row: Row, pair: Pair, channels: Channels, color: Color) {
+    for (channel, offset, part) in channels.places() {
+        row.word(pixel, pair.first() + offset).set(part, color.map(|color| color[usize::from(channel)]));
     }
 }
 
-fn color(pixel: &Pixel, row: Row, pair: Pair) -> Result<[u8; 4], Undefined> {
-    let [r, g, b, a] = from_fn(|index| {
-        let (k, half) = channel(pair, index);
-        row.get(pixel, k, half).map(|value| fx10_to_byte(to_fx10(value)))
-    });
-    Ok([r?, g?, b?, a?])
+fn color(pixel: &Pixel, row: Row, pair: Pair, channels: Channels) -> Color {
+    let mut color = [0.0; 4];
+    for (channel, offset, part) in channels.places() {
+        color[usize::from(channel)] = row.get(pixel, pair.first() + offset, part)?;
+    }
+    Ok(color)
+}
+
+/// What a store of fx10 makes of the colour in `pair`.
+fn bytes(pixel: &Pixel, row: Row, pair: Pair) -> Result<[u8; 4], Undefined> {
+    Ok(color(pixel, row, pair, Channels::Fixed)?.map(|value| fx10_to_byte(to_fx10(value))))
+}
+
+fn fractions(bytes: [u8; 4]) -> [f32; 4] {
+    bytes.map(|byte| f32::from(byte) / 255.0)
+}
+
+/// The bytes of the pixel's old colour. One beyond the target's edge reads 0.
+fn old_bytes(target: u8, pixel: &Pixel, scene: &Scene) -> Result<[u8; 4], Undefined> {
+    pixel.input.index.map_or(Ok([0; 4]), |index| scene.target.load_bytes(target, index))
+}
+
+/// The format of a raw pixel is unknown. Here each half holds a byte, so that fx10 moves keep it.
+fn raw(bytes: [u8; 4]) -> [f32; 4] {
+    bytes.map(|byte| f32::from(byte) * FX10_STEP)
+}
+
+/// The colour in `m0 m1`, combined bit by bit with the raw pixel in `m2 m3`.
+fn combined(target: u8, pixel: &Pixel, row: Row, scene: &Scene) -> Color {
+    let (new, old) = (bytes(pixel, row, Pair::M01)?, old_bytes(target, pixel, scene)?);
+    if color(pixel, row, Pair::M23, Channels::Fixed)? != raw(old) {
+        return Err(Undefined { cause: Cause::NotTheLoadedValue, place: row.place });
+    }
+    let own = scene.surfaces[usize::from(target)].logic_op.and_then(LogicOp::code);
+    // An operation's number is its truth table.
+    let table = own.or(scene.target.logic_op.code()).unwrap_or(0);
+    Ok(fractions(from_fn(|channel| {
+        let (new, old) = (new[channel], old[channel]);
+        let rows = [new & old, new & !old, !new & old, !new & !old];
+        (0..4).filter(|row| table >> row & 1 != 0).fold(0, |bits, row| bits | rows[row])
+    })))
 }
 
 /// The register, halves and slot of each part of a whole row's spill.
@@ -38,7 +68,7 @@ fn row_spill(mask: u8, line: u16) -> impl Iterator<Item = (u8, u8, u16)> {
     (0..4).map(move |k| (k, mask >> (2 * k) & 3, 4 * line + u16::from(k)))
 }
 
-pub(super) fn load(pseq: Pseq, pixel: &mut Pixel, row: Row) {
+pub(super) fn load(pseq: Pseq, pixel: &mut Pixel, row: Row, scene: &Scene) {
     let mut reload = |(k, halves, slot): (u8, u8, u16)| {
         let saved = pixel.spills.get(usize::from(slot)).copied().unwrap_or_default();
         row.word(pixel, k).copy(saved, halves);
@@ -46,54 +76,24 @@ pub(super) fn load(pseq: Pseq, pixel: &mut Pixel, row: Row) {
     match pseq {
         Pseq::Spill { register, halves, slot } => reload((register, halves, slot)),
         Pseq::SpillRow { mask, line } => row_spill(mask, line).for_each(reload),
-        Pseq::Color { pair, .. } => {
-            let color = pixel.input.destination.map(|byte| Ok(from_fx10(byte_to_fx10(byte))));
-            set_color(pixel, row, pair, color);
+        Pseq::Color { target, pair, .. } => {
+            let channels = scene.surfaces[usize::from(target)].format.channels();
+            let color = match (channels, pixel.input.index) {
+                (Channels::Fixed, _) | (_, None) => old_bytes(target, pixel, scene)
+                    .map(|bytes| bytes.map(|byte| from_fx10(byte_to_fx10(byte)))),
+                (_, Some(index)) => scene.target.load(target, index),
+            };
+            set_color(pixel, row, pair, channels, color);
+        }
+        Pseq::Raw { target, pair } => {
+            set_color(pixel, row, pair, Channels::Fixed, old_bytes(target, pixel, scene).map(raw));
         }
         Pseq::Stencil(pair) => row.word(pixel, pair.first()).copy(STENCIL, Part::Fx10Low.halves()),
-        Pseq::None | Pseq::Raw { .. } | Pseq::Unknown(_) => {}
+        Pseq::None | Pseq::Unknown(_) => {}
     }
 }
 
-pub(super) fn fetch(tex: Tex, pixel: &mut Pixel, row: Row, machine: &Machine) {
-    let texel = texel(tex, pixel, row, machine);
-    match texel {
-        Ok(texel) if machine.exact_texels => {
-            for (index, exact) in texel.into_iter().enumerate() {
-                let (k, half) = channel(tex.result, index);
-                row.word(pixel, k).copy(Word::texel(half, exact), half.halves());
-            }
-        }
-        _ => set_color(pixel, row, tex.result, from_fn(|index| Ok(texel?[index]))),
-    }
-}
-
-fn texel(tex: Tex, pixel: &mut Pixel, row: Row, machine: &Machine) -> Result<[f32; 4], Undefined> {
-    let sampler = machine.fragment.samplers[usize::from(tex.sampler)];
-    let register = |index: u8| (tex.coordinates.first() + index) % 4;
-    // Textures have one level, so the bias only has to be defined.
-    if tex.bias {
-        row.get(pixel, register(3), Part::Fp20)?;
-    }
-    let kind = machine.code.program.interfaces.fragment.samplers[sampler as usize].kind;
-    if kind != TextureKind::Cube {
-        let mut coordinates = [0.0; 3];
-        for (index, coordinate) in (0..).zip(&mut coordinates[..kind.coordinates()]) {
-            *coordinate = row.get(pixel, register(index), Part::Fp20)?;
-        }
-        return Ok(machine.bindings.sample(sampler, &coordinates[..kind.coordinates()]));
-    }
-    let serial = match row.word(pixel, 0).content() {
-        Some(Content::Cube { serial, .. }) if tex.coordinates == Pair::M01 => serial,
-        _ => 0,
-    };
-    let [x, y, z] = [0, 1, 2].map(|axis| {
-        row.word(pixel, axis).open(Content::Cube { axis, serial }, Cause::NoCubeSetUp, row.place)
-    });
-    Ok(machine.bindings.sample(sampler, &[x?, y?, z?]))
-}
-
-pub(super) fn store(dw: Dw, pixel: &mut Pixel, row: Row) {
+pub(super) fn store(dw: Dw, pixel: &mut Pixel, row: Row, scene: &Scene) {
     let mut spill = |(k, halves, slot): (u8, u8, u16)| {
         let (word, slot) = (*row.word(pixel, k), usize::from(slot));
         if pixel.spills.len() <= slot {
@@ -107,14 +107,14 @@ pub(super) fn store(dw: Dw, pixel: &mut Pixel, row: Row) {
         Dw::SpillRow { mask, line } => row_spill(mask, line).for_each(spill),
         Dw::None => {}
         _ => {
-            if let Err(undefined) = store_pixel(dw, pixel, row) {
+            if let Err(undefined) = store_pixel(dw, pixel, row, scene) {
                 pixel.output.undefined.get_or_insert(undefined);
             }
         }
     }
 }
 
-fn store_pixel(dw: Dw, pixel: &mut Pixel, row: Row) -> Result<(), Undefined> {
+fn store_pixel(dw: Dw, pixel: &mut Pixel, row: Row, scene: &Scene) -> Result<(), Undefined> {
     if pixel.killed? {
         return Ok(());
     }
@@ -124,7 +124,14 @@ fn store_pixel(dw: Dw, pixel: &mut Pixel, row: Row) -> Result<(), Undefined> {
     };
     match dw {
         Dw::Color { target, pair } => {
-            pixel.output.colors[usize::from(target)] = Some(color(pixel, row, pair))
+            let color = match scene.surfaces[usize::from(target)].format.channels() {
+                Channels::Fixed => bytes(pixel, row, pair).map(fractions),
+                channels => color(pixel, row, pair, channels),
+            };
+            pixel.output.colors[usize::from(target)] = Some(color);
+        }
+        Dw::LogicOp { target } => {
+            pixel.output.colors[usize::from(target)] = Some(combined(target, pixel, row, scene))
         }
         Dw::Stencil(pair) => holds(pixel, pair.first(), Part::Fx10Low, STENCIL)?,
         Dw::Depth => {

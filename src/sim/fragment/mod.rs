@@ -5,6 +5,7 @@
 //! be written at once.
 
 mod alu;
+mod fetch;
 mod memory;
 mod mfu;
 mod word;
@@ -13,10 +14,11 @@ use std::ops::Range;
 
 use super::fault::{Place, Undefined, Value};
 use super::tram::Tram;
-use super::{Bindings, Machine, load_bits};
+use super::{Bindings, Machine, Target, load_bits};
 use crate::isa::block::Block;
 use crate::isa::fragment::{Dw, MAX_ROWS, QUAD_UNIFORMS, ROW_REGISTERS, Register, Slot, UNIFORMS};
 use crate::isa::number::Part;
+use crate::model::format::Surface;
 use crate::model::program::{FragmentProgram, UniformLoad};
 use word::Word;
 
@@ -57,14 +59,22 @@ pub(super) struct Input {
     pub weights: [f32; 2],
     /// A 20-bit fraction.
     pub depth: u32,
-    pub destination: [u8; 4],
+    /// Its index on the target, if it is on it.
+    pub index: Option<usize>,
+}
+
+/// What a quad reads besides its uniforms and textures.
+struct Scene<'a> {
+    tram: &'a Tram,
+    target: &'a Target,
+    surfaces: &'a [Surface; Dw::TARGETS],
 }
 
 /// What the program stored for a pixel.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Output {
     /// The last store to each colour output.
-    pub colors: [Option<Result<[u8; 4], Undefined>>; Dw::TARGETS],
+    pub colors: [Option<Result<[f32; 4], Undefined>>; Dw::TARGETS],
     pub stores_depth: bool,
     /// The first undefined value that decided whether a store happens, or took the place of a depth or stencil.
     pub undefined: Option<Undefined>,
@@ -135,18 +145,17 @@ impl Row {
 
 impl Machine<'_> {
     /// Runs every pass on the pixels of a quad, given row by row.
-    pub(super) fn shade(&self, tram: &Tram, quad: [Input; 4]) -> [Output; 4] {
+    pub(super) fn shade(&self, tram: &Tram, target: &Target, quad: [Input; 4]) -> [Output; 4] {
+        let scene = &Scene { tram, target, surfaces: &self.fragment.surfaces };
         let mut quad = quad.map(Pixel::new);
         for ((pass, block), uniforms) in (0..).zip(&self.code.passes).zip(&self.uniforms) {
             let mut uniforms = *uniforms;
             for round in block.rounds() {
-                for pixel in &mut quad {
-                    round.clone().for_each(|exec| self.feed(block, pass, exec, pixel, tram));
-                }
+                round.clone().for_each(|exec| self.feed(block, pass, exec, &mut quad, scene));
                 compute(block, pass, round.clone(), &mut quad, &mut uniforms);
                 for exec in round {
                     let (dw, row) = (block.execs[exec].dw, Row::of(block, pass, exec));
-                    quad.iter_mut().for_each(|pixel| memory::store(dw, pixel, row));
+                    quad.iter_mut().for_each(|pixel| memory::store(dw, pixel, row, scene));
                 }
             }
         }
@@ -154,15 +163,17 @@ impl Machine<'_> {
     }
 
     /// The units of one EXEC that come before the ALU.
-    fn feed(&self, block: &Block, pass: u16, index: usize, pixel: &mut Pixel, tram: &Tram) {
+    fn feed(&self, block: &Block, pass: u16, index: usize, quad: &mut [Pixel; 4], scene: &Scene) {
         let (exec, row) = (&block.execs[index], Row::of(block, pass, index));
-        memory::load(exec.pseq, pixel, row);
-        for index in exec.mfu.range() {
-            let place = Place::Mfu { pass, index: index as u8 };
-            mfu::run(&block.mfu[index], pixel, Row { place, ..row }, tram);
+        for pixel in quad.iter_mut() {
+            memory::load(exec.pseq, pixel, row, scene);
+            for index in exec.mfu.range() {
+                let place = Place::Mfu { pass, index: index as u8 };
+                mfu::run(&block.mfu[index], pixel, Row { place, ..row }, scene.tram);
+            }
         }
         if let Some(tex) = exec.tex {
-            memory::fetch(tex, pixel, row, self);
+            fetch::fetch(tex, quad, row, self);
         }
     }
 }

@@ -101,8 +101,9 @@ impl Bindings for ByName<'_> {
         }
     }
 
-    fn sample(&self, sampler: u32, coordinates: &[f32]) -> [f32; 4] {
-        self.textures[&self.program.interfaces.fragment.samplers[sampler as usize].name].sample(coordinates)
+    fn sample(&self, sampler: u32, lookup: &crate::sim::Lookup) -> Option<[f32; 4]> {
+        let sampler = &self.program.interfaces.fragment.samplers[sampler as usize];
+        self.textures[&sampler.name].sample(sampler.view.format, lookup)
     }
 }
 

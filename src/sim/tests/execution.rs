@@ -115,7 +115,7 @@ fn the_depth_test_keeps_the_nearer_triangle_and_clip_z_is_obeyed() {
     let program = program(&[block(1, &[(&[INTERPOLATE], &[grey(fp20(Register::row(2)))])])]);
     let at = |z| COVERING_TRIANGLE.map(|[x, y, _, w]| [x, y, z, w]);
     let mut target = Target::new(SIZE, SIZE, CLEAR);
-    target.test_depth();
+    target.test_depth(crate::model::format::CompareOp::Less, true, None);
     let target = draw(&program, &[at(0.5), at(0.25), at(0.75), at(-1.5)], target).unwrap();
     assert_eq!(target.pixel(1, 1), Ok([64; 4]));
 }
@@ -123,7 +123,10 @@ fn the_depth_test_keeps_the_nearer_triangle_and_clip_z_is_obeyed() {
 #[test]
 fn textures_filter_and_wrap_as_in_gl() {
     let image = Image::new(3, 1, vec![[0; 4], [51; 4], [255; 4]]).unwrap();
-    let red = |filter, wrap, s: f32| Texture::new(image.clone(), filter, wrap).sample(&[s, 0.0])[0];
+    let red = |filter, wrap, s: f32| {
+        Texture::new(image.clone(), filter, wrap).sample(Default::default(), &Lookup::at(&[s, 0.0])).unwrap()
+            [0]
+    };
     assert_eq!(red(Filter::Linear, Wrap::Repeat, 0.0), 0.5);
     assert_eq!(red(Filter::Linear, Wrap::Clamp, 0.0), 0.0);
     assert_eq!(red(Filter::Nearest, Wrap::Repeat, 1.1), 0.0);

@@ -9,7 +9,7 @@ mod timing;
 mod vendor;
 mod vertices;
 
-use super::{Bindings, Checked, Fault, Machine, Target};
+use super::{Bindings, Checked, Fault, Lookup, Machine, Target};
 use crate::isa::block::Block;
 use crate::isa::fragment::{Dw, Interpolator, Mfu, Operand, Packet, Pair, Pseq, Register, Slot, WriteMask};
 use crate::isa::number::Part;
@@ -146,8 +146,8 @@ impl Bindings for Plain {
         self.0.driver_value(value).unwrap()
     }
 
-    fn sample(&self, _: u32, coordinates: &[f32]) -> [f32; 4] {
-        std::array::from_fn(|channel| coordinates.get(channel).copied().unwrap_or(1.0))
+    fn sample(&self, _: u32, lookup: &Lookup) -> Option<[f32; 4]> {
+        Some(std::array::from_fn(|channel| lookup.coordinates.get(channel).copied().unwrap_or(1.0)))
     }
 }
 

@@ -155,7 +155,7 @@ impl Bindings for Halves {
         0.5
     }
 
-    fn sample(&self, _: u32, _: &[f32]) -> [f32; 4] {
-        [0.5; 4]
+    fn sample(&self, _: u32, _: &crate::sim::Lookup) -> Option<[f32; 4]> {
+        Some([0.5; 4])
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::tree::{Role, Type, Variable, name};
 use crate::model::dice::Dice;
+use crate::model::format::{LogicOp, TargetFormat};
 use crate::model::option_text::{EQUATIONS, FACTORS, parse_color_mask};
 use crate::model::options::{OptLevel, Options};
 
@@ -19,6 +20,8 @@ pub(super) enum Flag {
     NoCoverage,
     Lowp(String),
     WholeUniforms,
+    /// Any option by its name, with its value.
+    Set(&'static str, String),
     /// Compile each stage alone, then link them.
     Apart,
 }
@@ -49,7 +52,33 @@ pub(super) fn generate(dice: &mut Dice, variables: &[Variable]) -> Vec<Flag> {
             }
         }
     }
+    let outputs = variables.iter().filter(|variable| variable.role == Role::Color).count();
+    if dice.one_in(if outputs > 1 { 2 } else { 6 }) {
+        let is_masked = flags.iter().any(|flag| matches!(flag, Flag::ColorMask(_)));
+        (0..outputs).for_each(|output| flags.extend(target_flags(dice, output, &alpha, is_masked)));
+    }
     flags
+}
+
+/// A format, and then blending, a mask or a logic operation, for one colour output.
+fn target_flags(dice: &mut Dice, output: usize, blend: &str, is_masked: bool) -> Vec<Flag> {
+    let maskable = [LogicOp::Xor, LogicOp::And, LogicOp::OrInverted, LogicOp::Invert];
+    let has_mask = dice.one_in(4);
+    let chances = [
+        (dice.one_in(2), "target-format", dice.pick(TargetFormat::ALL).to_string()),
+        (dice.one_in(3), "target-blend", blend.to_owned()),
+        (has_mask, "target-mask", format!("{:04b}", dice.below(16))),
+        (
+            dice.one_in(3),
+            "target-logic-op",
+            dice.pick(if is_masked || has_mask { &maskable } else { LogicOp::ALL }).to_string(),
+        ),
+    ];
+    chances
+        .into_iter()
+        .filter(|it| it.0)
+        .map(|(_, name, value)| Flag::Set(name, format!("{output}={value}")))
+        .collect()
 }
 
 pub(super) fn options(flags: &[Flag]) -> Options {
@@ -66,6 +95,7 @@ pub(super) fn options(flags: &[Flag]) -> Options {
             Flag::NoCoverage => options.coverage_mask = false,
             Flag::Lowp(name) => options.lowp.push(name.clone()),
             Flag::WholeUniforms => options.whole_uniforms = true,
+            Flag::Set(name, value) => options.set(name, value).unwrap(),
             Flag::Apart => {}
         }
     }
@@ -86,6 +116,7 @@ impl fmt::Display for Flag {
             Flag::NoCoverage => write!(f, "--coverage-mask false"),
             Flag::Lowp(name) => write!(f, "--lowp {name}"),
             Flag::WholeUniforms => write!(f, "`# with Options::whole_uniforms`"),
+            Flag::Set(name, value) => write!(f, "--{name} {value}"),
             Flag::Apart => write!(f, "`# each stage alone, then linked`"),
         }
     }

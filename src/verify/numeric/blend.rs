@@ -1,27 +1,29 @@
-//! Blending and the colour mask as OpenGL defines them, written apart from the compiler's.
+//! Blending as OpenGL defines it, written apart from the compiler's.
 
 use super::bound::{Bound, Format};
 use super::trial::Trial;
 use crate::ir::Op;
-use crate::isa::number::{byte_to_fx10, from_fx10};
 use crate::model::interface::DriverValue;
-use crate::model::options::{BlendEquation, BlendFactor, Options};
+use crate::model::options::{BlendEquation, BlendFactor, TargetState};
 use crate::sim::Bindings;
 
 const ALPHA: usize = 3;
 const FP20: Format = Format::FP20;
 
-/// What a channel of target 0 becomes when the shader writes `color`.
-pub(super) fn merge(color: [Bound; 4], channel: usize, options: &Options, trial: &Trial) -> Bound {
-    let old = trial.destination.map(|byte| Bound::exact(from_fx10(byte_to_fx10(byte)).into()));
-    let blend = match options.blend {
-        _ if !options.color_mask[channel] => return old[channel],
-        None => return color[channel],
-        Some(blend) => blend,
-    };
+/// What a channel of a target becomes when the shader writes `color`.
+pub(super) fn merge(
+    color: [Bound; 4],
+    channel: usize,
+    target: u8,
+    state: &TargetState,
+    trial: &Trial,
+) -> Bound {
+    let Some(blend) = state.blend else { return color[channel] };
+    let clamped = |value: Bound| if state.format.is_float() { value } else { value.saturated() };
     let supplied = [0, 1, 2, 3].map(|index| trial.driver(DriverValue::BlendColor(index)));
-    let constant = blend.constant.unwrap_or(supplied).map(|x| FP20.hold(Bound::exact(x.into())).saturated());
-    let (new, rule) = (color.map(Bound::saturated), if channel == ALPHA { blend.alpha } else { blend.color });
+    let constant = blend.constant.unwrap_or(supplied).map(|x| clamped(FP20.hold(Bound::exact(x.into()))));
+    let (new, old) = (color.map(clamped), trial.loaded(target));
+    let rule = if channel == ALPHA { blend.alpha } else { blend.color };
     let term = |value: Bound, factor| FP20.mul(value, weight(factor, channel, [new, old, constant]));
     let (source, destination) = (term(new[channel], rule.source), term(old[channel], rule.destination));
     match rule.equation {

@@ -94,14 +94,14 @@ impl Arithmetic for Run<'_> {
     }
 
     fn texel(&self, fetch: Op, args: &[Bounds], channel: Op) -> Bounds {
-        let (Op::Sample { sampler, kind, .. }, Op::Texel(channel) | Op::FloatTexel(channel)) =
+        let (Op::Sample { sampler, level, .. }, Op::Texel(channel) | Op::FloatTexel(channel)) =
             (fetch, channel)
         else {
             return Bound::UNKNOWN.into();
         };
         let args: SmallVec<[Bound; 4]> = args.iter().map(|arg| arg.free).collect();
         match args.iter().all(|arg| arg.is_known()) {
-            true => self.trial.texel(sampler, channel, &args[..kind.coordinates()]).into(),
+            true => self.trial.texel(sampler, channel, &args, level).into(),
             false => Bound::UNKNOWN.into(),
         }
     }

@@ -4,6 +4,7 @@
 //! that the rule for arithmetic allows gives that result, or if it is undefined where the source is not. What is
 //! ill-conditioned in the source gets a wide interval, and a [`Tally`] says how much was left narrow.
 
+mod allowed;
 mod blend;
 mod bound;
 mod interpret;

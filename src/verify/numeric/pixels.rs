@@ -2,27 +2,19 @@
 //!
 //! The vertices are drawn as a fixed triangle whatever their positions, which are compared by themselves.
 
-use std::array::from_fn;
 use std::ops::Range;
 
+use super::allowed::Allowed;
 use super::bound::{Bound, Format};
 use super::interpret::{Outputs, Source};
 use super::trial::Trial;
-use super::{Tally, blend, compare_exports, spread};
+use super::{Tally, compare_exports, spread};
 use crate::ir::{Op, Shader, Sink};
 use crate::isa::fragment::Dw;
-use crate::isa::number::{FX10_MAX, FX10_STEP, fx10_to_byte, to_fx10};
+use crate::isa::number::{FX10_MAX, FX10_STEP};
 use crate::model::interface::{Interfaces, Scalar, Variable};
 use crate::model::options::Options;
 use crate::sim::{Checked, Machine};
-
-/// The rule lets fx10 temporaries move a channel by one step of fx10, and rewrites that ranges bound by another.
-const COLOR_ERROR: f64 = 2.0 / 256.0;
-
-/// A pixel counts as judged if no channel may take more bytes than this.
-const JUDGED_BYTES: usize = 10;
-
-const ANY_BYTE: Range<u16> = 0..256;
 
 /// The vertex whose flat varyings a triangle takes.
 const PROVOKING: usize = 2;
@@ -87,24 +79,23 @@ impl Draw<'_> {
             target.output = output;
             machine.draw_at(self.trial.triangle(), [a, b, c], &mut target);
             for (lane, outputs) in expected.iter().enumerate() {
-                let ((x, y), allowed) = (self.trial.pixel(lane), self.bytes(outputs, output));
-                judged[lane] &=
-                    allowed.iter().all(|it| it.as_ref().is_some_and(|it| it.len() <= JUDGED_BYTES));
-                let is_wrong = |found: [u8; 4]| {
-                    (0..4).any(|i| allowed[i].as_ref().is_some_and(|bytes| !bytes.contains(&found[i].into())))
-                };
-                match target.pixel(x, y) {
-                    Ok(found) if is_wrong(found) => {
-                        let allowed = allowed.map(|bytes| bytes.unwrap_or(ANY_BYTE));
-                        return Err(format!(
-                            "pixel ({x}, {y}) of target {output} is {found:?}, not in {allowed:?}"
-                        ));
+                let ((x, y), allowed) = (self.trial.pixel(lane), self.allowed(outputs, output));
+                judged[lane] &= allowed.iter().all(|it| it.is_some_and(Allowed::is_narrow));
+                match target.color(output, x, y) {
+                    Ok(found) => {
+                        let wrong = |i: usize| Some((i, allowed[i].filter(|it| !it.admits(found[i]))?));
+                        if let Some((channel, allowed)) = (0..4).find_map(wrong) {
+                            let found = found[channel];
+                            return Err(format!(
+                                "channel {channel} of pixel ({x}, {y}) of target {output} is {found}, not {allowed}"
+                            ));
+                        }
                     }
                     Err(fault)
                         if (super::IS_STRICT
                             || !fault.message.contains("negative")
                                 && !fault.message.contains("not a number"))
-                            && !allowed.contains(&None) =>
+                            && allowed.iter().all(Option::is_some) =>
                     {
                         return Err(fault.to_string());
                     }
@@ -136,6 +127,9 @@ impl Draw<'_> {
             Op::FragCoord(2) => Bound::near(depth, 1.0 / 1024.0).of_size(2.0),
             Op::FragCoord(_) => {
                 Format::FP20.evaluate(Op::Rcp, &[self.interpolated(Sink::Position(3), weights)])
+            }
+            Op::Destination(held) | Op::FloatDestination(held) => {
+                self.trial.loaded(held.target)[usize::from(held.channel)]
             }
             Op::Input { variable, index } => {
                 self.varying(&self.fragment.interface.inputs[variable as usize], index, weights)
@@ -184,8 +178,8 @@ impl Draw<'_> {
         }
     }
 
-    /// The bytes that each channel of a target may hold, unless it is undefined.
-    fn bytes(&self, outputs: &Outputs, target: u8) -> [Option<Range<u16>>; 4] {
+    /// What each channel of a target may hold, unless it is undefined.
+    fn allowed(&self, outputs: &Outputs, target: u8) -> [Option<Allowed>; 4] {
         let discards = outputs.0.iter().filter(|&&(sink, _)| sink == Sink::Discard);
         let killed =
             discards.fold(Bound::exact(0.0), |any, &(_, kill)| Format::FP20.evaluate(Op::Or, &[any, kill]));
@@ -193,16 +187,6 @@ impl Draw<'_> {
             sink_at(&self.fragment.interface.outputs, target.into(), channel)
                 .map_or(Bound::UNKNOWN, |sink| outputs.get(sink))
         });
-        let byte = |value: f64| u16::from(fx10_to_byte(to_fx10(value as f32)));
-        from_fn(|channel| {
-            let bound = blend::merge(color, channel, self.options, self.trial);
-            let old = u16::from(self.trial.destination[channel]);
-            match killed.truth() {
-                Some(true) => Some(old..old + 1),
-                _ if !killed.is_known() || !bound.is_known() => None,
-                Some(false) => Some(byte(bound.low - COLOR_ERROR)..byte(bound.high + COLOR_ERROR) + 1),
-                None => Some(ANY_BYTE),
-            }
-        })
+        Allowed::of(color, killed, target, &self.options.target(target), self.trial)
     }
 }

@@ -238,7 +238,7 @@ impl Bindings for Draw<'_> {
         self.leaf(Op::Driver(value), 0)
     }
 
-    fn sample(&self, _: u32, _: &[f32]) -> [f32; 4] {
+    fn sample(&self, _: u32, _: &crate::sim::Lookup) -> Option<[f32; 4]> {
         unreachable!("vertex programs do not sample")
     }
 }
