@@ -2,7 +2,7 @@
 
 use rspirv::dr::Operand;
 use rustc_hash::FxHashMap;
-use spirv::Op;
+use spirv::{Op, SourceLanguage};
 
 use super::{Id, Ids, Writer, references};
 use crate::frontend::glsl::es::source::{Position, Span};
@@ -14,18 +14,20 @@ use crate::frontend::read::DebugOp;
 /// The most bytes of source in one instruction, whose length has 16 bits.
 const SOURCE_CHUNK: usize = 200_000;
 
-// The numbers that the instruction set gives to flags, tags and languages.
+// The numbers that the instruction set gives to flags and tags.
 const PUBLIC: u32 = 3;
 const LOCAL: u32 = 4;
 const DEFINITION: u32 = 8;
 const CLASS: u32 = 0;
 const STRUCTURE: u32 = 1;
-const ESSL: u32 = 1;
+
 
 #[derive(Default)]
 pub(super) struct State {
     set: Id,
-    unit: Id,
+/// Of the language.
+version: u32,
+unit: Id,
     /// The innermost scope, and the place that the next instruction is from.
     pub scope: Id,
     pub position: Position,
@@ -43,8 +45,7 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn new(set: Id) -> Self {
-        State { set, ..State::default() }
+    pub fn new(set: Id, version: u32) -> Self { State { set, version, ..State::default() }
     }
 
     /// A scope and a line end with their block.
@@ -81,27 +82,24 @@ impl Writer<'_> {
         *self.debug.strings.entry(name).or_insert_with(|| self.builder.string(&self.names[name]))
     }
 
-    /// The `DebugSource` of a file, with its text.
+    /// The `DebugSource` of a file.
+    ///
+    /// Its text goes into an `OpSource`. spirv-val holds lines against the text of a `DebugSource`, but ignores `#line`.
     fn source(&mut self, file: u32) -> Id {
         if let Some(&id) = self.debug.sources.get(&file) {
             return id;
         }
-        let source = &self.report.sources.files[file as usize];
         // A string ends at a NUL, which a comment may hold.
-        let mut add = |text: &str| self.builder.string(text.replace('\0', " "));
-        let (mut strings, mut rest) = (vec![add(&source.path)], source.text.as_deref().unwrap_or_default());
-        while !rest.is_empty() {
-            let end = (1..=SOURCE_CHUNK.min(rest.len()))
-                .rfind(|&end| rest.is_char_boundary(end))
-                .unwrap_or(rest.len());
-            strings.push(add(&rest[..end]));
-            rest = &rest[end..];
-        }
-        let (first, continued) = strings.split_at(strings.len().min(2));
-        let id = self.debug_global(DebugOp::DebugSource, first);
-        for &chunk in continued {
-            self.debug_global(DebugOp::DebugSourceContinued, &[chunk]);
-        }
+        let (source, whole) = (&self.report.sources.files[file as usize], |text: &str| text.replace('\0', " "));
+        let (path, mut rest) = (self.builder.string(whole(&source.path)), source.text.as_deref().unwrap_or_default());
+        let mut chunks = std::iter::from_fn(|| {
+            let chunk;
+            (chunk, rest) = (1..=SOURCE_CHUNK.min(rest.len())).rev().find_map(|end| rest.split_at_checked(end))?;
+            Some(whole(chunk))
+        });
+        self.builder.source(SourceLanguage::ESSL, self.debug.version, Some(path), chunks.next());
+        chunks.for_each(|chunk| self.builder.source_continued(chunk));
+        let id = self.debug_global(DebugOp::DebugSource, &[path]);
         self.debug.sources.insert(file, id);
         id
     }
@@ -114,7 +112,7 @@ impl Writer<'_> {
 
     pub(super) fn describe_unit(&mut self) {
         // The versions of the debug information and of DWARF.
-        let operands = [self.uint(1), self.uint(4), self.source(0), self.uint(ESSL)];
+        let operands = [self.uint(1), self.uint(4), self.source(0), self.uint(SourceLanguage::ESSL as u32)];
         self.debug.unit = self.debug_global(DebugOp::DebugCompilationUnit, &operands);
     }
 

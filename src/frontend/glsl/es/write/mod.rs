@@ -19,7 +19,7 @@ use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 use spirv::{
     AddressingModel, BuiltIn, Capability, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, Op,
-    SourceLanguage,
+    
 };
 
 use super::Shader;
@@ -69,7 +69,7 @@ pub(super) fn write(shader: &mut Shader, locations: &Locations) -> Vec<u8> {
     builder.capability(Capability::Shader);
     builder.extension("SPV_KHR_non_semantic_info");
     builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
-    builder.source(SourceLanguage::ESSL, version.number(), None, None::<String>);
+    
     builder.module_processed(pragmas::ALL_LISTED);
     for (at, text) in &directed.pragmas {
         let Position { file, line, .. } = report.sources.position(*at);
@@ -77,7 +77,7 @@ pub(super) fn write(shader: &mut Shader, locations: &Locations) -> Vec<u8> {
     }
     let mut writer = Writer {
         extended_set: builder.ext_inst_import("GLSL.std.450"),
-        debug: debug::State::new(builder.ext_inst_import("NonSemantic.Shader.DebugInfo.100")),
+        debug: debug::State::new(builder.ext_inst_import("NonSemantic.Shader.DebugInfo.100"), version.number()),
         builder,
         tree,
         names,
