@@ -40,7 +40,8 @@ fn cgbin(spirv: &[u8]) -> Option<Vec<u8>> {
 
 fn cases(folder: &Path) -> Vec<Shader> {
     let mut shaders = Vec::new();
-    for case in fs::read_dir(folder).expect("AR20C_BENCH_DIR is a folder").flatten().map(|entry| entry.path()) {
+    for case in fs::read_dir(folder).expect("AR20C_BENCH_DIR is a folder").flatten().map(|entry| entry.path())
+    {
         for (stage, name) in [(Stage::Vertex, "vert"), (Stage::Fragment, "frag")] {
             let text = fs::read_to_string(case.join(format!("vendor/{name}.glsl")));
             if let (Ok(text), Ok(spirv)) = (text, fs::read(case.join(format!("{name}.spv")))) {
@@ -54,10 +55,18 @@ fn cases(folder: &Path) -> Vec<Shader> {
 fn own() -> Vec<Shader> {
     let sources = [
         (Stage::Vertex, include_str!("../testdata/glsl/tour100.vs")),
-        (Stage::Vertex, "attribute vec4 position; uniform mat4 model; void main() { gl_Position = model * position; }"),
-        (Stage::Fragment, "uniform sampler2D image; varying lowp vec2 uv; void main() { gl_FragColor = texture2D(image, uv); }"),
+        (
+            Stage::Vertex,
+            "attribute vec4 position; uniform mat4 model; void main() { gl_Position = model * position; }",
+        ),
+        (
+            Stage::Fragment,
+            "uniform sampler2D image; varying lowp vec2 uv; void main() { gl_FragColor = texture2D(image, uv); }",
+        ),
     ];
-    let shader = |(stage, text): (Stage, &str)| Some(Shader { stage, text: text.into(), spirv: translate(stage, text)? });
+    let shader = |(stage, text): (Stage, &str)| {
+        Some(Shader { stage, text: text.into(), spirv: translate(stage, text)? })
+    };
     sources.into_iter().filter_map(shader).collect()
 }
 
@@ -86,7 +95,12 @@ fn main() {
     ratios.sort_by(f64::total_cmp);
     let geometric = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
     println!("{} of {} shaders compile by both routes", times.len(), shaders.len());
-    println!("mean: {:.0} us from SPIR-V, {:.0} us from text, {:.0} us of it in the front end", mean(0), mean(1), mean(2));
+    println!(
+        "mean: {:.0} us from SPIR-V, {:.0} us from text, {:.0} us of it in the front end",
+        mean(0),
+        mean(1),
+        mean(2)
+    );
     println!(
         "text over SPIR-V: {:.2} in total, {geometric:.2} geometric mean, {:.2} median, {:.2} at worst",
         mean(1) / mean(0),

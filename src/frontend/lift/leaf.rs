@@ -10,7 +10,7 @@ use super::refusal::{self, Refusal};
 use super::types::{Kind, TypeId};
 use super::variable::External;
 use super::{Lifter, limits};
-use crate::frontend::read::invalid;
+use crate::frontend::read::{Semantic, invalid};
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::fixed::SamplerNeed;
 use crate::model::interface::{Binding, Descriptor, Layout, Scalar, Shape, Stage, Uniform, Variable};
@@ -65,6 +65,8 @@ pub(super) struct Walk {
     layout: Layout,
     component: u32,
     built_in: Option<u32>,
+    /// Whether its unsigned integers stand for booleans.
+    is_bool: bool,
     flat: bool,
     patch: bool,
     invariant: bool,
@@ -87,6 +89,7 @@ impl Walk {
             Decoration::RowMajor => self.layout.row_major = true,
             Decoration::ColMajor => self.layout.row_major = false,
             Decoration::BuiltIn => self.built_in = Some(operand),
+            Decoration::UserSemantic => self.is_bool |= Semantic::Bool.starts_with(operand),
             Decoration::Flat => self.flat = true,
             Decoration::Patch => self.patch = true,
             Decoration::Invariant => self.invariant = true,
@@ -232,7 +235,8 @@ impl Lifter<'_> {
             walk.refusal = Some(&refusal::POINTER_VALUE);
             return Ok(Role::Unusable);
         };
-        let shape = self.shape(walk, scalar);
+        let is_bool = walk.is_bool && scalar == Scalar::U32 && class == StorageClass::UniformConstant;
+        let shape = self.shape(walk, if is_bool { Scalar::Bool } else { scalar });
         if ty.is_exotic() {
             walk.refusal = Some(&refusal::WIDE_TYPE);
         }

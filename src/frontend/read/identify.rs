@@ -7,6 +7,8 @@ const SAMPLE_BYTES: usize = 4096;
 
 const COMPILE_IT: &str = "compile the shader first: glslangValidator -V shader.frag -o shader.frag.spv";
 
+const NAME_IT: &str = "end its name in .vert or .frag, or translate it first with `ar20c glsl`";
+
 /// First bytes, what they mean, and the way on.
 const MAGIC_NUMBERS: [(&[u8], &str, &str); 7] = [
     (b"\x1f\x8b", "a gzip file", "unpack it with gunzip"),
@@ -29,7 +31,7 @@ const TELLING_WORDS: [(&[&str], &str, &str); 6] = [
     (&["// Module Version"], "the text listing of glslang -H", "give the file that glslang writes with -o"),
     (&["@vertex", "@fragment"], "WGSL source text", "translate it to SPIR-V with naga or tint"),
     (&["SV_", "cbuffer"], "HLSL source text", "compile it with dxc -spirv"),
-    (&["#version", "void main", "gl_"], "GLSL source text", COMPILE_IT),
+    (&["#version", "void main", "gl_"], "GLSL source text", NAME_IT),
 ];
 
 /// Whether the bytes start with SPIR-V's magic number, in either byte order.

@@ -19,7 +19,7 @@ impl Semantic {
     }
 
     /// Whether the text of a decoration starts with this word.
-    #[cfg(test)]
+
     pub fn starts_with(self, word: u32) -> bool {
         self.text().as_bytes().starts_with(&word.to_le_bytes())
     }

@@ -67,6 +67,15 @@ fn qualifiers_become_decorations() {
 }
 
 #[test]
+fn a_bool_uniform_is_reflected_as_one() {
+    let fragment = "struct S { bvec2 on; }; uniform S s; uniform bool b; void main() { gl_FragColor = vec4(s.on, b, 1); }";
+    let resources = serde_json::to_value(program(QUAD, fragment).reflect()).unwrap()["resources"].take();
+    let type_of =
+        |name| resources.as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()["type"].clone();
+    assert_eq!([type_of("s.on"), type_of("b")], ["bvec2", "bool"]);
+}
+
+#[test]
 fn locals_and_parameters_are_described() {
     let text =
         "float f(float x,\n out int y) {\n { float z = x; return z; } }\nvoid main() { int n; f(1.0, n); }";

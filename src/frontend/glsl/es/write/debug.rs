@@ -21,13 +21,12 @@ const DEFINITION: u32 = 8;
 const CLASS: u32 = 0;
 const STRUCTURE: u32 = 1;
 
-
 #[derive(Default)]
 pub(super) struct State {
     set: Id,
-/// Of the language.
-version: u32,
-unit: Id,
+    /// Of the language.
+    version: u32,
+    unit: Id,
     /// The innermost scope, and the place that the next instruction is from.
     pub scope: Id,
     pub position: Position,
@@ -45,7 +44,8 @@ unit: Id,
 }
 
 impl State {
-    pub fn new(set: Id, version: u32) -> Self { State { set, version, ..State::default() }
+    pub fn new(set: Id, version: u32) -> Self {
+        State { set, version, ..State::default() }
     }
 
     /// A scope and a line end with their block.
@@ -90,11 +90,14 @@ impl Writer<'_> {
             return id;
         }
         // A string ends at a NUL, which a comment may hold.
-        let (source, whole) = (&self.report.sources.files[file as usize], |text: &str| text.replace('\0', " "));
-        let (path, mut rest) = (self.builder.string(whole(&source.path)), source.text.as_deref().unwrap_or_default());
+        let (source, whole) =
+            (&self.report.sources.files[file as usize], |text: &str| text.replace('\0', " "));
+        let (path, mut rest) =
+            (self.builder.string(whole(&source.path)), source.text.as_deref().unwrap_or_default());
         let mut chunks = std::iter::from_fn(|| {
             let chunk;
-            (chunk, rest) = (1..=SOURCE_CHUNK.min(rest.len())).rev().find_map(|end| rest.split_at_checked(end))?;
+            (chunk, rest) =
+                (1..=SOURCE_CHUNK.min(rest.len())).rev().find_map(|end| rest.split_at_checked(end))?;
             Some(whole(chunk))
         });
         self.builder.source(SourceLanguage::ESSL, self.debug.version, Some(path), chunks.next());

@@ -19,7 +19,6 @@ use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 use spirv::{
     AddressingModel, BuiltIn, Capability, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel, Op,
-    
 };
 
 use super::Shader;
@@ -69,7 +68,7 @@ pub(super) fn write(shader: &mut Shader, locations: &Locations) -> Vec<u8> {
     builder.capability(Capability::Shader);
     builder.extension("SPV_KHR_non_semantic_info");
     builder.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
-    
+
     builder.module_processed(pragmas::ALL_LISTED);
     for (at, text) in &directed.pragmas {
         let Position { file, line, .. } = report.sources.position(*at);
@@ -77,7 +76,10 @@ pub(super) fn write(shader: &mut Shader, locations: &Locations) -> Vec<u8> {
     }
     let mut writer = Writer {
         extended_set: builder.ext_inst_import("GLSL.std.450"),
-        debug: debug::State::new(builder.ext_inst_import("NonSemantic.Shader.DebugInfo.100"), version.number()),
+        debug: debug::State::new(
+            builder.ext_inst_import("NonSemantic.Shader.DebugInfo.100"),
+            version.number(),
+        ),
         builder,
         tree,
         names,
