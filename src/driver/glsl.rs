@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::{Compiled, Input};
 use crate::frontend::glsl::{GlslSource, Glslang};
 use crate::frontend::read::is_spirv;
-use crate::model::diagnostic::{self, Error};
+use crate::model::diagnostic::{self, Code, Diagnostic, Error};
 use crate::model::interface::Stage;
 use crate::model::options::Options;
 
@@ -39,6 +39,11 @@ impl Glslang {
     ///
     /// Of `options`, only those about warnings count.
     pub fn to_spirv(&self, files: &[Input], options: &Options) -> Result<Compiled<Translated>, Error> {
+        let is_wide = |file: &&Input| matches!(file.spirv, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        if let Some(file) = files.iter().filter(is_wide).find(|file| file.glsl_stage().is_some()) {
+            let error = Diagnostic::error(Code::Glsl, "this source is in UTF-16").help("save it as UTF-8");
+            return Err(error.in_module(file.name).into());
+        }
         // GLSL is ASCII outside its comments, so their encoding does not matter.
         let texts: Vec<_> = files
             .iter()

@@ -86,6 +86,20 @@ fn the_errors_of_both_stages_have_their_places() {
 }
 
 #[test]
+fn only_the_encoding_of_comments_is_free() {
+    let sandbox = Sandbox::with("sprite");
+    sandbox.write("a.frag", b"// caf\xe9\nvoid main() {}");
+    sandbox.ok("ar20c check a.frag");
+    sandbox.write(
+        "a.frag",
+        "\u{feff}void main() {}".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
+    assert!(
+        sandbox.stderr(1, "ar20c check a.frag").starts_with("a.frag: error[E0110]: this source is in UTF-16")
+    );
+}
+
+#[test]
 fn a_warning_is_shown_refused_or_allowed() {
     let sandbox = Sandbox::with("sprite");
     sandbox.write("a.frag", "void main() { gl_FragColor = vec4(1.0f); }");

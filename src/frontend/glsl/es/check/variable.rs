@@ -128,6 +128,7 @@ impl Checker<'_> {
     pub fn array(&mut self, element: Type, length: Option<ExprId>, at: Span) -> Type {
         let fault = match length.map(|length| (self.ty(length), self.tree.constant(length))) {
             _ if element.is_error() => return element,
+            _ if element == Type::VOID => "there are no arrays of `void`",
             _ if element.is_array() => "GLSL ES has no arrays of arrays",
             None if self.is_es_100() => "an array needs a length",
             None => return Type { length: Type::OPEN, ..element },

@@ -73,6 +73,7 @@ fn declarations_that_break_a_rule_are_refused() {
         ("void f() { discard; }", "must be in a fragment shader"),
         ("void g(); void f() { g(); } void g() { f(); }", "recursive"),
         ("struct S { int a; int a; };", "two members"),
+        ("#version 300 es\nvoid[2] f() {}", "no arrays of `void`"),
         ("#version 300 es\nout int n;", "must be `flat`"),
         ("#version 300 es\nvarying float x;", "reserved word in GLSL ES 3.00"),
         ("#version 300 es\nlayout(location = 0) out float x;", "does not allow this `layout`"),

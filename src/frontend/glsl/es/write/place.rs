@@ -40,10 +40,7 @@ impl Writer<'_> {
         let (mut place, index) = match &expr.kind {
             ExprKind::Member(base, index) => {
                 let mut place = self.place(*base);
-                if let Base::Struct(outer) = place.ty.base {
-                    let outer = &tree.structs[outer];
-                    place.layout = place.layout.of_member(&outer.members[*index as usize], outer.is_block);
-                }
+                place.layout = self.part_layout(place.ty, place.layout, *index);
                 (place, self.scalar(Scalar::Int, *index))
             }
             ExprKind::Index(base, index) => {
@@ -74,6 +71,13 @@ impl Writer<'_> {
         };
         place.chain.push(index);
         Place { ty: expr.ty, ..place }
+    }
+
+    /// The layout of the part with this index.
+    fn part_layout(&self, whole: Type, layout: Layout, index: u32) -> Layout {
+        let Type { base: Base::Struct(outer), length: 0 } = whole else { return layout };
+        let outer = &self.tree.structs[outer];
+        layout.of_member(&outer.members[index as usize], outer.is_block)
     }
 
     /// A variable that holds the value of an expression.
@@ -147,6 +151,7 @@ impl Writer<'_> {
             if self.is_full() {
                 return stored;
             }
+            let layout = self.part_layout(ty, layout, index);
             let stored_part = self.stored_type(part, layout);
             let value = self.emit_with(
                 Op::CompositeExtract,

@@ -149,7 +149,7 @@ impl Writer<'_> {
             declared.members.iter().map(|member| self.stored_type(member.ty, layout_of(member))).collect();
         let id = self.global(Op::TypeStruct, None, references(&members).collect());
         self.name(id, declared.name);
-        if declared.is_block {
+        if declared.is_block && layout != Layout::Plain {
             self.builder.decorate(id, Decoration::Block, []);
         }
         for (number, member) in (0..).zip(&declared.members) {
