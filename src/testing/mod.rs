@@ -2,6 +2,8 @@
 
 pub mod fuzzing;
 #[cfg(test)]
+mod layers;
+#[cfg(test)]
 pub(crate) mod random;
 #[cfg(test)]
 pub(crate) mod testdata;
