@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 
 use super::passes::runs;
 use super::session::live_refusals;
-use crate::backend::fragment::{self, Compiled};
+use crate::backend::fragment::{self, Compiled, Offer};
 use crate::backend::vertex;
 use crate::ir::crossing::{self, Crossing, Placed};
 use crate::ir::trace::Trace;
@@ -13,7 +13,7 @@ use crate::ir::{Context, Graph, Leaves, Shader};
 use crate::link::{join, place};
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 use crate::model::interface::{Interfaces, Stage};
-use crate::model::options::{OptLevel, Options};
+use crate::model::options::Options;
 use crate::model::program::{CellSource, FragmentProgram, Program, VertexProgram};
 use crate::model::source::SourceMap;
 use crate::opt::motion::Motion;
@@ -71,7 +71,7 @@ pub(crate) fn generate(
             refuse_opaque(&[(shader, &placed.graph)])?;
             let placed = job.simplified(placed);
             let placed = job.regrouped(&placed).unwrap_or(placed);
-            program.fragment = Some(job.fragment(&placed, |_| Vec::new()).map_err(alone)?.program);
+            program.fragment = Some(job.fragment(&placed, |_, _| None).map_err(alone)?.program);
         }
         (None, None) => {}
     }
@@ -182,9 +182,9 @@ impl Job<'_> {
     fn fragment<'p>(
         &mut self,
         placed: &'p Placed,
-        proposals: impl FnOnce(&mut Trace) -> Vec<&'p Placed>,
+        offer: impl FnMut(usize, &mut Trace) -> Option<Offer<'p>>,
     ) -> Outcome<Compiled> {
-        let compiled = fragment::compile(placed, proposals, &self.context, self.trace)?;
+        let compiled = fragment::compile(placed, offer, &self.context, self.trace)?;
         self.dump_code(Stage::Fragment, || Program {
             fragment: Some(compiled.program.clone()),
             ..Program::default()
@@ -200,39 +200,29 @@ impl Job<'_> {
         let (context, options) = (self.context, self.context.options);
         let may_move = options.cross_stage && !options.whole_uniforms && runs("motion", options);
         let regrouped = self.regrouped(placed);
-        let mut analysis: OnceCell<Option<Motion>> = OnceCell::new();
-        let mut thorough = options.level == OptLevel::O2;
+        let unmoved = regrouped.as_ref().unwrap_or(placed);
+        let motion: OnceCell<Option<Motion>> = OnceCell::new();
+        let proposal = |index: usize| {
+            let motion = motion.get_or_init(|| may_move.then(|| Motion::new(placed, &context))?).as_ref()?;
+            Some((motion, motion.proposals().nth(index)?))
+        };
         loop {
-            let compiled = self.fragment(regrouped.as_ref().unwrap_or(placed), |trace| {
-                let analyse =
-                    || trace.time("motion", || may_move.then(|| Motion::new(placed, &context, thorough))?);
-                let proposals = analysis.get_or_init(analyse).iter().flat_map(|motion| &motion.proposals);
-                proposals.map(|proposal| &proposal.fragment).collect()
+            let compiled = self.fragment(unmoved, |index, trace| {
+                let (_, proposal) = trace.time("motion", || proposal(index))?;
+                Some(Offer { placed: &proposal.fragment, handicap: proposal.handicap })
             })?;
-            let (Some(index), Some(Some(motion))) = (compiled.proposal.checked_sub(1), analysis.get_mut())
-            else {
+            let Some((motion, proposal)) = compiled.proposal.checked_sub(1).and_then(proposal) else {
                 if may_move {
-                    let unmoved = &regrouped.as_ref().unwrap_or(placed).graph;
-                    self.trace.graph("motion", Stage::Fragment, unmoved, context.sources);
+                    self.trace.graph("motion", Stage::Fragment, &unmoved.graph, context.sources);
                 }
                 return join(self.vertex(vertex)?, compiled.program);
             };
-            let graph = self
-                .trace
-                .time("motion", || motion.vertex_graph(&motion.proposals[index], vertex, crossings));
-            self.trace.graph(
-                "motion",
-                Stage::Fragment,
-                &motion.proposals[index].fragment.graph,
-                context.sources,
-            );
+            let graph = self.trace.time("motion", || motion.vertex_graph(proposal, vertex, crossings));
+            self.trace.graph("motion", Stage::Fragment, &proposal.fragment.graph, context.sources);
             self.trace.graph("motion", Stage::Vertex, &graph, context.sources);
             match self.vertex(&graph) {
-                Err(error) if error.code != Code::Internal => drop(motion.proposals.remove(index)),
+                Err(error) if error.code != Code::Internal => proposal.is_withdrawn.set(true),
                 result => return join(result?, compiled.program),
-            }
-            if !std::mem::replace(&mut thorough, true) {
-                analysis.take();
             }
         }
     }

@@ -11,4 +11,5 @@ pub(crate) mod rule;
 pub(crate) mod running;
 pub(crate) mod shorten;
 pub(crate) mod simplify;
+pub(crate) mod tuning;
 pub(crate) mod unroll;

@@ -1,6 +1,7 @@
 //! Proposes work to move from the fragment to the vertex stage. The fragment back end prices each proposal.
 
 use std::borrow::Cow;
+use std::cell::{Cell, OnceCell};
 
 use smallvec::SmallVec;
 
@@ -24,12 +25,17 @@ const MOST_COORDINATES: usize = 8;
 const FUNCTION_WORTH: u32 = 4;
 
 /// Which values a proposal moves: the least work, in slots, that an affine and a flat one must save.
-/// The first nearly always wins, so the others are for `-O2`, and for where the vertex stage has no room for it.
+/// The first nearly always wins, so the others are for where it costs too many registers, or too much of the vertex stage.
 const POLICIES: [(u32, u32); 4] = [(1, 1), (1, 4), (1, u32::MAX), (u32::MAX, 1)];
 
 /// A program with some of its fragment work moved.
 pub(crate) struct Proposal {
     pub fragment: Placed,
+    /// What its clocks are multiplied by beside another's, for the work that it adds to the vertex stage.
+    pub handicap: f32,
+    /// Set once the vertex stage has had no room for it.
+    pub is_withdrawn: Cell<bool>,
+    frontier: Vec<Value>,
     /// Each value of the regrouped graph that crosses, with its place.
     moved: Vec<(Value, VaryingPlace)>,
 }
@@ -39,7 +45,11 @@ pub(crate) struct Motion<'a> {
     /// The fragment graph, regrouped so that what can move is together.
     graph: Cow<'a, Graph>,
     rule: Rule,
-    pub proposals: Vec<Proposal>,
+    varyings: &'a [VaryingFacts],
+    mobility: Table<Mobility>,
+    worths: Table<u32>,
+    /// For each policy, what it proposes, unless that is nothing new.
+    proposals: [OnceCell<Option<Proposal>>; POLICIES.len()],
 }
 
 /// For each movable value, about how many slots computing it takes.
@@ -123,27 +133,37 @@ fn frontier(
 }
 
 impl<'a> Motion<'a> {
-    /// The ways to move work out of `placed`; there may be none. Unless `thorough`, there is one at most.
-    pub fn new(placed: &'a Placed, context: &Context, thorough: bool) -> Option<Self> {
+    /// What could move out of `placed`, if anything could.
+    pub fn new(placed: &'a Placed, context: &Context) -> Option<Self> {
         let leaves = context.leaves(&placed.varyings);
-        let regrouped = regroup(&placed.graph, &leaves, true);
-        let graph = regrouped.as_ref().unwrap_or(&placed.graph);
-        let rule = Rule::new(graph, |op| leaves.range(op));
-        let mobility = mobilities(graph, &leaves, &rule);
-        let worths = worths(graph, &mobility);
-        graph.values().find(|&value| worths[value] > 0 || is_early_fetch(graph, &mobility, value))?;
-        let room = MOST_CROSSINGS.saturating_sub(placed.varyings.len());
-        let mut frontiers: SmallVec<[Vec<Value>; 4]> = SmallVec::new();
-        for &policy in if thorough { &POLICIES[..] } else { &POLICIES[..1] } {
-            let moved = frontier(graph, &mobility, &rule.ranges, &worths, policy, room);
-            if !moved.is_empty() && !frontiers.contains(&moved) {
-                frontiers.push(moved);
-            }
-        }
-        let proposals =
-            frontiers.iter().map(|moved| propose(graph, &placed.varyings, moved, &mobility, &rule)).collect();
-        frontiers.first()?;
-        Some(Motion { graph: regrouped.map_or(Cow::Borrowed(&placed.graph), Cow::Owned), rule, proposals })
+        let graph = regroup(&placed.graph, &leaves, true).map_or(Cow::Borrowed(&placed.graph), Cow::Owned);
+        let rule = Rule::new(&graph, |op| leaves.range(op));
+        let mobility = mobilities(&graph, &leaves, &rule);
+        let worths = worths(&graph, &mobility);
+        graph.values().find(|&value| worths[value] > 0 || is_early_fetch(&graph, &mobility, value))?;
+        Some(Motion {
+            graph,
+            varyings: &placed.varyings,
+            rule,
+            mobility,
+            worths,
+            proposals: Default::default(),
+        })
+    }
+
+    /// The ways to move work, the most promising first. Each is made when it is first asked for.
+    pub fn proposals(&self) -> impl Iterator<Item = &Proposal> {
+        let make = |index: usize| {
+            let Motion { graph, varyings, rule, mobility, worths, proposals } = self;
+            let room = MOST_CROSSINGS.saturating_sub(varyings.len());
+            let moved = frontier(graph, mobility, &rule.ranges, worths, POLICIES[index], room);
+            let mut earlier = proposals[..index].iter().filter_map(|cell| cell.get()?.as_ref());
+            let is_new = !moved.is_empty() && !earlier.any(|proposal| proposal.frontier == moved);
+            is_new.then(|| propose(graph, varyings, moved, mobility, rule))
+        };
+        let all = (0..POLICIES.len())
+            .filter_map(move |index| self.proposals[index].get_or_init(|| make(index)).as_ref());
+        all.filter(|proposal| !proposal.is_withdrawn.get())
     }
 
     /// `vertex` with the work of a proposal added, and exporting what that proposal reads.
@@ -215,7 +235,7 @@ pub(super) fn in_f32(
 fn propose(
     graph: &Graph,
     varyings: &[VaryingFacts],
-    moved: &[Value],
+    moved: Vec<Value>,
     mobility: &Table<Mobility>,
     rule: &Rule,
 ) -> Proposal {
@@ -273,5 +293,6 @@ fn propose(
         }
         _ => varying(new, old, graph[old].origin),
     });
-    Proposal { fragment: Placed { graph, varyings: facts }, moved: crossings }
+    let fragment = Placed { graph, varyings: facts };
+    Proposal { fragment, handicap: 1.0, is_withdrawn: Cell::new(false), frontier: moved, moved: crossings }
 }

@@ -3,7 +3,7 @@
 use super::machine::{Addressing, Feed, Kind};
 use super::schedule::{Problem, Unit};
 use crate::isa::block::Cost;
-use crate::isa::fragment::ROW_REGISTERS;
+use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
 use crate::model::program::LowerBound;
 
 /// What a program needs at least.
@@ -14,6 +14,8 @@ pub(super) struct Bound {
     rounds: u32,
     /// The registers that the front of some round must fill.
     loaded: u32,
+    /// For each row count, the clocks of the longest chain.
+    chains: [u32; MAX_ROWS],
 }
 
 impl Bound {
@@ -37,7 +39,7 @@ impl Bound {
                 _ => {}
             }
         }
-        let work = problem.work;
+        let (work, chains) = (problem.work, chains(problem));
         let units = LowerBound {
             alu: work.slots.div_ceil(4),
             mfu: work.functions
@@ -45,12 +47,13 @@ impl Bound {
                 + interpolating_fetches.max(varyings.div_ceil(ROW_REGISTERS as u32)),
             tex: work.fetches,
             stores: work.stores,
-            latency: latency(problem),
+            latency: chains[0],
         };
         Bound {
             units,
             rounds: problem.nodes.iter().map(|node| node.rounds_after + 1).max().unwrap_or(1),
             loaded,
+            chains,
         }
     }
 
@@ -58,21 +61,32 @@ impl Bound {
     pub fn cost(&self, problem: &Problem, rows: u32) -> Cost {
         let rounds =
             self.rounds.max(problem.work.rounds(rows)).max(self.loaded.div_ceil(ROW_REGISTERS as u32 * rows));
-        Cost { clocks: self.units.clocks().max(rounds * rows), execs: rounds * rows, rows }
+        let clocks = self.units.clocks().max(rounds * rows).max(self.chains[rows as usize - 1]);
+        Cost { clocks, execs: rounds * rows, rows }
     }
 }
 
-/// The clocks of the longest chain. A front and the first packet of its round share a clock.
-fn latency(problem: &Problem) -> u32 {
-    let mut clocks: Vec<u32> = Vec::with_capacity(problem.nodes.len());
-    for (id, node) in problem.nodes.iter().enumerate() {
-        let after = node.after.iter().map(|&input| {
+/// For each row count, the clocks of the longest chain. A round takes at least a clock for each row, and its front
+/// shares a clock with its first packet.
+fn chains(problem: &Problem) -> [u32; MAX_ROWS] {
+    // For each instruction and row count, the earliest start of its round, and its own earliest clock.
+    let mut earliest: Vec<[(u32, u32); MAX_ROWS]> = Vec::with_capacity(problem.nodes.len());
+    let round_after = |(start, clock): (u32, u32), rows: usize| (start + rows as u32).max(clock + 1);
+    let mut ends = [1, 2, 3, 4];
+    for (node, id) in problem.nodes.iter().zip(0..) {
+        let mut own = [(0, 0); MAX_ROWS];
+        for &input in &node.after {
+            let waits = problem.rounds_between(input, id) > 0;
             let in_packets = node.unit == Unit::Alu && problem.node(input).unit == Unit::Alu;
-            let waits =
-                problem.rounds_between(input, id as u32) > 0 || (in_packets && node.fuses != Some(input));
-            clocks[input as usize] + u32::from(waits)
-        });
-        clocks.push(after.max().unwrap_or(1));
+            let lag = u32::from(in_packets && node.fuses != Some(input));
+            for ((own, &(start, clock)), rows) in own.iter_mut().zip(&earliest[input as usize]).zip(1..) {
+                let next = round_after((start, clock), rows);
+                let (start, clock) = if waits { (next, next) } else { (start, clock + lag) };
+                *own = (own.0.max(start), own.1.max(clock));
+            }
+        }
+        (0..MAX_ROWS).for_each(|row| ends[row] = ends[row].max(round_after(own[row], row + 1)));
+        earliest.push(own);
     }
-    clocks.into_iter().max().unwrap_or(1)
+    ends
 }

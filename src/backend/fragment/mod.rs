@@ -4,10 +4,13 @@
 //! stage, and compiles the one that takes the fewest clocks.
 
 mod bound;
+mod contest;
 mod encode;
 pub(crate) mod machine;
 mod picks;
 mod print;
+mod refine;
+mod refusal;
 mod schedule;
 mod search;
 mod select;
@@ -16,16 +19,16 @@ mod tests;
 
 use std::borrow::Cow;
 
+use self::contest::{Candidate, League};
 use self::machine::Machine;
 use self::schedule::Problem;
-use self::search::{Candidate, Search};
+use self::search::Search;
 use self::select::Style;
 use crate::ir::crossing::Placed;
 use crate::ir::trace::Trace;
 use crate::ir::{Context, Graph};
-use crate::model::diagnostic::{Code, Diagnostic, Outcome};
+use crate::model::diagnostic::Outcome;
 use crate::model::interface::Stage;
-use crate::model::options::OptLevel;
 use crate::model::program::FragmentProgram;
 use crate::opt::formats::Facts;
 
@@ -41,58 +44,106 @@ pub(crate) struct Compiled {
 struct Legal<'a> {
     graph: Cow<'a, Graph>,
     facts: Facts,
+    handicap: f32,
 }
 
 impl<'a> Legal<'a> {
-    fn new(placed: &'a Placed, context: &Context) -> Legal<'a> {
+    fn new(Offer { placed, handicap }: Offer<'a>, context: &Context) -> Legal<'a> {
         let leaves = context.leaves(&placed.varyings);
         let graph = picks::lower(&placed.graph).map_or(Cow::Borrowed(&placed.graph), Cow::Owned);
-        Legal { facts: Facts::new(&graph, &leaves), graph }
+        Legal { facts: Facts::new(&graph, &leaves), graph, handicap }
     }
 }
 
-/// Compiles the cheapest of `placed` and the proposals of motion, numbered in that order.
+/// A graph that computes the same colours, with work moved to the vertex stage.
+#[derive(Clone, Copy)]
+pub(crate) struct Offer<'a> {
+    pub placed: &'a Placed,
+    /// What its clocks are multiplied by beside another's, for the work that it adds to the vertex stage.
+    pub handicap: f32,
+}
+
+/// A search, with the graphs that its candidates are selected from.
+struct Job<'a, 'b> {
+    context: &'b Context<'b>,
+    trace: &'b mut Trace,
+    legal: Vec<Legal<'a>>,
+    search: Search<'b>,
+}
+
+impl<'a, 'b> Job<'a, 'b> {
+    fn consider(&mut self, offer: Offer<'a>) -> Outcome<()> {
+        self.legal.push(self.trace.time("legalize", || Legal::new(offer, self.context)));
+        self.select(self.legal.len() - 1, Style::Fast)
+    }
+
+    fn select(&mut self, proposal: usize, style: Style) -> Outcome<()> {
+        self.trace.time("select", || {
+            let Legal { graph, facts, handicap } = &self.legal[proposal];
+            let machine = select::select(graph, facts, self.context.options, style)?;
+            let padding = encode::padding(&machine, self.context);
+            self.search.contest.candidates.push(Candidate::new(
+                proposal,
+                *handicap,
+                Problem::new(machine, padding),
+            ));
+            Ok(())
+        })
+    }
+
+    fn schedule<T>(&mut self, step: impl FnOnce(&mut Search<'b>) -> T) -> T {
+        self.trace.time("schedule", || step(&mut self.search))
+    }
+
+    /// Leaves the cheapest schedule that it finds in the search.
+    fn run(
+        &mut self,
+        placed: &'a Placed,
+        mut offer: impl FnMut(usize, &mut Trace) -> Option<Offer<'a>>,
+    ) -> Outcome<()> {
+        self.consider(Offer { placed, handicap: 1.0 })?;
+        if self.schedule(Search::reaches_floor) {
+            return Ok(());
+        }
+        offer(0, self.trace).into_iter().try_for_each(|first| self.consider(first))?;
+        self.schedule(Search::survey);
+        if self.search.wants_more_candidates() {
+            while let Some(next) = offer(self.legal.len() - 1, self.trace) {
+                self.consider(next)?;
+            }
+            self.schedule(Search::survey);
+        }
+        self.schedule(Search::improve);
+        if self.search.verdict().is_none() {
+            self.select(0, Style::Safe)?;
+            self.schedule(|search| search.rescue(search.contest.candidates.len() - 1));
+        }
+        self.schedule(Search::avoid_spills);
+        self.schedule(Search::refine);
+        Ok(())
+    }
+}
+
+/// Compiles the cheapest of `placed` and the offers of motion, which count as proposals from 1.
 ///
-/// The proposals are only asked for if moving work could save a clock.
+/// `offer` gives them by their index, the most promising first. One is only asked for if it could save a clock.
 pub(crate) fn compile<'a>(
     placed: &'a Placed,
-    proposals: impl FnOnce(&mut Trace) -> Vec<&'a Placed>,
+    offer: impl FnMut(usize, &mut Trace) -> Option<Offer<'a>>,
     context: &Context,
     trace: &mut Trace,
 ) -> Outcome<Compiled> {
-    let level = context.options.level;
-    let mut legal = vec![trace.time("legalize", || Legal::new(placed, context))];
-    let mut search = Search::new(context.options);
-    let add = |search: &mut Search, trace: &mut Trace, legal: &[Legal], proposal: usize, style: Style| {
-        trace.time("select", || {
-            let Legal { graph, facts, .. } = &legal[proposal];
-            let machine = select::select(graph, facts, context.options, style)?;
-            let padding = encode::padding(&machine, context);
-            search.candidates.push(Candidate::new(proposal, Problem::new(machine, padding)));
-            Outcome::Ok(())
-        })
-    };
-    add(&mut search, trace, &legal, 0, Style::Fast)?;
-    if !trace.time("schedule", || search.reaches_floor()) {
-        for proposal in proposals(trace) {
-            legal.push(trace.time("legalize", || Legal::new(proposal, context)));
-            add(&mut search, trace, &legal, legal.len() - 1, Style::Fast)?;
-        }
-        trace.time("schedule", || search.survey());
+    let mut job = Job { context, trace, legal: Vec::new(), search: Search::new(context.options) };
+    job.run(placed, offer)?;
+    let Job { legal, mut search, trace, .. } = job;
+    let league = search.verdict().unwrap_or(League::Spilling);
+    let index = search.contest.leader(league).map_or(0, |(index, _)| index);
+    let mut winner = search.contest.candidates.swap_remove(index);
+    let schedule = winner.take_schedule(league).ok_or_else(|| refusal::unschedulable(&winner.problem))?;
+    let Candidate { proposal, problem, bound, .. } = winner;
+    if league == League::Spilling && !context.options.spill {
+        return Err(refusal::spills(&problem, &schedule, context.sources).into());
     }
-    if !search.fits_in_registers() || level == OptLevel::O2 {
-        (0..legal.len()).try_for_each(|proposal| add(&mut search, trace, &legal, proposal, Style::Lean))?;
-        trace.time("schedule", || search.survey());
-    }
-    trace.time("schedule", || search.improve());
-    if search.best.is_none() {
-        add(&mut search, trace, &legal, 0, Style::Safe)?;
-        trace.time("schedule", || search.rescue(search.candidates.len() - 1));
-    }
-    let Some((index, schedule)) = search.best else {
-        return Err(unschedulable(&search.candidates[0].problem).into());
-    };
-    let Candidate { proposal, problem, bound, .. } = search.candidates.swap_remove(index);
     trace.graph("legalize", Stage::Fragment, &legal[proposal].graph, context.sources);
     trace.dump("select", Stage::Fragment, || print::selected(&problem.machine, context.sources));
     trace
@@ -103,16 +154,4 @@ pub(crate) fn compile<'a>(
         machine: problem.machine,
         program: FragmentProgram { lower_bound: bound.units, ..program },
     })
-}
-
-fn unschedulable(problem: &Problem) -> Diagnostic {
-    if schedule::Tram::with_home_cells(&problem.interpolants).is_some() {
-        return Diagnostic::internal("schedule", "the last resort found no schedule");
-    }
-    let message =
-        format!("the {} interpolated values do not fit the link program", problem.interpolants.len());
-    Diagnostic::error(Code::Budget, message)
-        .in_stage(Stage::Fragment)
-        .note("there are 64 cells for varyings, and 32 link instructions that each carry one location")
-        .help("use fewer varyings, or pack small ones into vectors")
 }

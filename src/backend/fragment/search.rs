@@ -1,230 +1,292 @@
-//! The search for the cheapest schedule: over equivalent programs, rows, orders and tactics.
+//! The search for the cheapest schedule: over equivalent programs, rows and orders, and then by refining the best.
 //!
 //! It counts steps, never time, so its result is the same on every machine. It skips whatever a lower bound shows
 //! cannot win, and so stops at once on a program that reaches its bound.
 
-use smallvec::SmallVec;
-
-use super::bound::Bound;
-use super::schedule::{Order, Problem, Schedule, Scheduler, Tactics, Walk};
+use super::contest::League::{self, Fitting, Spilling};
+use super::contest::{Candidate, Contest, Seen, UNBEATEN};
+use super::refine::{self, Goal, Model, Timetable};
+use super::schedule::{Order, Problem, Scheduler, Tactics, Walk};
+use super::select::{self, Thrift};
 use crate::isa::block::Cost;
 use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
 use crate::model::dice::Dice;
 use crate::model::options::{OptLevel, Options};
+use crate::opt::tuning;
 
 /// With more varyings than this, copies of some could leave no TRAM cell for another.
 const MANY_VARYINGS: usize = 20;
 
-const UNBEATEN: Cost = Cost { clocks: u32::MAX, execs: u32::MAX, rows: u32::MAX };
+/// A schedule that still does not fit at so many times its length will not fit at any.
+const MOST_STRETCH: usize = 3;
 
-// What stands for clocks where no attempt has ended, where no order had the registers to begin, and before either.
-const FAILED: u32 = u32::MAX - 2;
-const CROWDED: u32 = u32::MAX - 1;
-const UNTRIED: u32 = u32::MAX;
-
-/// One of the equivalent programs.
-pub(super) struct Candidate {
-    /// Which of the linker's proposals it comes from. 0 moves nothing, and wins a tie in clocks.
-    pub proposal: usize,
-    pub problem: Problem,
-    pub bound: Bound,
-    /// Made when first needed.
-    orders: SmallVec<[Order; 3]>,
-    /// For each row count, the fewest clocks seen.
-    seen: [u32; MAX_ROWS],
-}
-
-impl Candidate {
-    pub fn new(proposal: usize, problem: Problem) -> Candidate {
-        Candidate {
-            proposal,
-            bound: Bound::new(&problem),
-            problem,
-            orders: SmallVec::new(),
-            seen: [UNTRIED; MAX_ROWS],
-        }
-    }
-
-    /// The index of the order that `walk` gives.
-    fn order(&mut self, walk: Walk) -> usize {
-        self.orders.iter().position(|order| order.walk == walk).unwrap_or_else(|| {
-            self.orders.push(Order::new(&self.problem, walk));
-            self.orders.len() - 1
-        })
-    }
-}
+const REGISTERS: usize = MAX_ROWS * ROW_REGISTERS;
 
 /// How far a search goes.
 #[derive(Clone, Copy)]
 struct Effort {
-    /// For each turn after the first, how many of the most promising prospects it tries.
-    widths: &'static [usize],
-    /// How many single attempts may follow, and the steps that they may take for each instruction.
-    attempts: usize,
-    steps: u64,
+    /// How many more tactics are tried after the first, and each on how many of the most promising prospects.
+    turns: usize,
+    width: usize,
+    /// For each instruction, the moves that refining may take to save clocks, and to avoid spills.
+    moves: usize,
+    moves_against_spills: usize,
+    /// How many candidates are refined.
+    refined: usize,
 }
 
 impl Effort {
     fn of(options: &Options) -> Effort {
-        const SHORT_LIST: &[usize] = &[3, 2, 2, 1, 1];
+        // The alternative to avoiding a spill may be a refusal.
+        let insistence = if options.spill { 1 } else { 8 };
+        let usual = Effort {
+            turns: tuning::turns(),
+            width: tuning::width(),
+            moves: tuning::moves(),
+            moves_against_spills: insistence * tuning::moves_against_spills(),
+            refined: 1,
+        };
         match options.level {
-            OptLevel::O0 => Effort { widths: &[], attempts: 0, steps: 0 },
-            OptLevel::O1 if options.cross_stage => Effort { widths: SHORT_LIST, attempts: 0, steps: 0 },
-            // What is not spent on proposals goes to the one program that there is.
-            OptLevel::O1 => Effort { widths: SHORT_LIST, attempts: 24, steps: 100 },
-            OptLevel::O2 => Effort { widths: &[8; 5], attempts: 300, steps: 2000 },
+            OptLevel::O0 => Effort { turns: 0, moves: 0, ..usual },
+            OptLevel::O1 => usual,
+            OptLevel::O2 => Effort {
+                turns: 12,
+                width: 3,
+                moves: 60,
+                moves_against_spills: 2 * usual.moves_against_spills,
+                refined: 2,
+            },
         }
     }
 }
 
 /// The state of a search.
-pub(super) struct Search {
-    pub candidates: Vec<Candidate>,
-    /// The cheapest schedule so far, and the index of its candidate.
-    pub best: Option<(usize, Schedule)>,
-    level: OptLevel,
+pub(super) struct Search<'a> {
+    pub contest: Contest,
+    options: &'a Options,
     effort: Effort,
     scheduler: Scheduler,
-    random: Dice,
+    dice: Dice,
 }
 
-impl Search {
-    pub fn new(options: &Options) -> Search {
+impl<'a> Search<'a> {
+    pub fn new(options: &'a Options) -> Search<'a> {
+        let effort = Effort::of(options);
         Search {
-            candidates: Vec::new(),
-            best: None,
-            level: options.level,
-            effort: Effort::of(options),
+            contest: Contest::default(),
+            options,
+            effort,
             scheduler: Scheduler::default(),
-            random: Dice(1),
+            dice: Dice(1),
         }
     }
 
-    /// What a schedule of a candidate must cost less than.
-    fn to_beat(&self, candidate: usize) -> Cost {
-        let Some((best, schedule)) = &self.best else { return UNBEATEN };
-        let moves = |index: usize| self.candidates[index].proposal != 0;
-        match (moves(*best), moves(candidate)) {
-            (false, true) => Cost { execs: 0, rows: 0, ..schedule.cost },
-            (true, false) => Cost { execs: u32::MAX, ..schedule.cost },
-            _ => schedule.cost,
+    fn fits(&self) -> bool {
+        self.contest.leader(Fitting).is_some()
+    }
+
+    /// The league whose leader is the result, unless nothing has been scheduled.
+    pub fn verdict(&self) -> Option<League> {
+        [Fitting, Spilling].into_iter().find(|&league| self.contest.leader(league).is_some())
+    }
+
+    /// Whether the best schedule leaves enough above its bound for more candidates to be worth their time.
+    pub fn wants_more_candidates(&self) -> bool {
+        let Some((index, cost)) = self.contest.leader(Fitting) else { return true };
+        let gap = (cost.clocks - self.contest.candidates[index].bound.units.clocks()) as usize;
+        match self.options.level {
+            OptLevel::O0 => false,
+            OptLevel::O1 => gap >= tuning::gap_for_candidates(),
+            OptLevel::O2 => true,
         }
-    }
-
-    fn may_win(&self, candidate: usize, rows: usize) -> bool {
-        let Candidate { bound, problem, .. } = &self.candidates[candidate];
-        bound.cost(problem, rows as u32) < self.to_beat(candidate)
-    }
-
-    /// Whether the best schedule needs no spills.
-    pub fn fits_in_registers(&self) -> bool {
-        self.best.as_ref().is_some_and(|(_, schedule)| schedule.spilled_lines == 0)
     }
 
     fn attempt(&mut self, index: usize, tactics: Tactics) {
-        let to_beat = self.to_beat(index);
-        // Near misses are followed to their end, since they show where more search may pay.
-        let near = Cost { clocks: to_beat.clocks.saturating_add(1 + to_beat.clocks / 8), ..UNBEATEN };
-        let candidate = &mut self.candidates[index];
+        let (fitting, spilling) =
+            (self.contest.to_beat(index, Fitting), self.contest.to_beat(index, Spilling));
+        let candidate = &mut self.contest.candidates[index];
         let order = candidate.order(tactics.walk);
-        // Results that are only read as `aN` need no register, so a few too many may still work out.
-        if tactics.rows < MAX_ROWS && candidate.orders[order].peak as usize > tactics.rows * ROW_REGISTERS + 3
-        {
-            candidate.seen[tactics.rows - 1] = candidate.seen[tactics.rows - 1].min(CROWDED);
+        let (peak, seen) = (candidate.orders[order].peak as usize, &mut candidate.seen[tactics.rows - 1]);
+        if tactics.rows < MAX_ROWS && peak > tactics.rows * ROW_REGISTERS + tuning::forwarded() {
+            *seen = Seen::Crowded.min(*seen);
             return;
         }
+        // Near misses are followed to their end, since they show where more search may pay.
+        let to_beat = if peak > REGISTERS + tuning::forwarded() && tactics.walk != Walk::Selection {
+            fitting.min(spilling)
+        } else {
+            fitting
+        };
+        let near = Cost { clocks: to_beat.clocks.saturating_add(1 + to_beat.clocks / 8), ..UNBEATEN };
         let tactics = Tactics {
             spills: tactics.rows == MAX_ROWS,
             home_cells: tactics.home_cells || candidate.problem.interpolants.len() > MANY_VARYINGS,
             ..tactics
         };
         let cost = self.scheduler.attempt(&candidate.problem, &candidate.orders[order], tactics, near);
-        let seen = &mut candidate.seen[tactics.rows - 1];
-        *seen = cost.map_or(FAILED, |cost| cost.clocks).min(*seen);
-        if let Some(cost) = cost.filter(|&cost| cost < to_beat) {
-            self.best = Some((index, self.scheduler.schedule(cost)));
+        *seen = cost.map_or(Seen::Failed, |cost| Seen::Clocks(cost.clocks)).min(*seen);
+        if let Some(cost) = cost {
+            let league = if self.scheduler.has_spilled() { Spilling } else { Fitting };
+            self.contest.enter(index, league, cost, || self.scheduler.schedule(cost));
         }
     }
 
-    /// Every pair of a candidate and a row count that may win, the most promising first.
-    fn prospects(&self) -> SmallVec<[(usize, usize); 16]> {
-        let all = (0..self.candidates.len()).flat_map(|index| (1..=MAX_ROWS).map(move |rows| (index, rows)));
-        let mut prospects: SmallVec<_> = all.filter(|&(index, rows)| self.may_win(index, rows)).collect();
-        prospects.sort_by_key(|&(index, rows)| {
-            let Candidate { bound, problem, seen, .. } = &self.candidates[index];
-            (seen[rows - 1], bound.cost(problem, rows as u32))
-        });
-        prospects
+    fn take_turn(&mut self, index: usize, rows: usize, turn: usize) {
+        let tactics = Tactics::of_turn(turn, rows, &mut self.dice);
+        self.attempt(index, tactics);
     }
 
     /// Tries the first tactics on every prospect that is new.
     pub fn survey(&mut self) {
-        for (index, rows) in self.prospects() {
-            let is_new = self.candidates[index].seen[rows - 1] == UNTRIED;
-            if is_new && self.may_win(index, rows) && (self.level > OptLevel::O0 || self.best.is_none()) {
-                let tactics = Tactics::of_turn(0, rows, &mut self.random);
-                self.attempt(index, tactics);
+        for (index, rows) in self.contest.prospects() {
+            let is_new = self.contest.candidates[index].seen[rows - 1] == Seen::Untried;
+            if is_new
+                && self.contest.may_win(index, rows)
+                && (self.options.level > OptLevel::O0 || !self.fits())
+            {
+                self.take_turn(index, rows, 0);
             }
         }
     }
 
-    /// Tries other tactics as far as the level allows, mostly where the results have been best.
+    /// Whether the one candidate reaches as few clocks as its fetches and stores take, which no motion can beat.
+    pub fn reaches_floor(&mut self) -> bool {
+        let units = self.contest.candidates[0].bound.units;
+        let floor = units.tex.max(units.stores).max(1);
+        if units.clocks() <= floor {
+            self.survey();
+        }
+        self.contest.leader(Fitting).is_some_and(|(_, cost)| cost.clocks <= floor)
+    }
+
+    /// Tries other tactics as far as the level allows, where the results have been best.
     pub fn improve(&mut self) {
-        let effort = self.effort;
-        for (turn, &width) in (1..).zip(effort.widths) {
-            let mut left = width;
-            for (index, rows) in self.prospects() {
-                if (left > 0 || self.best.is_none()) && self.is_worth_turn(index, rows, turn) {
-                    let tactics = Tactics::of_turn(turn, rows, &mut self.random);
-                    self.attempt(index, tactics);
+        for turn in 1..=self.effort.turns.max(Tactics::ORDERS - 1) {
+            if turn > self.effort.turns && self.fits() {
+                return;
+            }
+            let mut left = self.effort.width;
+            for (index, rows) in self.contest.prospects() {
+                if (left > 0 || self.verdict().is_none()) && self.is_worth_turn(index, rows, turn) {
+                    self.take_turn(index, rows, turn);
                     left = left.saturating_sub(1);
                 }
             }
-        }
-        let size = self.candidates.iter().map(|candidate| candidate.problem.nodes.len()).min().unwrap_or(0);
-        let end = self.scheduler.steps + effort.steps * (size as u64 + 50);
-        for turn in (effort.widths.len() + 1..).take(effort.attempts) {
-            let mut prospects = self.prospects();
-            prospects.retain(|&mut (index, rows)| self.is_worth_turn(index, rows, turn));
-            if prospects.is_empty() || self.scheduler.steps >= end {
-                return;
-            }
-            let reach = self.random.below(prospects.len()) + 1;
-            let (index, rows) = prospects[self.random.below(reach)];
-            let tactics = Tactics::of_turn(turn, rows, &mut self.random);
-            self.attempt(index, tactics);
         }
     }
 
     /// At the default level, the later turns go only where they could save a clock.
     fn is_worth_turn(&self, index: usize, rows: usize, turn: usize) -> bool {
-        let Candidate { bound, problem, seen, .. } = &self.candidates[index];
-        let saves_clock = bound.cost(problem, rows as u32).clocks < self.to_beat(index).clocks;
-        self.may_win(index, rows)
-            && seen[rows - 1] != CROWDED
-            && (saves_clock || turn < 2 || self.level == OptLevel::O2)
-    }
-
-    /// Whether the one candidate reaches as few clocks as its fetches and stores take, which no motion can beat.
-    pub fn reaches_floor(&mut self) -> bool {
-        let units = self.candidates[0].bound.units;
-        let floor = units.tex.max(units.stores).max(1);
-        if units.clocks() <= floor {
-            self.survey();
-        }
-        self.best.as_ref().is_some_and(|(_, schedule)| schedule.cost.clocks <= floor)
+        let candidate = &self.contest.candidates[index];
+        let saves_clock = candidate.least(rows).clocks < self.contest.to_beat(index, Fitting).clocks;
+        self.contest.may_win(index, rows)
+            && candidate.seen[rows - 1] != Seen::Crowded
+            && (saves_clock || turn < 2 || self.options.level == OptLevel::O2)
     }
 
     /// Schedules a candidate in the safe style, in ever more careful ways. The last one always works, unless the
     /// varyings exceed the TRAM.
     pub fn rescue(&mut self, index: usize) {
-        let careful = Tactics { window: 16, slack: -2, home_cells: true, ..Tactics::usual(MAX_ROWS) };
-        for tactics in
-            [Tactics { home_cells: true, ..Tactics::usual(MAX_ROWS) }, careful, Tactics::last_resort()]
-        {
-            if self.best.is_none() {
+        let usual = Tactics { home_cells: true, ..Tactics::usual(MAX_ROWS) };
+        for tactics in [usual, Tactics { window: 16, slack: -2, ..usual }, Tactics::last_resort()] {
+            if self.verdict().is_none() {
                 self.attempt(index, tactics);
             }
+        }
+    }
+
+    /// Works a schedule out of its spills: as it is, then with values computed again in its own order, and then in
+    /// the order that needs the fewest registers.
+    pub fn avoid_spills(&mut self) {
+        let Some((index, cost)) = self.contest.leader(Spilling) else { return };
+        if cost >= self.contest.to_beat(index, Fitting) {
+            return;
+        }
+        self.unspill(index);
+        if !self.fits() || self.options.level == OptLevel::O2 {
+            let candidate = &self.contest.candidates[index];
+            let order = candidate.schedule(Spilling).map(|schedule| Order::of(&candidate.problem, schedule));
+            let thrift = Thrift {
+                registers: REGISTERS - tuning::spare_in_time(),
+                slots: tuning::cheap_recomputation(),
+            };
+            self.recompute(index, order, thrift, tuning::slack() as i8);
+        }
+        let candidates = &self.contest.candidates;
+        let leanest = (0..candidates.len())
+            .min_by_key(|&index| (candidates[index].peak(), candidates[index].least(MAX_ROWS)));
+        for times in [1, 2] {
+            if let Some(index) = leanest.filter(|_| !self.fits()) {
+                let thrift = Thrift {
+                    registers: REGISTERS - times * tuning::spare_registers(),
+                    slots: times * tuning::dear_recomputation(),
+                };
+                self.recompute(index, self.contest.candidates[index].leanest().cloned(), thrift, 0);
+            }
+        }
+    }
+
+    /// Adds a candidate that keeps to `order` and computes values again, and tries to fit it.
+    fn recompute(&mut self, index: usize, order: Option<Order>, thrift: Thrift, slack: i8) {
+        let Candidate { proposal, handicap, problem, .. } = &self.contest.candidates[index];
+        let Some(machine) = order.and_then(|order| select::recompute(problem, &order, thrift)) else {
+            return;
+        };
+        let mut candidate = Candidate::new(*proposal, *handicap, Problem::new(machine, problem.padding));
+        let tactics = Tactics { slack, ..Tactics::in_order() };
+        candidate.order(tactics.walk);
+        if candidate.peak() <= REGISTERS + tuning::hopeless_excess() {
+            self.contest.candidates.push(candidate);
+            self.attempt(self.contest.candidates.len() - 1, tactics);
+            self.unspill(self.contest.candidates.len() - 1);
+        }
+    }
+
+    fn unspill(&mut self, index: usize) {
+        let (candidate, to_beat) = (&self.contest.candidates[index], self.contest.to_beat(index, Fitting));
+        let is_hopeful = candidate.peak() <= REGISTERS + tuning::hopeless_excess();
+        let Some(schedule) = candidate.schedule(Spilling).filter(|own| is_hopeful && own.cost < to_beat)
+        else {
+            return;
+        };
+        let Some(model) = Model::new(&candidate.problem) else { return };
+        let moves = self.effort.moves_against_spills * candidate.problem.nodes.len();
+        let start = Timetable::of(schedule, &model, MAX_ROWS);
+        let goal =
+            Goal { least: 0, most: (to_beat.clocks as usize).min(MOST_STRETCH * start.clocks()), moves };
+        if let Some(found) = refine::fit(&candidate.problem, &model, &start, goal, &mut self.dice) {
+            self.contest.enter(index, Fitting, found.cost, || found);
+        }
+    }
+
+    /// Refines the most promising schedules to fewer clocks, on their rows and on one less.
+    pub fn refine(&mut self) {
+        for index in self.contest.ranking(Fitting).into_iter().take(self.effort.refined) {
+            let mut model = None;
+            (1..=MAX_ROWS).rev().for_each(|rows| self.shorten(index, rows, &mut model));
+        }
+    }
+
+    fn shorten(&mut self, index: usize, rows: usize, model: &mut Option<Option<Model>>) {
+        let (candidate, to_beat) = (&self.contest.candidates[index], self.contest.to_beat(index, Fitting));
+        let Some(schedule) = candidate.schedule(Fitting) else { return };
+        let has_room = rows == schedule.cost.rows as usize
+            || (rows + 1 == schedule.cost.rows as usize
+                && candidate.peak() <= rows * ROW_REGISTERS + tuning::crowding());
+        let least = candidate.least(rows).clocks as usize;
+        let most = (to_beat.clocks - u32::from(to_beat.execs < u32::MAX)) as usize;
+        // The effort follows the share of the clocks that could be saved.
+        let (gap, full) =
+            ((most + 1).saturating_sub(least), self.effort.moves * candidate.problem.nodes.len());
+        let weight = if self.options.level == OptLevel::O2 { most + 1 } else { tuning::gap_weight() };
+        let moves = (full * weight * gap / (most + 1)).min(full);
+        if !has_room || moves < tuning::fewest_moves() {
+            return;
+        }
+        let Some(model) = model.get_or_insert_with(|| Model::new(&candidate.problem)) else { return };
+        let (start, goal) = (Timetable::of(schedule, model, rows), Goal { least, most, moves });
+        if let Some(found) = refine::shorten(&candidate.problem, model, &start, goal, &mut self.dice) {
+            self.contest.enter(index, Fitting, found.cost, || found);
         }
     }
 }

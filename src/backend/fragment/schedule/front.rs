@@ -63,13 +63,9 @@ impl State<'_> {
     }
 
     fn interpolate(&mut self, register: usize, varying: Interpolant, user: InstId) -> Option<()> {
-        let column = register % ROW_REGISTERS;
-        let route = self.tables.tram.routes(varying)[column]?;
-        let cell = self.tables.tram.take(varying, column as u8, route);
-        let front = &mut self.frame.round.fronts[register / ROW_REGISTERS];
-        front.mfu += u8::from(!front.interpolates());
-        front.interpolations[column] = Some((cell, varying != varying.unclamped()));
-        front.origin = front.origin.or(self.problem.machine.inst(user).origin);
+        let (front, origin) =
+            (&mut self.frame.round.fronts[register / ROW_REGISTERS], self.problem.machine.inst(user).origin);
+        front.interpolate(&mut self.tables.tram, register % ROW_REGISTERS, varying, origin)?;
         self.frame.touched |= 1 << register;
         Some(())
     }
@@ -156,15 +152,14 @@ impl State<'_> {
     fn enter_front(&mut self, id: InstId, base: usize, register: usize, mfu: u8) {
         let inst = self.problem.machine.inst(id);
         let front = &mut self.frame.round.fronts[base / ROW_REGISTERS];
-        front.mfu += mfu;
         self.frame.touched |= match inst.kind {
             Kind::Function(..) => {
-                front.functions[usize::from(front.function_count)] = id;
-                front.function_count += 1;
+                front.add_function(id);
                 1 << register
             }
             Kind::Fetch(_) => {
                 front.fetch = Some(id);
+                front.mfu += mfu;
                 span(base, self.problem.size(inst.reg))
             }
             _ => {

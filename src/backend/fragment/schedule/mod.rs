@@ -20,6 +20,7 @@
 //! next operation alone, on four rows, and every value that is not its operand can be spilled.
 
 mod front;
+mod lists;
 mod order;
 mod packet;
 mod plan;
@@ -32,8 +33,9 @@ mod state;
 mod tactics;
 mod tram;
 
+pub(super) use lists::Lists;
 pub(super) use order::{Order, Walk};
-pub(super) use plan::{Dw, Front, Place, Pseq, Round, Schedule, Time};
+pub(super) use plan::{Dw, Front, Issue, Place, Pseq, Round, Schedule, Time};
 pub(super) use problem::{Problem, Unit};
 pub(super) use state::Scheduler;
 pub(super) use tactics::Tactics;

@@ -1,5 +1,6 @@
 //! Sequential orders of a program that need few registers. The scheduler departs from one only where that is safe.
 
+use super::Schedule;
 use super::problem::{Problem, Unit};
 use crate::backend::fragment::machine::{Class, InstId, Reg};
 
@@ -12,6 +13,8 @@ pub(crate) enum Walk {
     Demand,
     /// As `Demand`, but with everything that a new result makes ready.
     Flood,
+    /// From the outputs back, always with what adds the fewest live values. So each value is made as late as it can be.
+    Backward,
     /// As selected, which keeps the operands of a fetch or a store next to it.
     Selection,
 }
@@ -44,7 +47,32 @@ struct Builder<'a> {
 }
 
 impl Order {
+    /// The order in which a schedule runs its instructions, with each load just before its first reader.
+    pub fn of(problem: &Problem, schedule: &Schedule) -> Order {
+        let mut roots = schedule.in_time_order();
+        roots.retain(|&id| !problem.node(id).after.is_empty() || problem.node(id).unit != Unit::Front);
+        Order::from_roots(problem, Walk::Selection, roots)
+    }
+
     pub fn new(problem: &Problem, walk: Walk) -> Order {
+        let is_root = |&id: &InstId| match (problem.node(id).unit, walk) {
+            (Unit::None, _) => false,
+            (_, Walk::Selection | Walk::Backward) => true,
+            // What waits for nothing is best done just before its first user.
+            (_, Walk::Source) if !problem.node(id).after.is_empty() => true,
+            _ => problem.users.of(id).is_empty(),
+        };
+        let mut roots: Vec<InstId> = (0..problem.nodes.len() as InstId).filter(is_root).collect();
+        if walk == Walk::Backward {
+            roots = backward(problem);
+        } else if walk == Walk::Source {
+            roots.sort_by_key(|&id| problem.machine.inst(id).position);
+        }
+        Order::from_roots(problem, walk, roots)
+    }
+
+    /// Each of `roots` in turn, after all that it needs.
+    fn from_roots(problem: &Problem, walk: Walk, roots: Vec<InstId>) -> Order {
         let (count, registers) = (problem.nodes.len(), problem.machine.registers.len());
         let mut builder = Builder {
             problem,
@@ -56,20 +84,45 @@ impl Order {
             stack: Vec::with_capacity(16),
             candidates: std::collections::VecDeque::with_capacity(16),
         };
-        let is_root = |&id: &InstId| match (problem.node(id).unit, walk) {
-            (Unit::None, _) => false,
-            (_, Walk::Selection) => true,
-            // What waits for nothing is best done just before its first user.
-            (_, Walk::Source) if !problem.node(id).after.is_empty() => true,
-            _ => problem.users.of(id).is_empty(),
-        };
-        let mut roots: Vec<InstId> = (0..count as InstId).filter(is_root).collect();
-        if walk == Walk::Source {
-            roots.sort_by_key(|&id| problem.machine.inst(id).position);
-        }
         roots.into_iter().for_each(|root| builder.demand(root));
         builder.order
     }
+}
+
+/// Among how many of the latest ready instructions a backward walk chooses.
+const CHOICES: usize = 16;
+
+/// The instructions in the order that [`Walk::Backward`] describes.
+fn backward(problem: &Problem) -> Vec<InstId> {
+    let count = problem.nodes.len();
+    let mut waiting: Vec<u32> = (0..count as InstId).map(|id| problem.users.of(id).len() as u32).collect();
+    let mut is_live = vec![false; problem.machine.registers.len()];
+    let is_last = |&id: &InstId| waiting[id as usize] == 0 && problem.node(id).unit != Unit::None;
+    let mut ready: Vec<InstId> = (0..count as InstId).filter(is_last).collect();
+    let mut insts = Vec::with_capacity(count);
+    loop {
+        let rank = |&at: &usize| {
+            let (id, node) = (ready[at], problem.node(ready[at]));
+            let is_new = |&&reg: &&Reg| problem.holds_a_row(reg) && !is_live[reg as usize];
+            let ends = match node.unit {
+                Unit::Front if node.is_load() => node.reads.len(),
+                Unit::Alu => node.group.is_some_and(|reg| problem.holds_a_row(reg)).into(),
+                _ => 0,
+            };
+            let added = node.reads.iter().filter(is_new).count() as i32 - ends as i32;
+            (-added.max(0), problem.machine.inst(id).position, id)
+        };
+        let Some(at) = (ready.len().saturating_sub(CHOICES)..ready.len()).max_by_key(rank) else { break };
+        let id = ready.remove(at);
+        insts.push(id);
+        problem.node(id).reads.iter().for_each(|&reg| is_live[reg as usize] = true);
+        for &input in &problem.node(id).after {
+            waiting[input as usize] -= 1;
+            ready.extend((waiting[input as usize] == 0).then_some(input));
+        }
+    }
+    insts.reverse();
+    insts
 }
 
 impl Builder<'_> {

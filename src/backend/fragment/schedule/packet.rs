@@ -78,7 +78,6 @@ impl State<'_> {
     fn try_position(&mut self, position: usize, packet: &mut Packet) {
         let id = self.tables.window[position];
         let node = self.problem.node(id);
-        self.tables.steps += 1;
         let is_ready = |&input: &InstId| {
             self.time_of(input) < packet.now
                 || (node.fuses == Some(input) && self.time_of(input) == packet.now)

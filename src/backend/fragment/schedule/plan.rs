@@ -1,7 +1,7 @@
 //! A finished schedule: when and where each instruction runs.
 
 use super::Tram;
-use crate::backend::fragment::machine::InstId;
+use crate::backend::fragment::machine::{InstId, Interpolant};
 use crate::isa::block::Cost;
 use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, ROW_REGISTERS};
 use crate::model::source::Origin;
@@ -121,6 +121,27 @@ impl Front {
     pub fn interpolates(&self) -> bool {
         self.interpolations.iter().any(Option::is_some)
     }
+
+    /// Interpolates `varying` into a register, if the TRAM has room for it in that column.
+    pub fn interpolate(
+        &mut self,
+        tram: &mut Tram,
+        column: usize,
+        varying: Interpolant,
+        user: Origin,
+    ) -> Option<()> {
+        let cell = tram.take(varying, column as u8, tram.routes(varying)[column]?);
+        self.mfu += u8::from(!self.interpolates());
+        self.interpolations[column] = Some((cell, varying != varying.unclamped()));
+        self.origin = self.origin.or(user);
+        Some(())
+    }
+
+    pub fn add_function(&mut self, id: InstId) {
+        self.functions[usize::from(self.function_count)] = id;
+        self.function_count += 1;
+        self.mfu += 1;
+    }
 }
 
 /// One trip through the pipeline.
@@ -132,6 +153,15 @@ pub(crate) struct Round {
 }
 
 impl Round {
+    pub fn clocks(&self, rows: usize) -> u32 {
+        self.front_clocks(rows).max(self.packets.into())
+    }
+
+    /// The EXECs, MFU instructions and packets that it adds to its pass.
+    pub fn entries(&self, rows: usize) -> [usize; 3] {
+        [rows, self.fronts.iter().map(|front| usize::from(front.mfu)).sum(), self.packets.into()]
+    }
+
     /// The clocks that the first `rows` fronts take, in which packets are free.
     pub fn front_clocks(&self, rows: usize) -> u32 {
         self.fronts[..rows].iter().map(|front| u32::from(front.mfu.max(1))).sum()

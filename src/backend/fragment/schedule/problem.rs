@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::Lists;
 use crate::backend::fragment::machine::{
     Addressing, Alu, Class, Combine, Feed, InstId, Interpolant, Kind, Machine, Operand, Reg, Source, Store,
     Target,
@@ -41,34 +42,6 @@ impl Node {
     /// Whether it is a load that waits for nothing, and so should not run before a slot wants it.
     pub fn is_load(&self) -> bool {
         self.unit == Unit::Front && self.after.is_empty()
-    }
-}
-
-/// Lists of instructions, stored end to end.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Lists {
-    starts: Vec<u32>,
-    items: Vec<InstId>,
-}
-
-impl Lists {
-    /// For each of `count` keys, the nodes for which `keys` names it.
-    fn invert(count: usize, nodes: &[Node], keys: impl Fn(&Node) -> &[u32]) -> Lists {
-        let mut starts = vec![0; count + 1];
-        nodes.iter().flat_map(&keys).for_each(|&key| starts[key as usize] += 1);
-        (1..=count).for_each(|key| starts[key] += starts[key - 1]);
-        let mut items = vec![0; starts[count] as usize];
-        for (id, node) in nodes.iter().enumerate().rev() {
-            for &key in keys(node) {
-                starts[key as usize] -= 1;
-                items[starts[key as usize] as usize] = id as InstId;
-            }
-        }
-        Lists { starts, items }
-    }
-
-    pub fn of(&self, key: u32) -> &[InstId] {
-        &self.items[self.starts[key as usize] as usize..self.starts[key as usize + 1] as usize]
     }
 }
 
@@ -127,14 +100,15 @@ pub(crate) struct Problem {
     pub uniform_room: u32,
     /// The halves that the uniforms other than literals take.
     pub loaded_halves: u32,
+    /// The halves among them that are taken but not read.
+    pub padding: u32,
 }
 
 impl Problem {
-    /// `padding` is the halves of uniform registers that are taken but not read.
     pub fn new(machine: Machine, padding: u32) -> Problem {
         let mut nodes = nodes(&machine);
-        let users = Lists::invert(nodes.len(), &nodes, |node| &node.after);
-        let readers = Lists::invert(machine.registers.len(), &nodes, |node| &node.reads);
+        let users = inverted(nodes.len(), &nodes, |node| &node.after);
+        let readers = inverted(machine.registers.len(), &nodes, |node| &node.reads);
         let mut work = Work::default();
         for (id, inst) in machine.insts.iter().enumerate().rev() {
             work.count_of(&inst.kind).into_iter().for_each(|count| *count += 1);
@@ -156,6 +130,7 @@ impl Problem {
             uniform_room: 2 * (crate::isa::fragment::UNIFORMS as u32 - shared_registers),
             loaded_halves: padding
                 + machine.uniforms.iter().filter(|u| !u.is_literal()).map(|u| u.halves()).sum::<u32>(),
+            padding,
             machine,
             nodes,
             users,
@@ -191,6 +166,14 @@ impl Problem {
     pub fn reads_quad(&self, id: InstId) -> bool {
         self.node(id).reads.iter().any(|&reg| self.class(reg) == Class::Quad)
     }
+}
+
+/// For each of `count` keys, the nodes for which `keys` names it.
+fn inverted(count: usize, nodes: &[Node], keys: impl Fn(&Node) -> &[u32]) -> Lists {
+    Lists::new(
+        count,
+        nodes.iter().zip(0..).flat_map(|(node, id)| keys(node).iter().map(move |&key| (key, id))),
+    )
 }
 
 fn nodes(machine: &Machine) -> Vec<Node> {

@@ -74,6 +74,11 @@ impl Scheduler {
         }
     }
 
+    /// Whether the last attempt spilled.
+    pub fn has_spilled(&self) -> bool {
+        self.spilled_lines > 0
+    }
+
     fn reset(&mut self, problem: &Problem, tactics: Tactics) -> Option<()> {
         fn refill<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
             list.clear();
@@ -139,9 +144,7 @@ impl State<'_> {
             let (start, issued) = (self.mark(), self.tables.issued.len());
             self.fill_round();
             let round = self.frame.round;
-            let mfu: usize = round.fronts.iter().map(|front| usize::from(front.mfu)).sum();
-            let grown: Entries =
-                [entries[0] + rows, entries[1] + mfu, entries[2] + usize::from(round.packets)];
+            let grown: Entries = std::array::from_fn(|kind| entries[kind] + round.entries(rows)[kind]);
             let is_stuck = self.tables.issued.len() == issued && !self.tables.window.is_empty();
             if !round.starts_pass
                 && (grown.iter().any(|&count| count > PASS_ENTRIES) || (is_stuck && self.wants_pass))
@@ -159,7 +162,7 @@ impl State<'_> {
                 (self.tactics.spills && !idled).then_some(())?;
             }
             (idled, entries) = (is_stuck, grown);
-            cost.clocks += self.frame.round.front_clocks(rows).max(self.frame.round.packets.into());
+            cost.clocks += self.frame.round.clocks(rows);
             cost.execs += rows as u32;
             let rounds_left = self.frame.left.rounds(rows as u32).max(self.rounds_waited_for()) * rows as u32;
             let least =
@@ -210,7 +213,6 @@ impl State<'_> {
         });
         tables.standings.resize(tables.window.len(), 0);
         (0..).zip(&tables.ranked).for_each(|(standing, &at)| tables.standings[usize::from(at)] = standing);
-        tables.steps += tables.window.len() as u64;
         self.frame.pending =
             Positions::MAX.checked_shr(Positions::BITS - tables.window.len() as u32).unwrap_or(0);
         let ready =

@@ -93,8 +93,6 @@ pub(crate) struct Scheduler {
     pub(super) standings: Vec<u8>,
     /// The state before each packet of the round, and the positions banned from that packet.
     pub(super) marks: Vec<(Mark, Positions)>,
-    /// How many instructions have been looked at, as a measure of effort that is the same on every machine.
-    pub steps: u64,
 }
 
 /// One attempt at a schedule.

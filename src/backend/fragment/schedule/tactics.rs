@@ -3,22 +3,7 @@
 use super::Walk;
 use crate::isa::fragment::MAX_ROWS;
 use crate::model::dice::Dice;
-
-/// The tactics that a search tries first. Each was picked, by measuring on application shaders, for winning where
-/// those before it lose.
-#[rustfmt::skip]
-const PROVEN: [Tactics; 6] = {
-    use Walk::{Demand, Flood, Source};
-    let usual = Tactics::usual(MAX_ROWS);
-    [
-        Tactics { walk: Demand, window: 24, slack: 4, least_fill: 4, generous: false, prefetch: true, order_weight: 16, noise: 4, ..usual },
-        Tactics { walk: Source, window: 48, slack: 2, order_weight: 16, noise: 8, register_noise: 4, ..usual },
-        Tactics { walk: Demand, slack: 4, least_fill: 4, generous: false, register_noise: 4, ..usual },
-        Tactics { walk: Demand, slack: -1, least_fill: 5, prefetch: true, order_weight: 16, register_noise: 4, ..usual },
-        Tactics { walk: Flood, window: 120, slack: 4, least_fill: 5, generous: false, order_weight: 0, noise: 16, ..usual },
-        Tactics { walk: Flood, window: 48, slack: 4, prefetch: true, noise: 16, ..usual },
-    ]
-};
+use crate::opt::tuning;
 
 /// How one attempt schedules.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +35,9 @@ pub(crate) struct Tactics {
 }
 
 impl Tactics {
+    /// The first so many turns each follow another order.
+    pub const ORDERS: usize = 4;
+
     /// Middling choices, which the others depart from.
     pub const fn usual(rows: usize) -> Tactics {
         Tactics {
@@ -69,19 +57,41 @@ impl Tactics {
         }
     }
 
+    /// For a program that has been put in a good order already.
+    pub fn in_order() -> Tactics {
+        let (window, order_weight) = (tuning::kept_window(), tuning::kept_weight() as u32);
+        Tactics { window, order_weight, ..Tactics::usual(MAX_ROWS) }
+    }
+
     /// One instruction a round.
     pub fn last_resort() -> Tactics {
         Tactics { window: 1, spills: true, home_cells: true, ..Tactics::usual(MAX_ROWS) }
     }
 
-    /// The tactics for one turn of a search: first those that have proven best, then some drawn at random.
+    /// The tactics for one turn of a search: first each order with the tuned choices, then some drawn at random.
     pub fn of_turn(turn: usize, rows: usize, random: &mut Dice) -> Tactics {
-        PROVEN.get(turn).map_or_else(|| Tactics::random(rows, random), |&proven| Tactics { rows, ..proven })
+        let orders: [_; Tactics::ORDERS] = [
+            (Walk::Demand, tuning::demand_window(), tuning::demand_weight()),
+            (Walk::Source, tuning::source_window(), tuning::source_weight()),
+            (Walk::Backward, tuning::backward_window(), tuning::backward_weight()),
+            (Walk::Flood, tuning::flood_window(), tuning::flood_weight()),
+        ];
+        let Some(&(walk, window, weight)) = orders.get(turn) else { return Tactics::random(rows, random) };
+        Tactics {
+            walk,
+            window,
+            slack: tuning::slack() as i8,
+            least_fill: tuning::least_fill(),
+            generous: turn % 2 == 1,
+            prefetch: turn % 2 == 0,
+            order_weight: weight as u32,
+            ..Tactics::usual(rows)
+        }
     }
 
     fn random(rows: usize, random: &mut Dice) -> Tactics {
         Tactics {
-            walk: random.pick(&[Walk::Source, Walk::Demand, Walk::Flood]),
+            walk: random.pick(&[Walk::Source, Walk::Demand, Walk::Flood, Walk::Backward]),
             window: random.pick(&[16, 24, 48, 96]),
             slack: random.pick(&[-1, 0, 0, 1, 1, 2, 4]),
             least_fill: random.pick(&[1, 2, 3, 3, 4, 4, 5]),

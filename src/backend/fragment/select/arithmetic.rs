@@ -22,6 +22,7 @@ impl Selector<'_> {
             exact: false,
             closed: false,
             boolean: false,
+            of_flags: false,
             origin: self.origin,
             position: self.position,
         }

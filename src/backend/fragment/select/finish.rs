@@ -10,9 +10,6 @@ use crate::backend::fragment::machine::{
 use crate::model::format::Channels;
 use crate::model::program::Part;
 
-/// How many instructions may lie between two reads of a cheap value before the second computes it again.
-const RECOMPUTE_DISTANCE: u32 = 24;
-
 const NO_REGISTER: Reg = Reg::MAX;
 
 pub(super) fn finish(mut machine: Machine, style: Style) -> Machine {
@@ -20,7 +17,12 @@ pub(super) fn finish(mut machine: Machine, style: Style) -> Machine {
         replace_copies(&mut machine);
         pair_channels(&mut machine);
     }
-    compact(&mut machine, style);
+    with_registers(machine)
+}
+
+/// `machine` without its dead code, and with its virtual registers given out.
+pub(super) fn with_registers(mut machine: Machine) -> Machine {
+    compact(&mut machine);
     mark_dependent_fetches(&mut machine);
     assign_registers(&mut machine);
     machine
@@ -99,7 +101,7 @@ fn pair_channels(machine: &mut Machine) {
 }
 
 /// Calls `rename` on every reference to another instruction.
-fn rename_inputs(inst: &mut Inst, mut rename: impl FnMut(InstId) -> InstId) {
+pub(super) fn rename_inputs(inst: &mut Inst, mut rename: impl FnMut(InstId) -> InstId) {
     let mut feed = |feed: &mut Feed| {
         if let Feed::Inst(input) = feed {
             *input = rename(*input);
@@ -122,8 +124,8 @@ fn rename_inputs(inst: &mut Inst, mut rename: impl FnMut(InstId) -> InstId) {
     }
 }
 
-/// Drops what no kill or store needs. In the lean style, it also repeats cheap slots for their distant users.
-fn compact(machine: &mut Machine, style: Style) {
+/// Drops what no kill or store needs.
+fn compact(machine: &mut Machine) {
     let mut live = vec![false; machine.insts.len()];
     for (id, inst) in machine.insts.iter().enumerate().rev() {
         live[id] |= matches!(inst.kind, Kind::Store(_) | Kind::Alu(Alu { target: Target::Kill, .. }));
@@ -133,21 +135,7 @@ fn compact(machine: &mut Machine, style: Style) {
     }
     let mut insts: Vec<Inst> = Vec::with_capacity(machine.insts.len());
     let mut renamed = vec![0; machine.insts.len()];
-    let mut last_read = vec![None; if style == Style::Lean { machine.insts.len() } else { 0 }];
     for (id, mut inst) in machine.insts.iter().copied().enumerate().filter(|&(id, _)| live[id]) {
-        for input in inst.inputs().into_iter().filter(|_| style == Style::Lean) {
-            let now = insts.len() as u32;
-            let distant =
-                last_read[input as usize].replace(now).is_some_and(|last| now - last > RECOMPUTE_DISTANCE);
-            let cheap = machine
-                .inst(input)
-                .alu()
-                .is_some_and(|alu| alu.target != Target::Quad && is_cheap(machine, alu));
-            if distant && cheap {
-                insts.push(Inst { position: inst.position, ..insts[renamed[input as usize] as usize] });
-                renamed[input as usize] = now;
-            }
-        }
         rename_inputs(&mut inst, |input| renamed[input as usize]);
         renamed[id] = insts.len() as InstId;
         insts.push(inst);

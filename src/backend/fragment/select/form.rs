@@ -90,6 +90,8 @@ pub(super) struct Expr {
     pub closed: bool,
     /// It is 0 or 1.
     pub boolean: bool,
+    /// Its terms are booleans or their products, joined by a connective.
+    pub of_flags: bool,
     pub origin: Origin,
     pub position: u32,
 }
@@ -113,6 +115,7 @@ impl Expr {
     /// Negates what the test, scale and clamp apply to.
     pub fn negate_terms(&mut self) {
         self.terms.iter_mut().for_each(|term| term.k = -term.k);
+        self.of_flags = false;
         self.combine = match self.combine {
             Combine::Min => Combine::Max,
             Combine::Max => Combine::Min,

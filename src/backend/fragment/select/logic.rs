@@ -2,6 +2,7 @@
 //!
 //! A complement costs nothing: it flips a test, picks another formula or exchanges the sides of a select.
 
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::Selector;
@@ -9,11 +10,50 @@ use super::form::{Expr, Form, Term};
 use crate::backend::fragment::machine::{Combine, Function, Kind, Operand, Test};
 use crate::ir::{Op, Value};
 
+/// The product of two booleans that `form` is, and whether it is the complement of that.
+fn as_product(form: &Form) -> Option<(Term, bool)> {
+    match form {
+        Form::Expr(expr @ Expr { of_flags: true, boolean: true, combine: Combine::Add, scale: 1.0, .. }) => {
+            let (&[term], None | Some(Test::Zero)) = (&expr.terms[..], expr.test) else { return None };
+            (term.k == 1.0).then_some((term, expr.test.is_some()))
+        }
+        _ => None,
+    }
+}
+
 impl Selector<'_> {
+    /// Finds each comparison that is the complement of an earlier one, which then has one more use.
+    pub(super) fn find_complements(&mut self) {
+        let mut seen = FxHashMap::default();
+        for value in self.graph.values() {
+            let (op, opposite, a, b) = match (self.graph[value].op, self.graph.args(value)) {
+                (Op::Eq, &[a, b]) => (Op::Eq, Op::Ne, a.min(b), a.max(b)),
+                (Op::Ne, &[a, b]) => (Op::Ne, Op::Eq, a.min(b), a.max(b)),
+                (Op::Lt, &[a, b]) => (Op::Lt, Op::Le, a, b),
+                (Op::Le, &[a, b]) => (Op::Le, Op::Lt, b, a),
+                _ => continue,
+            };
+            // A comparison with 0 often takes no slot.
+            if self.uses[value].count == 0
+                || [a, b].iter().any(|&side| self.graph.as_const(side) == Some(0.0))
+            {
+                continue;
+            }
+            match seen.get(&(opposite, a, b)) {
+                Some(&earlier) => {
+                    self.uses[value].complement_of = Some(earlier);
+                    self.uses[earlier].count += 1;
+                }
+                None => drop(seen.insert((op, a, b), value)),
+            }
+        }
+    }
+
     /// The boolean that says whether `form` passes `test`.
     pub(super) fn tested(&mut self, form: Form, test: Test) -> Expr {
         let expr = self.extensible(form, Expr::is_bare);
-        Expr { test: Some(test), boolean: true, origin: self.origin, ..expr }
+        let of_flags = expr.of_flags && expr.boolean && test == Test::Zero;
+        Expr { of_flags, test: Some(test), boolean: true, origin: self.origin, ..expr }
     }
 
     pub(super) fn compare(&mut self, op: Op, a: Value, b: Value) -> Form {
@@ -75,6 +115,11 @@ impl Selector<'_> {
                     ..expr
                 })
             }
+            // What is tested is never negative.
+            Form::Expr(expr) if expr.of_flags && expr.test == Some(Test::Zero) && expr.scale == 1.0 => {
+                let is_boolean = expr.combine != Combine::Add || expr.terms.len() == 1;
+                Form::Expr(Expr { test: (!is_boolean).then_some(Test::Positive), ..expr })
+            }
             Form::Expr(expr) if expr.is_bare() => Form::Expr(self.tested(Form::Expr(expr), Test::Zero)),
             form => Form::Complement(self.operand(form)),
         }
@@ -88,27 +133,39 @@ impl Selector<'_> {
         }
     }
 
-    /// `a && b` or `a || b`, in one slot.
+    /// `a && b` or `a || b`, in one slot. That slot has room for a third boolean, if one side is a product of two.
     pub(super) fn connect(&mut self, op: Op, a: Form, b: Form) -> Form {
-        let (a, b) = match self.connect_with_test(op, a, b) {
+        if op == Op::And {
+            return self.both(a, b);
+        }
+        let (a, b) = (self.not(a), self.not(b));
+        let neither = self.both(a, b);
+        self.not(neither)
+    }
+
+    fn both(&mut self, a: Form, b: Form) -> Form {
+        let (a, b) = match self.both_with_test(a, b) {
             Ok(form) => return form,
             Err(pair) => *pair,
         };
-        let (mut a, mut b) = (self.literal_boolean(a), self.literal_boolean(b));
-        if a.1 {
-            std::mem::swap(&mut a, &mut b);
-        }
-        let (x, y) = (self.term(1.0, a.0, Operand::ONE), self.term(1.0, b.0, Operand::ONE));
-        let (product, minus_y) = (self.term(1.0, a.0, b.0), Term { k: -y.k, ..y });
-        let (terms, test) = match (op, a.1, b.1) {
-            (Op::And, false, false) => (smallvec![product], None),
-            (Op::And, false, true) => (smallvec![x, minus_y], Some(Test::Positive)),
-            (Op::And, true, _) => (smallvec![x, y], Some(Test::Zero)),
-            (_, false, false) => (smallvec![x, y], Some(Test::Positive)),
-            (_, false, true) => (smallvec![x, minus_y], Some(Test::NotNegative)),
-            (_, true, _) => (smallvec![product], Some(Test::Zero)),
+        let (a, b) = if as_product(&a).is_some() { (a, b) } else { (b, a) };
+        let (x, x_is_complement) = as_product(&a).unwrap_or_else(|| self.flag(a));
+        let (y, y_is_complement) = self.flag(b);
+        let minus = |term: Term| Term { k: -term.k, ..term };
+        let (combine, terms, test) = match (x_is_complement, y_is_complement) {
+            (false, false) if x.factors() < 2 => (Combine::Add, smallvec![self.term(1.0, x.a, y.a)], None),
+            (false, false) => (Combine::Min, smallvec![x, y], None),
+            (false, true) => (Combine::Add, smallvec![x, minus(y)], Some(Test::Positive)),
+            (true, false) => (Combine::Add, smallvec![minus(x), y], Some(Test::Positive)),
+            (true, true) => (Combine::Add, smallvec![x, y], Some(Test::Zero)),
         };
-        Form::Expr(Expr { test, boolean: true, ..self.expr(Combine::Add, terms) })
+        Form::Expr(Expr { test, boolean: true, of_flags: true, ..self.expr(combine, terms) })
+    }
+
+    /// A boolean as a term of one factor, and whether that holds its complement.
+    fn flag(&mut self, form: Form) -> (Term, bool) {
+        let (operand, is_complement) = self.literal_boolean(form);
+        (self.term(1.0, operand, Operand::ONE), is_complement)
     }
 
     /// `a && b` or `a || b` where one side may be undefined while the other decides. Only a product with 0 hides it.
@@ -122,10 +179,10 @@ impl Selector<'_> {
     }
 
     /// `x + y > 0 && c` as `x*c + y*c > 0`, which takes one slot where the comparison alone did.
-    fn connect_with_test(&mut self, op: Op, a: Form, b: Form) -> Result<Form, Box<(Form, Form)>> {
+    fn both_with_test(&mut self, a: Form, b: Form) -> Result<Form, Box<(Form, Form)>> {
         let takes_factor = |expr: &Expr| {
-            op == Op::And
-                && expr.combine == Combine::Add
+            expr.combine == Combine::Add
+                && !expr.of_flags
                 && expr.test == Some(Test::Positive)
                 && expr.scale == 1.0
                 && expr.terms.len() <= 2
@@ -133,7 +190,9 @@ impl Selector<'_> {
         };
         match (a, b) {
             (Form::Expr(expr), other) | (other, Form::Expr(expr))
-                if takes_factor(&expr) && !matches!(other, Form::Complement(_)) =>
+                if takes_factor(&expr)
+                    && !matches!(other, Form::Complement(_))
+                    && as_product(&other).is_none() =>
             {
                 let flag = self.operand(other);
                 let terms = expr.terms.iter().map(|term| self.term(term.k, term.a, flag)).collect();

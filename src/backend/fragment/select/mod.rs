@@ -11,10 +11,12 @@ mod form;
 mod inputs;
 mod logic;
 mod outputs;
+mod recompute;
 
 use rustc_hash::FxHashMap;
 
 use self::form::{Expr, Form, Term};
+pub(super) use self::recompute::{Thrift, recompute};
 use super::machine::{Combine, Function, Inst, InstId, Machine, Operand, Uniform};
 use crate::ir::{Graph, Op, Reader, Table, Use, Value};
 use crate::isa::fragment::Dw;
@@ -28,8 +30,6 @@ use crate::opt::formats::Facts;
 pub(crate) enum Style {
     /// The fewest slots and the shortest chains.
     Fast,
-    /// Computes again what depends only on uniforms and varyings, rather than hold it in a register.
-    Lean,
     /// Copies the operands of each fetch and store just before it, so that any other value can be spilled.
     Safe,
 }
@@ -46,6 +46,8 @@ struct Uses {
     summed: u32,
     /// It is part of the division that a projective fetch does by itself.
     projected: bool,
+    /// The earlier comparison that it is the complement of.
+    complement_of: Option<Value>,
 }
 
 struct Selector<'a> {
@@ -92,6 +94,7 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
         position: 0,
     };
     selector.find_projections();
+    selector.find_complements();
     for value in graph.values() {
         let form = if selector.uses[value].count > 0 { selector.value(value)? } else { Form::Taken };
         selector.forms.insert(value, form);
@@ -174,7 +177,10 @@ impl Selector<'_> {
             (Op::Max, &[a, b]) => self.with_both(a, b, |this, a, b| this.extreme(Combine::Max, a, b)),
             (Op::Dot, args) => self.dot(args, value),
             (Op::Mix, &[a, b, t]) => self.mix([a, b, t], value),
-            (op @ (Op::Lt | Op::Le | Op::Eq | Op::Ne), &[a, b]) => self.compare(op, a, b),
+            (op @ (Op::Lt | Op::Le | Op::Eq | Op::Ne), &[a, b]) => match self.uses[value].complement_of {
+                Some(earlier) => self.with(earlier, Self::not),
+                None => self.compare(op, a, b),
+            },
             (Op::Not, &[a]) => self.with(a, Self::not),
             (op @ (Op::And | Op::Or), &[a, b]) if self.facts.rule.may_be_undefined(value) => {
                 self.with_both(a, b, |this, a, b| this.connect_guarded(op, a, b))

@@ -3,6 +3,7 @@
 
 mod exhaustive;
 mod formats;
+mod pressure;
 mod quality;
 
 use super::*;
@@ -40,7 +41,7 @@ fn in_context<T>(work: impl FnOnce(&Context) -> T) -> T {
 }
 
 fn compiled_alone(placed: &Placed) -> Compiled {
-    in_context(|context| compile(placed, |_| Vec::new(), context, &mut Trace::default()).unwrap())
+    in_context(|context| compile(placed, |_, _| None, context, &mut Trace::default()).unwrap())
 }
 
 fn cost_of(program: &FragmentProgram) -> crate::isa::block::Cost {

@@ -85,3 +85,29 @@ fn a_derivative_reads_all_four_pixels_of_its_quad() {
     let corner = |source| if let Source::Quad { corner, .. } = source { 1 << corner } else { 0 };
     assert_eq!(operands.fold(0, |corners, operand| corners | corner(operand.source)), 0b1111);
 }
+
+fn slots(text: &str) -> usize {
+    compiled_alone(&placed(graph_of(text))).machine.insts.iter().filter(|inst| inst.alu().is_some()).count()
+}
+
+#[test]
+fn three_booleans_join_in_one_slot() {
+    let tests = lanes("%x# = varying.0.# / %y# = varying.1.# / %e# = eq %x# %y#");
+    let of_two = slots(&format!("{tests} %a = and %e0 %e1 / discard = %a"));
+    assert_eq!(slots(&format!("{tests} %a = and %e0 %e1 / %b = and %a %e2 / discard = %b")), of_two + 1);
+    assert_eq!(
+        slots(&format!("{tests} %a = and %e0 %e1 / %n = not %e2 / %b = and %a %n / discard = %b")),
+        of_two + 1
+    );
+}
+
+#[test]
+fn a_comparison_and_its_opposite_share_a_slot() {
+    let text = |second: &str| {
+        let inputs = lanes("%x# = varying.0.#");
+        format!(
+            "{inputs} %a = lt %x0 %x1 / %b = {second} / %s = select %a %x2 %x3 / %t = select %b %s %x0 / color.0.0 = %t"
+        )
+    };
+    assert_eq!(slots(&text("le %x1 %x0")) + 1, slots(&text("le %x2 %x0")));
+}
