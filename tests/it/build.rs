@@ -288,18 +288,6 @@ fn example(name: &str) -> std::path::PathBuf {
 }
 
 #[test]
-#[ignore = "needs cmake, a C compiler and glslangValidator"]
-fn the_cmake_example_builds() {
-    let sandbox = Sandbox::with("sprite");
-    let mut configure = sandbox.command("cmake -B build");
-    configure.arg(concat!("-DAR20C=", env!("CARGO_BIN_EXE_ar20c"))).arg(example("cmake"));
-    assert!(configure.output().unwrap().status.success());
-    sandbox.ok("cmake --build build");
-    assert!(sandbox.ok("./build/show").contains("transform"));
-    assert_eq!(sandbox.json("ar20c reflect --json build/glow.ar20")["fragment"]["reads_destination"], true);
-}
-
-#[test]
 #[ignore = "needs cargo, and builds the library again"]
 fn the_build_script_example_builds() {
     // A copy, so that the lock file is ours and nothing is written to the checkout.

@@ -8,6 +8,7 @@ mod depfile;
 mod devices;
 mod elf_tools;
 mod glsl;
+mod game;
 mod link;
 mod machine_code;
 mod outputs;
