@@ -79,11 +79,11 @@ fn a_name_that_no_rule_can_spell_is_refused() {
 #[test]
 #[ignore = "needs make and ninja"]
 fn make_and_ninja_take_a_name_as_text() {
-    let build = concat!(env!("CARGO_BIN_EXE_ar20c"), " build --depfile d");
+    let build = concat!(env!("CARGO_BIN_EXE_ar20c"), " build --depfile");
     let for_both = ["a b #c $(d) e:f %g é", "a=b[c]", "define", "~", "a\\ b"];
     for name in for_both.into_iter().chain(["a*b?'\"`&"]) {
         let sandbox = with_shader_called(name);
-        sandbox.write("Makefile", format!("build/a.ar20:\n\t{build}\n-include d\n"));
+        sandbox.write("Makefile", format!("build/a.ar20:\n\t{build} d\n-include d\n"));
         sandbox.ok("make");
         sandbox.ok("make -q");
         age(&sandbox, &["build/a.ar20", "ar20c.toml", "v.spv"]);
@@ -93,7 +93,7 @@ fn make_and_ninja_take_a_name_as_text() {
         sandbox.ok("make -q");
         if for_both.contains(&name) {
             let rule =
-                format!("rule r\n command = {build} --depfile-format ninja\n depfile = d\n deps = gcc");
+                format!("rule r\n command = {build} n --depfile-format ninja\n depfile = n\n deps = gcc");
             sandbox.write("build.ninja", format!("{rule}\nbuild build/a.ar20: r\n"));
             sandbox.ok("ninja");
             assert!(sandbox.ok("ninja -t deps").contains(&format!("    {name}\n")), "{name}");
