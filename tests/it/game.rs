@@ -71,6 +71,9 @@ impl Game {
         self.builds(build, &MESHES);
         self.edit("shaders/lib/fog.glsl", "fog", "fog");
         self.builds(build, &[]);
+    }
+
+    fn follows_a_renamed_include(&self, build: &str) {
         fs::rename(self.path("shaders/lib/fog.glsl"), self.path("shaders/lib/haze.glsl")).unwrap();
         self.edit("shaders/mesh.frag", "fog.glsl", "haze.glsl");
         self.builds(build, &MESHES);
@@ -81,7 +84,8 @@ impl Game {
         self.builds(build, &[&MESHES[..], &SPRITES].concat());
         let printed = self.run(run);
         self.run("ar20c compile shaders/mesh.vert shaders/mesh.frag -I shaders/lib -D LAMPS=1 -D FOG -o one");
-        let binder = Binder::new(&Program::from_container(&fs::read(self.path("one")).unwrap()).unwrap()).unwrap();
+        let binder =
+            Binder::new(&Program::from_container(&fs::read(self.path("one")).unwrap()).unwrap()).unwrap();
         let hex = |words: &[u32]| words.iter().map(|word| format!(" {word:08x}")).collect::<String>();
         let upload = binder.upload(&Default::default(), |scalar| {
             let values: &[f32] = match &*scalar.name {
@@ -92,8 +96,12 @@ impl Game {
             };
             Some(values[scalar.index as usize])
         });
-        let (bind, upload) = (hex(&binder.bind(&mut Channel::new(None, 0)).words), hex(&upload.unwrap().words));
-        assert!(printed.starts_with(&format!("mesh-day-fog bind:{bind}\nmesh-day-fog upload:{upload}\n")), "{printed}");
+        let (bind, upload) =
+            (hex(&binder.bind(&mut Channel::new(None, 0)).words), hex(&upload.unwrap().words));
+        assert!(
+            printed.starts_with(&format!("mesh-day-fog bind:{bind}\nmesh-day-fog upload:{upload}\n")),
+            "{printed}"
+        );
         assert!(printed.contains("sprite-added upload:"));
         self.follows_changes(build);
     }
@@ -104,13 +112,17 @@ const RUN: &str = "./examples/game/build/game build/shaders.ar20a";
 #[test]
 #[ignore = "needs make and a C compiler"]
 fn with_make() {
-    Game::new().check("make", RUN);
+    let game = Game::new();
+    game.check("make", RUN);
+    game.follows_a_renamed_include("make");
 }
 
 #[test]
 #[ignore = "needs ninja and a C compiler"]
 fn with_ninja() {
-    Game::new().check("ninja", RUN);
+    let game = Game::new();
+    game.check("ninja", RUN);
+    game.follows_a_renamed_include("ninja");
 }
 
 #[test]
@@ -130,6 +142,7 @@ fn with_cargo() {
     game.edit("Cargo.toml", "../..", root);
     fs::copy(Path::new(root).join("Cargo.lock"), game.path("Cargo.lock")).unwrap();
     game.check("cargo build --offline -vv", "cargo run --offline --quiet");
+    game.follows_a_renamed_include("cargo build --offline -vv");
 }
 
 #[test]
