@@ -8,7 +8,7 @@ set(RUNTIME "${CMAKE_CURRENT_SOURCE_DIR}/../../runtime" CACHE PATH "The folder o
 add_custom_command(
   OUTPUT shaders.ar20a uniforms.h
   COMMAND "${AR20C}" build "${CMAKE_CURRENT_SOURCE_DIR}/ar20c.toml" --out "${CMAKE_CURRENT_BINARY_DIR}"
-          --verbose --depfile shaders.d
+          --verbose --depfile shaders.d --depfile-target shaders.ar20a
   DEPENDS ar20c.toml "${AR20C}"
   DEPFILE shaders.d
   VERBATIM)
