@@ -99,7 +99,7 @@ typedef struct CgDrv {
    */
   uint32_t stream_size;
   /**
-   * A `.stream` that has only its header and its code, or null.
+   * The `.stream`, or null.
    */
   void *stream;
   /**
@@ -153,19 +153,21 @@ const char *ar20c_version(void);
 struct CgDrv *CgDrv_Create(void);
 
 /**
- * Compiles one stage from SPIR-V, or from GLSL by way of the `glslangValidator` on the search path, and applies its
- * pragmas. Returns 0, or 1 if there was an error. The last two arguments are ignored.
+ * Compiles one stage from GLSL or SPIR-V, and applies its pragmas. Returns 0, or 1 if there was an error.
+ *
+ * `arguments` is null, or strings up to a null one, in which "-po" comes before each option of the vendor's driver,
+ * such as "-depthmask,false". An option that cannot be honoured is an error. `unused` is ignored.
  *
  * # Safety
- * `context` came from `CgDrv_Create`, and `source` points to `length` bytes.
+ * `context` came from `CgDrv_Create`, `source` points to `length` bytes, and `arguments` is as above.
  */
 int CgDrv_Compile(struct CgDrv *context,
                   int language,
                   int stage,
                   const char *source,
                   size_t length,
-                  int _unknown0,
-                  int _unknown1);
+                  const char *const *arguments,
+                  const void *unused);
 
 /**
  * Releases the results of the last compile. The context can compile again.

@@ -1,12 +1,14 @@
 //! The interface of the vendor's `libcgdrv.so`, so that this library can stand in for it.
 #![allow(non_snake_case, reason = "the names are the vendor's")]
 
+use std::borrow::Cow;
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr;
 
-use super::{bytes, c_string, free, guarded, misuse};
+use super::{bytes, c_string, free, guarded, misuse, text};
 use crate::driver::{Compiled, Compiler, Input};
-use crate::frontend::glsl::{GlslSource, Glslang};
+use crate::frontend::glsl::Glslang;
+use crate::frontend::pragmas;
 use crate::frontend::read::is_spirv;
 use crate::model::diagnostic::{Diagnostic, Error, Severity};
 use crate::model::interface::Stage;
@@ -31,7 +33,7 @@ pub struct CgDrv {
     pub log: *const c_char,
     /// The bytes of `stream`.
     pub stream_size: u32,
-    /// A `.stream` that has only its header and its code, or null.
+    /// The `.stream`, or null.
     pub stream: *mut c_void,
     /// Always 0.
     pub unknown20: u32,
@@ -109,32 +111,62 @@ impl Buffers {
     }
 }
 
-fn compile(language: c_int, stage: c_int, source: &[u8]) -> Result<Compiled<[Vec<u8>; 2]>, Error> {
+/// The options that the driver's `arguments` ask for: each is `-po` and then `-NAME,ARGUMENT,...`.
+fn driver_options(arguments: &[Cow<str>]) -> Result<Options, Error> {
+    let mut options =
+        Options { pragmas: true, whole_uniforms: true, fixed_varying: true, ..Options::default() };
+    for pair in arguments.chunks(2) {
+        let option = &pair[usize::from(pair.len() == 2 && pair[0] == "-po")];
+        let refuse =
+            |cause: &str| misuse(format!("cannot honour the option `{}`: {cause}", option.escape_debug()));
+        if pair.len() < 2 || pair[0] != "-po" {
+            return Err(refuse("each option must follow a `-po`"));
+        }
+        let mut parts = option.trim_start_matches('-').split(',').map(str::trim);
+        match parts.next().unwrap_or_default() {
+            // Missing components of attributes have their defaults anyway, and the other two only allow something.
+            "useAttributeDefaults" | "enableRotations" | "enableTramConstants" => {}
+            "nonp2mipmap" | "nonp2mipmapSampler" => {
+                return Err(refuse("a texture with mipmaps must have sides that are powers of two"));
+            }
+            name => pragmas::set(name, &parts.collect::<Vec<_>>(), &mut options)
+                .map_err(|cause| refuse(&cause))?,
+        }
+    }
+    Ok(options)
+}
+
+fn compile(
+    language: c_int,
+    stage: c_int,
+    source: &[u8],
+    options: &Options,
+) -> Result<Compiled<[Vec<u8>; 2]>, Error> {
     const NAME: &str = "<source>";
     let stage = match stage {
         CGDRV_VERTEX => Stage::Vertex,
         CGDRV_FRAGMENT => Stage::Fragment,
         _ => return Err(misuse(format!("the stage must be 1 for vertex or 2 for fragment, not {stage}"))),
     };
-    let translated;
-    let spirv = if is_spirv(source) {
+    let source = if is_spirv(source) {
         source
     } else if language == CGDRV_GLSL_ES {
         // Some callers count the string's terminator.
-        let text = String::from_utf8_lossy(source);
-        translated = Glslang::default().compile(GlslSource::new(stage, NAME, text.trim_end_matches('\0')))?;
-        &translated
+        &source[..source.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
     } else {
         return Err(misuse(format!(
             "the source is not SPIR-V, so the language must be 1 for GLSL ES, not {language}"
         )));
     };
-    let options = Options { pragmas: true, whole_uniforms: true, ..Options::default() };
-    let Compiled { output: program, mut warnings } =
-        Compiler::new().compile(&[Input::new(NAME, spirv).for_stage(stage)], &options)?;
-    let binary = program.to_cgbin(&options).map_err(|error| error.in_module(NAME))?;
-    warnings.extend(binary.warnings);
-    Ok(Compiled { output: [binary.output, program.to_stream()], warnings })
+    let Compiled { output: translated, mut warnings } =
+        Glslang::default().to_spirv(&[Input::new(NAME, source).for_stage(stage)], options)?;
+    let compiled =
+        Compiler::new().compile(&[Input::new(NAME, &translated.modules[0]).for_stage(stage)], options)?;
+    let stream = compiled.output.to_stream(options).map_err(|error| error.in_module(NAME))?;
+    let binary = compiled.output.to_cgbin(options).map_err(|error| error.in_module(NAME))?;
+    // Those of the `.cgbin` include the stream's.
+    warnings.extend(compiled.warnings.into_iter().chain(binary.warnings));
+    Ok(Compiled { output: [binary.output, stream.output], warnings })
 }
 
 /// A context, for one thread at a time. Release it with `CgDrv_Delete`.
@@ -143,11 +175,13 @@ pub extern "C" fn CgDrv_Create() -> *mut CgDrv {
     Box::into_raw(Box::new(Context::new(Buffers::default()))).cast()
 }
 
-/// Compiles one stage from SPIR-V, or from GLSL by way of the `glslangValidator` on the search path, and applies its
-/// pragmas. Returns 0, or 1 if there was an error. The last two arguments are ignored.
+/// Compiles one stage from GLSL or SPIR-V, and applies its pragmas. Returns 0, or 1 if there was an error.
+///
+/// `arguments` is null, or strings up to a null one, in which "-po" comes before each option of the vendor's driver,
+/// such as "-depthmask,false". An option that cannot be honoured is an error. `unused` is ignored.
 ///
 /// # Safety
-/// `context` came from `CgDrv_Create`, and `source` points to `length` bytes.
+/// `context` came from `CgDrv_Create`, `source` points to `length` bytes, and `arguments` is as above.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn CgDrv_Compile(
     context: *mut CgDrv,
@@ -155,9 +189,13 @@ pub unsafe extern "C" fn CgDrv_Compile(
     stage: c_int,
     source: *const c_char,
     length: usize,
-    _unknown0: c_int,
-    _unknown1: c_int,
+    arguments: *const *const c_char,
+    unused: *const c_void,
 ) -> c_int {
+    let _ = unused;
+    // SAFETY: the caller's promise.
+    let argument = |index| unsafe { text(*arguments.add(index)) };
+    let arguments: Vec<_> = (0..).take_while(|_| !arguments.is_null()).map_while(argument).collect();
     // SAFETY: the caller's promise.
     let (Some(context), source) =
         (unsafe { (context.cast::<Context>().as_mut(), bytes(source.cast(), length)) })
@@ -165,7 +203,7 @@ pub unsafe extern "C" fn CgDrv_Compile(
         return 1;
     };
     let lines = if is_spirv(source) { 0 } else { source.split_inclusive(|&byte| byte == b'\n').count() };
-    let outcome = guarded(|| compile(language, stage, source));
+    let outcome = guarded(|| compile(language, stage, source, &driver_options(&arguments)?));
     *context = Context::new(guarded(|| Ok(Buffers::new(outcome, lines))).unwrap_or_default());
     context.public.binary.is_null().into()
 }

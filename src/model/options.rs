@@ -169,6 +169,10 @@ pub struct Options {
     pub spill: bool,
     /// Keep each uniform whole, contiguous and in its own stage, for loaders that copy a vector to one place.
     pub whole_uniforms: bool,
+    /// Read a fragment shader's only varying from where libgrate's fixed link programs put it.
+    pub fixed_varying: bool,
+    /// Link a vertex shader that is given alone with a fragment stage that stores nothing.
+    pub depth_only: bool,
     /// Check all the inputs against each other, but compile only this stage, as if it were alone.
     pub stage: Option<Stage>,
     /// Names of entry points, for modules that have several.
@@ -251,6 +255,8 @@ impl Default for Options {
             cross_stage: true,
             spill: true,
             whole_uniforms: false,
+            fixed_varying: false,
+            depth_only: false,
             stage: None,
             entries: Vec::new(),
             specializations: Vec::new(),

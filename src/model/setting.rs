@@ -27,6 +27,8 @@ settings! { |options, text|
     "cross-stage" => options.cross_stage = boolean(text)?,
     "spill" => options.spill = boolean(text)?,
     "whole-uniforms" => options.whole_uniforms = boolean(text)?,
+    "fixed-varying" => options.fixed_varying = boolean(text)?,
+    "depth-only" => options.depth_only = boolean(text)?,
     "lowp" => options.lowp.push(text.into()),
     "verify" => options.verify = boolean(text)?,
     "disable-pass" => options.disabled_passes.push(text.into()),

@@ -13,6 +13,8 @@ use crate::isa::number::{FX10_MAX, FX10_MIN, FX10_STEP};
 pub(crate) struct Facts {
     pub rule: Rule,
     narrow: Table<bool>,
+    /// The TRAM column of each component of the graph's only varying, if its loader has fixed that.
+    pub fixed_columns: Option<[u8; 4]>,
 }
 
 impl Facts {
@@ -22,11 +24,14 @@ impl Facts {
         let mut ranges: Table<Range> = Table::with_capacity(graph.len());
         let mut narrow = graph.table(false);
         let mut candidates = Vec::new();
+        let fixed_columns = fixed_columns(graph, &live, leaves);
         for value in graph.values() {
             let (node, mut range) = (&graph[value], range_of(graph, value, &ranges, |op| leaves.range(op)));
             let is_varying = matches!(node.op, Op::Varying { .. });
             let is_fx10_already = matches!(node.op, Op::Const(_) | Op::Texel(_) | Op::Destination(_));
-            if leaves.is_lowp(node.op) {
+            if is_varying && fixed_columns.is_some() {
+                // The fixed link program delivers fp20.
+            } else if leaves.is_lowp(node.op) {
                 narrow[value] = !(leaves.options.whole_uniforms && matches!(node.op, Op::Uniform(_)));
             } else if (wanted[value] || (is_varying && live[value]))
                 && !is_fx10_already
@@ -51,13 +56,26 @@ impl Facts {
             };
             narrow[value] = rule.ranges[value].whole || rule.spend(&mut spent, value, error);
         }
-        Facts { rule, narrow }
+        Facts { rule, narrow, fixed_columns }
     }
 
     /// Whether to keep a value as fx10.
     pub fn is_narrow(&self, value: Value) -> bool {
         self.narrow[value]
     }
+}
+
+/// Where libgrate's link programs put a shader's only varying: `fecd` for a `vec4`, and `fe` for a `vec2`.
+fn fixed_columns(graph: &Graph, live: &Table<bool>, leaves: &Leaves) -> Option<[u8; 4]> {
+    let values = graph.values().filter(|&value| leaves.options.fixed_varying && live[value]);
+    let mut places = values.filter_map(|value| match graph[value].op {
+        Op::Varying { place, .. } => Some(place),
+        _ => None,
+    });
+    let first = places.next().filter(|first| places.all(|place| place.location == first.location))?;
+    let inputs = &leaves.interfaces.fragment.inputs;
+    let input = inputs.iter().find(|input| input.index_at(first.location, first.component).is_some())?;
+    Some(if input.component + input.shape.components > 2 { [1, 0, 2, 3] } else { [2, 3, 0, 1] })
 }
 
 /// The values `x` whose `1 - x` is needed, which only an fx10 gets for free.

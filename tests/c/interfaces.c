@@ -107,6 +107,19 @@ static void vendor_interface(void) {
     binary = context->binary;
     CHECK(binary[binary[5] / 4 + 4] & 2); /* The pragma makes it load the colour surface. */
 
+    /* The driver's state comes as options, and is recorded in entry 8 of the stream. */
+    const char *plain = "void main() { gl_FragColor = vec4(0.5); }";
+    const char *state[] = {"-po", "enableRotations", "-po", "-blendoperation,COL0,GL_FUNC_ADD,GL_SRC_ALPHA,GL_ONE",
+                           "-po", "-colorwritemask,COL0,true,false,true,false", NULL};
+    CHECK(CgDrv_Compile(context, CGDRV_GLSL_ES, CGDRV_FRAGMENT, plain, strlen(plain), state, NULL) == 0);
+    binary = context->binary, stream = context->stream;
+    CHECK(binary[binary[5] / 4 + 4] & 2 && stream[stream[38]] == 0x51111616);
+    const char *refused[][3] = {{"-po", "-nonp2mipmap,GL_FRAGMENT"}, {"-po", "-msaamode,4"}, {"-po"}, {"-O", "3"}};
+    for (int i = 0; i < 4; i++) {
+        CHECK(CgDrv_Compile(context, CGDRV_GLSL_ES, CGDRV_FRAGMENT, plain, strlen(plain), refused[i], NULL) == 1);
+        CHECK(strstr(context->error, "cannot honour the option") && !context->stream);
+    }
+
     CHECK(CgDrv_Compile(context, CGDRV_GLSL_ES, CGDRV_FRAGMENT, "\nvoid main() { x; }", 19, 0, 0) == 1);
     CHECK(strstr(context->error, ":2: error") && strstr(context->log, "2 lines, 1 errors.") && !context->binary);
     CHECK(CgDrv_Compile(context, CGDRV_GLSL_ES, CGDRV_VERTEX, modules[1].data, modules[1].size, 0, 0) == 1);

@@ -1,11 +1,13 @@
-//! The host1x words of `ar20c::bind` and of `--emit c`.
+//! The host1x words of `ar20c::bind`, of `--emit c` and of the C runtime, and `run` on them.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
 
 use ar20c::bind::{Binder, DrawState};
 use ar20c::reflect::{Format, Source, Storage, UniformScalar};
 
-use crate::sandbox::{SHADERS, Sandbox, compile, modules, overwrite};
+use crate::sandbox::{SHADERS, Sandbox, compile, modules, overwrite, testdata};
 
 /// Every value that `words` write to each register, in order.
 fn obey(mut words: &[u32]) -> BTreeMap<u32, Vec<u32>> {
@@ -51,7 +53,9 @@ fn each_pass_finds_its_code_and_uniforms_at_the_address_given() {
         binder.upload(&DrawState::default(), |scalar| Some(1.0 + scalar.index as f32 / 64.0)).unwrap();
     let mut bind = binder.commands(ADDRESS);
     bind.memory[..upload.memory.len()].copy_from_slice(&upload.memory);
-    let table = obey(&bind.words);
+    let fetch = obey(&bind.words);
+    let table =
+        obey(&bind.memory[(fetch[&0x521][0] - ADDRESS) as usize / 4..][..fetch[&0x520][0] as usize & 0xfff]);
     let mut commands = (0x520..0x540).step_by(2).map(|at| (table[&at][0], table[&(at + 1)][0]));
     let fetched = |(action, address): (u32, u32)| {
         &bind.memory[(address - ADDRESS) as usize / 4..][..action as usize & 0xffff]
@@ -158,4 +162,86 @@ fn a_header_gives_the_librarys_words_whatever_its_names() {
             sandbox.ok("./driver").split_whitespace().map(|word| word.parse().unwrap()).collect();
         assert!(printed == [bind.words, bind.memory, upload.words, upload.memory].concat(), "{name}");
     }
+}
+
+/// Copies files of the repository into the sandbox, without their folders.
+fn copy_in(sandbox: &Sandbox, paths: &[&str]) {
+    for path in paths.iter().chain(&["runtime/ar20_runtime.c", "runtime/ar20_runtime.h"]) {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+        sandbox.write(path.file_name().unwrap().to_str().unwrap(), fs::read(&path).unwrap());
+    }
+}
+
+#[test]
+fn run_draws_from_words_and_shows_a_wrong_one() {
+    let sandbox = Sandbox::compiled("palette");
+    copy_in(&sandbox, &["testdata/draws/tiles.png"]);
+    let draw = fs::read_to_string(testdata("draws/palette.json")).unwrap();
+    sandbox.write("draw.json", draw.replacen('{', r#"{"size": [6, 6],"#, 1));
+    sandbox.ok("ar20c run p.ar20 --draw draw.json -o direct.png");
+    sandbox.ok("ar20c run p.ar20 --draw draw.json --replay --dump-words words -o replayed.png");
+    assert!(sandbox.read("replayed.png") == sandbox.read("direct.png"));
+
+    let words = sandbox.text("words").split_whitespace().collect::<Vec<_>>().join(" ");
+    // 0.1 and 0.7 as fp20.
+    sandbox.write("wrong", words.replace("00037333", "0003cccd"));
+    sandbox.ok("ar20c run p.ar20 --draw draw.json --words wrong -o wrong.png");
+    assert!(sandbox.read("wrong.png") != sandbox.read("direct.png"));
+    sandbox.write("missing", words.replace("1e2a0001", "1e2b0001"));
+    let message = sandbox.stderr(1, "ar20c run p.ar20 --draw draw.json --words missing -o missing.png");
+    assert!(
+        message.starts_with("missing: error[E0510]") && message.contains("0xe2a is never written"),
+        "{message}"
+    );
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn the_example_prints_words_that_draw_from_a_container_of_the_first_release() {
+    let sandbox = Sandbox::with("sprite");
+    copy_in(&sandbox, &["examples/runtime/draw_words.c", "testdata/containers/v1.ar20"]);
+    copy_in(&sandbox, &["testdata/bind/mixed.vert.spv", "testdata/bind/mixed.frag.spv"]);
+    sandbox.ok("gcc -std=c99 -Wall -Wextra -pedantic -Werror -fsanitize=address ar20_runtime.c draw_words.c -o example");
+    assert!(sandbox.stderr(1, "./example v1.ar20").contains("ar20c objcopy --upgrade"));
+    let before = sandbox.ok("ar20c reflect --json v1.ar20");
+    sandbox.ok("ar20c objcopy --upgrade v1.ar20");
+    assert_eq!(sandbox.ok("ar20c reflect --json v1.ar20"), before);
+    assert!(sandbox.ok("./example v1.ar20").contains("\nchannel\n20000001 00000216"));
+
+    // Small positive floats, which as ints and bools are large and true; so the one int that discards is 0.
+    let bytes = |count: u16| {
+        (0..count).flat_map(|at| (0.1 + f32::from(at % 7) / 8.0).to_le_bytes()).collect::<Vec<_>>()
+    };
+    sandbox.write("object", bytes(60));
+    sandbox.write("look", [bytes(6), vec![0; 4]].concat());
+    let buffers = r#"{"file": "object", "set": 1, "binding": 2}, {"file": "object", "push": true}, {"file": "look", "binding": 1}"#;
+    sandbox.write("draw.json", format!(r#"{{"size": [8, 8], "buffers": [{buffers}]}}"#));
+    sandbox.ok("ar20c compile mixed.vert.spv mixed.frag.spv -o p.ar20");
+    sandbox.write("words", sandbox.ok("./example p.ar20 1.2=object push=object 0.1=look"));
+    sandbox.write("zeros", sandbox.ok("./example p.ar20"));
+    let picture = |options: &str| {
+        sandbox.ok(&format!("ar20c run p.ar20 --draw draw.json {options} -o p.png"));
+        sandbox.read("p.png")
+    };
+    assert!(picture("--words words") == picture("") && picture("--words zeros") != picture(""));
+}
+
+#[test]
+#[ignore = "needs gcc and valgrind"]
+fn the_runtime_needs_no_library_and_uploads_52_bones_in_few_instructions() {
+    let sandbox = Sandbox::with("sprite");
+    copy_in(
+        &sandbox,
+        &["tests/c/upload_cost.c", "testdata/bind/skin.vert.spv", "testdata/bind/skin.frag.spv"],
+    );
+    sandbox.ok("gcc -std=c99 -O2 -ffreestanding -fno-stack-protector -c ar20_runtime.c");
+    assert_eq!(sandbox.ok("nm --undefined-only ar20_runtime.o"), "");
+    sandbox.ok("ar20c compile skin.vert.spv skin.frag.spv --emit c -o shader.h");
+    sandbox.ok("gcc -std=c99 -O2 upload_cost.c ar20_runtime.o -o cost");
+    sandbox.ok(
+        "valgrind --tool=callgrind --toggle-collect=ar20_write_upload --callgrind-out-file=counts ./cost",
+    );
+    let count: u32 = sandbox.text("counts").split("totals: ").nth(1).unwrap().trim().parse().unwrap();
+    println!("{count} instructions");
+    assert!((52 * 16..4000).contains(&count), "{count}");
 }

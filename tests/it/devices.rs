@@ -71,18 +71,33 @@ fn a_damaged_cgbin_is_refused_or_read_but_never_a_panic() {
 }
 
 #[test]
-fn what_a_cgbin_cannot_say_is_refused() {
+fn a_cgbin_says_what_is_flat_and_a_stream_holds_the_same_code() {
     let sandbox = Sandbox::with("sprite");
-    sandbox.write("flat.spv", fs::read(testdata("link/faults.frag.spv")).unwrap());
-    assert!(
-        sandbox.stderr(1, "ar20c compile flat.spv --emit cgbin -o out").contains("[E0403]: `shade` is flat")
-    );
+    for stage in ["vert", "frag"] {
+        sandbox.write("m.spv", fs::read(testdata(&format!("bind/mixed.{stage}.spv"))).unwrap());
+        let code = ["cgbin", "stream"].map(|form| {
+            sandbox.ok(&format!("ar20c compile m.spv --emit {form} -o {stage}.{form}"));
+            let program = Program::from_any(&sandbox.read(&format!("{stage}.{form}"))).unwrap();
+            (program.vertex_code(), program.fragment_code())
+        });
+        assert_eq!(code[0], code[1]);
+    }
+    sandbox.ok("ar20c link vert.cgbin frag.cgbin -o p.ar20");
+    let link = Program::from_container(&sandbox.read("p.ar20")).unwrap().reflect().link.unwrap().code;
+    let is_flat = |words: &[u32]| words[0] >> 16 == 0x2222 && words[1] >> 16 == 0xf;
+    assert!(link.chunks(2).any(is_flat) && !link.chunks(2).all(is_flat), "{link:x?}");
+}
+
+#[test]
+fn a_value_that_the_loader_does_not_supply_is_a_warning() {
+    let sandbox = Sandbox::with("sprite");
     let blended = "ar20c compile f.spv --emit cgbin --blend GL_FUNC_ADD,GL_CONSTANT_COLOR,GL_ONE -o out";
     assert!(
         sandbox
             .stderr(0, blended)
             .contains("warning[W0003]: the program needs the driver value `@BlendColor`")
     );
+    assert!(!sandbox.stderr(0, &blended.replace("cgbin", "stream")).contains("W0003"));
 }
 
 #[test]

@@ -189,8 +189,16 @@ pub(crate) enum Function {
 /// What an interpolator delivers to one register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Interpolant {
-    Fp20 { source: CellSource, sat: bool },
-    Fx10 { low: CellSource, high: Option<CellSource> },
+    /// `column` is where the link program must put it, if that is not ours to choose.
+    Fp20 {
+        source: CellSource,
+        sat: bool,
+        column: Option<u8>,
+    },
+    Fx10 {
+        low: CellSource,
+        high: Option<CellSource>,
+    },
     Depth,
 }
 

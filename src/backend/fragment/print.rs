@@ -94,7 +94,7 @@ fn interpolant(interpolant: Interpolant) -> String {
         other => name(other),
     };
     match interpolant {
-        Interpolant::Fp20 { source, sat } => cell(source) + if sat { " sat" } else { "" },
+        Interpolant::Fp20 { source, sat, .. } => cell(source) + if sat { " sat" } else { "" },
         Interpolant::Fx10 { low, high: None } => format!("{} fx10", cell(low)),
         Interpolant::Fx10 { low, high: Some(high) } => format!("{} {} fx10", cell(low), cell(high)),
         Interpolant::Depth => "depth".to_string(),

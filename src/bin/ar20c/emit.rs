@@ -15,6 +15,8 @@ pub enum Form {
     C,
     /// One stage, compiled alone, in the vendor compiler's container
     Cgbin,
+    /// One stage, compiled alone, as NVIDIA's driver takes it from glShaderBinary
+    Stream,
     /// A C header with a struct for each uniform block
     Structs,
     /// The IR as text, for modules of any stage
@@ -37,7 +39,7 @@ pub type Parts = Vec<(Option<&'static str>, Vec<u8>)>;
 impl Form {
     /// Whether its stage is compiled as if it had no partner.
     pub fn is_compiled_alone(self) -> bool {
-        matches!(self, Form::Cgbin)
+        matches!(self, Form::Cgbin | Form::Stream)
     }
 
     /// Whether a file of it holds the code of one stage.
@@ -53,6 +55,7 @@ impl Request<'_> {
         options.whole_uniforms |= self.form == Form::Asm || self.form.is_compiled_alone();
         if self.form.is_compiled_alone() {
             options.stage = self.stage;
+            options.fixed_varying = true;
         }
         options
     }
@@ -85,10 +88,11 @@ impl Request<'_> {
             Form::Bin => self.bare_code(program).ok_or_else(|| self.no_such_stage())?,
             Form::C => program.to_c_header(self.symbol)?.into(),
             Form::Structs => ar20c::c_structs([(self.symbol, program)])?.into(),
-            Form::Cgbin => {
-                let cgbin = program.to_cgbin(options)?;
-                warnings.extend(cgbin.warnings);
-                cgbin.output
+            Form::Cgbin | Form::Stream => {
+                let write = if self.form == Form::Cgbin { Program::to_cgbin } else { Program::to_stream };
+                let written = write(program, options)?;
+                warnings.extend(written.warnings);
+                written.output
             }
             Form::Asm => {
                 let texts = program.to_assembly(options)?;

@@ -55,6 +55,14 @@ pub struct CompileOptions {
     #[arg(long)]
     whole_uniforms: bool,
 
+    /// Read a fragment shader's only varying from where libgrate's fixed link programs put it
+    #[arg(long)]
+    fixed_varying: bool,
+
+    /// Link a vertex shader that is given alone with a fragment stage that stores nothing
+    #[arg(long)]
+    depth_only: bool,
+
     /// Promise that an input or uniform suits fx10: -2 to 2, in steps of 1/256
     #[arg(long, value_name = "NAME", value_parser = setting("lowp"))]
     lowp: Vec<Setting>,
@@ -223,6 +231,8 @@ impl CompileOptions {
             (self.no_cross_stage, "cross-stage", "false"),
             (self.no_spill, "spill", "false"),
             (self.whole_uniforms, "whole-uniforms", "true"),
+            (self.fixed_varying, "fixed-varying", "true"),
+            (self.depth_only, "depth-only", "true"),
             (self.verify, "verify", "true"),
             (state.pragmas, "pragmas", "true"),
         ];

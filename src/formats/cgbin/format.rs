@@ -179,6 +179,16 @@ pub struct Symbol {
     pub value: Option<[u32; 4]>,
     pub semantic: String,
     pub is_output: bool,
+    pub flat: bool,
+}
+
+/// In word 10 of a symbol, whose lowest bit says that it is used.
+pub const FLAT: u32 = 2;
+
+/// The name of an array and the index of the element that `name` is, if it is one.
+pub fn split_index(name: &str) -> Option<(&str, u32)> {
+    let (base, index) = name.strip_suffix(']')?.rsplit_once('[')?;
+    Some((base, index.parse::<u16>().ok()?.into()))
 }
 
 #[cfg(test)]

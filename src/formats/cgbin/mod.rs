@@ -1,7 +1,8 @@
-//! The vendor compiler's container, `.cgbin`: one stage, with its interface as named symbols.
+//! The vendor compiler's containers, `.cgbin` and `.stream`: one stage, with its interface as named symbols.
 
 mod format;
 mod read;
+pub(crate) mod stream;
 mod symbols;
 mod write;
 
@@ -9,9 +10,11 @@ use std::collections::BTreeSet;
 
 use crate::isa::to_words;
 use crate::model::compiled::Compiled;
-use crate::model::diagnostic::{self, Code, Diagnostic, Error};
+use crate::model::diagnostic::{self, Code, Diagnostic, Error, Outcome};
+use crate::model::interface::DriverValue;
 use crate::model::options::Options;
-use crate::model::program::{LoadSource, Program};
+use crate::model::program::{FragmentProgram, LoadSource, Program, VertexProgram};
+use crate::model::source::Origin;
 
 impl Program {
     /// Whether `bytes` begin as the vendor's container does.
@@ -39,36 +42,92 @@ impl Program {
     ///
     /// Of `options`, only [`Options::warnings_are_errors`] and [`Options::allowed`] apply.
     pub fn to_cgbin(&self, options: &Options) -> Result<Compiled<Vec<u8>>, Error> {
+        let written = self.one_stage(
+            |vertex| write::vertex(vertex, &self.interfaces),
+            |fragment| write::fragment(fragment, &self.interfaces),
+        );
+        let warnings = self.loader_warnings("libgrate and opentegra do not", |_| false);
+        Ok(Compiled { output: written?, warnings: diagnostic::verdict(warnings, options)? })
+    }
+
+    /// The program as a `.stream`, which NVIDIA's Tegra 2 driver takes from `glShaderBinary`. It must be one stage,
+    /// compiled alone with [`Options::whole_uniforms`].
+    ///
+    /// The stream records the blending and colour masks of `options`, so give those of the compile.
+    pub fn to_stream(&self, options: &Options) -> Result<Compiled<Vec<u8>>, Error> {
+        use DriverValue::*;
+        let written = self.one_stage(
+            |vertex| stream::vertex(self, vertex),
+            |fragment| stream::fragment(self, fragment, options),
+        );
+        let is_supplied =
+            |value| matches!(value, BlendColor(_) | DepthRange(_) | WindowYScale | WindowYOffset);
+        let warnings = self.loader_warnings("NVIDIA's driver does not", is_supplied);
+        Ok(Compiled { output: written?, warnings: diagnostic::verdict(warnings, options)? })
+    }
+
+    /// What one of the two writers makes of the program's only stage.
+    fn one_stage(
+        &self,
+        vertex: impl FnOnce(&VertexProgram) -> Outcome<Vec<u8>>,
+        fragment: impl FnOnce(&FragmentProgram) -> Outcome<Vec<u8>>,
+    ) -> Result<Vec<u8>, Error> {
+        let refuse = |message: &str, help| symbols::inexpressible(message.to_owned(), Origin::NONE, help);
         let written = match (&self.vertex, &self.fragment) {
-            (Some(vertex), None) if !self.detached => write::vertex(vertex, &self.interfaces),
-            (None, Some(fragment)) if !self.detached => write::fragment(fragment, &self.interfaces),
-            _ => {
-                let error = Diagnostic::error(
-                    Code::Inexpressible,
-                    "the vendor's container holds one stage, compiled alone",
-                );
-                Err(Box::new(error.help("compile each module by itself")))
+            _ if self.loaded_values().any(|source| self.interfaces.host_result(source).is_some()) => refuse(
+                "the vendor's containers cannot hold a host program",
+                "compile without `--host-uniforms`",
+            ),
+            (Some(stage), None) if !self.detached => vertex(stage),
+            (None, Some(stage)) if !self.detached => {
+                self.refuse_shared_textures(stage).and_then(|()| fragment(stage))
             }
+            _ => refuse(
+                "the vendor's container holds one stage, compiled alone",
+                "compile each module by itself",
+            ),
         };
-        let output = written.map_err(|error| error.resolve(&self.sources, None))?;
-        Ok(Compiled { output, warnings: diagnostic::verdict(self.driver_value_warnings(), options)? })
+        Ok(written.map_err(|error| error.resolve(&self.sources, None))?)
     }
 
-    /// The header and the code section of a `.stream` for a program of one stage.
-    pub(crate) fn to_stream(&self) -> Vec<u8> {
-        write::stream(self)
+    /// A name stands for one texture unit.
+    fn refuse_shared_textures(&self, fragment: &FragmentProgram) -> Outcome<()> {
+        let entries: BTreeSet<u32> = fragment.samplers.iter().copied().collect();
+        let mut names = BTreeSet::new();
+        let mut samplers =
+            entries.into_iter().map(|entry| &self.interfaces.fragment.samplers[entry as usize]);
+        samplers.find(|it| !it.name.is_empty() && !names.insert(&it.name)).map_or(Ok(()), |twice| {
+            let message = format!(
+                "`{}` takes several texture units, and the vendor's container gives a name one",
+                twice.name
+            );
+            symbols::inexpressible(
+                message,
+                twice.origin,
+                "declare a sampler for each way in which it is read",
+            )
+        })
     }
 
-    fn driver_value_warnings(&self) -> Vec<Diagnostic> {
+    /// What the program needs of its application, since `loaders` will not do it.
+    fn loader_warnings(&self, loaders: &str, is_supplied: impl Fn(DriverValue) -> bool) -> Vec<Diagnostic> {
         let name = |source| match source {
-            LoadSource::Driver(value) => Some(format::driver_symbol(value).0),
+            LoadSource::Driver(value) => (!is_supplied(value)).then(|| format::driver_symbol(value).0),
             _ => self.texture_size_name(source),
         };
         let names: BTreeSet<&str> = self.loaded_values().filter_map(name).collect();
-        let warning = |name| {
+        let values = names.into_iter().map(|name| {
             Diagnostic::warning(Code::DriverValue, format!("the program needs the driver value `{name}`"))
-                .help("libgrate and opentegra do not supply it, so set the uniform of that name yourself")
-        };
-        names.into_iter().map(warning).collect()
+                .help(format!("{loaders} supply it, so set the uniform of that name yourself"))
+        });
+        let units = self.fragment.iter().flat_map(|fragment| &fragment.samplers);
+        let samplers = units.map(|&entry| &self.interfaces.fragment.samplers[entry as usize]);
+        let filters = samplers.filter(|it| it.view.unfiltered || it.view.all_levels).map(|it| {
+            let need =
+                if it.view.unfiltered { "nearest filters" } else { "a filter that reaches every level" };
+            Diagnostic::warning(Code::DriverValue, format!("the program needs {need} on `{}`", it.name))
+                .help("the container cannot say so, so set the texture's filters yourself")
+        });
+        values.chain(filters).collect()
     }
 }

@@ -6,7 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use super::format::{
-    self, HEADER_WORDS, NO_LOCATION, Piece, SYMBOL_WORDS, Symbol, info, key, kind, resource, surface,
+    self, HEADER_WORDS, NO_LOCATION, Piece, SYMBOL_WORDS, Symbol, info, key, kind, resource, split_index,
+    surface,
 };
 use crate::isa::block::Block;
 use crate::isa::to_words;
@@ -48,7 +49,8 @@ impl File<'_> {
         // A sound file spends four bytes on each further location.
         let mut budget = self.0.len() / 4;
         let mut symbol = |record: &[u32]| {
-            let &[kind, resource, _, location, name, value, further, _, direction, ..] = record else {
+            let &[kind, resource, _, location, name, value, further, _, direction, _, flags, ..] = record
+            else {
                 return None;
             };
             let mut locations = Vec::from_iter((location != NO_LOCATION).then_some(location));
@@ -67,6 +69,7 @@ impl File<'_> {
                 value,
                 semantic: String::new(),
                 is_output,
+                flat: flags & format::FLAT != 0,
             })
         };
         to_words(self.bytes(offset, count, 4 * SYMBOL_WORDS)?)?
@@ -102,11 +105,6 @@ struct Grouper {
     matrices: FxHashMap<String, u8>,
     entries: FxHashMap<String, u32>,
     variables: Vec<(String, Shape)>,
-}
-
-fn split_index(name: &str) -> Option<(&str, u32)> {
-    let (base, index) = name.strip_suffix(']')?.rsplit_once('[')?;
-    Some((base, index.parse::<u16>().ok()?.into()))
 }
 
 impl Grouper {
@@ -155,7 +153,18 @@ impl Grouper {
             .collect()
     }
 
-    fn into_uniforms(self) -> Vec<Uniform> {
+    /// The uniforms, with each array as long as its records of unused elements say.
+    fn into_uniforms(mut self, symbols: &[Symbol]) -> Vec<Uniform> {
+        for symbol in symbols.iter().filter(|symbol| symbol.resource == resource::NONE) {
+            let array =
+                split_index(&symbol.name).and_then(|(name, index)| Some((*self.entries.get(name)?, index)));
+            let Some((entry, index)) = array else { continue };
+            self.variables[entry as usize]
+                .1
+                .dimensions
+                .iter_mut()
+                .for_each(|length| *length = (index + 1).max(*length));
+        }
         let uniform = |(name, shape)| Uniform {
             name,
             shape,
@@ -183,7 +192,10 @@ fn varying(symbol: &Symbol) -> Option<Variable> {
     let (scalar, components, columns) = format::type_of(symbol.kind);
     let is_varying = (resource::VARYING..resource::NONE).contains(&symbol.resource) && columns == 1;
     let shape = Shape { scalar, components, columns, dimensions: Default::default() };
-    is_varying.then(|| variable(symbol.name.clone(), shape, Variable::location_for(&symbol.name)))
+    is_varying.then(|| Variable {
+        flat: symbol.flat,
+        ..variable(symbol.name.clone(), shape, Variable::location_for(&symbol.name))
+    })
 }
 
 /// The number of `symbol` within the run of resources from `first`.
@@ -237,7 +249,7 @@ fn vertex(
         next = next.saturating_add(shape.vectors());
         interface.inputs.push(variable(name, shape, location));
     }
-    interface.uniforms = uniforms.into_uniforms();
+    interface.uniforms = uniforms.into_uniforms(symbols);
     Some(program)
 }
 
@@ -275,7 +287,7 @@ fn fragment(
                 .try_for_each(|&word| add_loads(&mut program, &mut uniforms, symbol, Piece::decode(word)))?;
         }
     }
-    interface.uniforms = uniforms.into_uniforms();
+    interface.uniforms = uniforms.into_uniforms(symbols);
     Some(program)
 }
 
@@ -320,7 +332,7 @@ fn cells(symbols: &[Symbol], links: &[u8], interface: &mut Interface) -> Option<
     let mut locations = FxHashMap::default();
     for symbol in symbols {
         if let Some(input) = varying(symbol) {
-            locations.extend(symbol.locations.first().map(|&key| (key, input.location)));
+            locations.extend(symbol.locations.first().map(|&key| (key, (input.location, input.flat))));
             interface.inputs.push(input);
         }
     }
@@ -337,8 +349,8 @@ fn cells(symbols: &[Symbol], links: &[u8], interface: &mut Interface) -> Option<
                 (key::FRAG_COORD, 3) => CellSource::PositionW,
                 (key::POINT_COORD, 0 | 1) => CellSource::PointCoord(component),
                 _ => match locations.get(&key.into()) {
-                    Some(&location) => {
-                        CellSource::Varying { place: VaryingPlace { location, component }, flat: false }
+                    Some(&(location, flat)) => {
+                        CellSource::Varying { place: VaryingPlace { location, component }, flat }
                     }
                     // Past 15 varyings the vendor compiler writes records that name none.
                     None => continue,

@@ -1,13 +1,13 @@
-//! Lays out a `.cgbin`, and the part of a `.stream` that libgrate reads.
+//! Lays out a `.cgbin`.
 
 use super::format::{self, HEADER_WORDS, NO_LOCATION, SYMBOL_WORDS, Symbol, info, resource, surface};
 use super::symbols;
 use crate::isa::block::Block;
-use crate::isa::fragment::{Dw, Pseq};
+use crate::isa::fragment::{Dw, Pseq, Register};
 use crate::isa::to_bytes;
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::interface::{Interfaces, TextureKind};
-use crate::model::program::{FragmentProgram, Program, VertexProgram};
+use crate::model::program::{FragmentProgram, Pass, VertexProgram};
 
 /// The information block and the code start on a multiple of this many bytes.
 const ALIGNMENT: usize = 16;
@@ -64,7 +64,7 @@ impl File {
             self.add_text(&semantic),
             if symbol.is_output { 0x1002 } else { 0x1001 },
             u32::MAX - u32::from(is_made),
-            u32::from(symbol.resource != resource::NONE),
+            u32::from(symbol.resource != resource::NONE) | if symbol.flat { format::FLAT } else { 0 },
             0,
         ]
     }
@@ -92,16 +92,10 @@ pub fn vertex(program: &VertexProgram, interfaces: &Interfaces) -> Outcome<Vec<u
 }
 
 pub fn fragment(program: &FragmentProgram, interfaces: &Interfaces) -> Outcome<Vec<u8>> {
-    let internal = |error: &dyn std::fmt::Display| Box::new(Diagnostic::internal("cgbin", error));
-    let mut traffic = Traffic::default();
-    let mut blocks = Vec::new();
-    for pass in &program.passes {
-        // This container leaves it to the driver to reset the upload counters before each pass.
-        let block =
-            Block { resets_counters: false, ..Block::decode(&pass.code).map_err(|error| internal(&error))? };
-        block.execs.iter().for_each(|exec| traffic.add(exec.pseq, exec.dw));
-        blocks.push(block.encode().map_err(|error| internal(&error))?);
-    }
+    let (traffic, decoded) = Traffic::of(program)?;
+    // This container leaves it to the driver to reset the upload counters before each pass.
+    let encode = |block| Block { resets_counters: false, ..block }.encode().map_err(internal);
+    let blocks: Vec<Vec<u32>> = decoded.into_iter().map(encode).collect::<Outcome<_>>()?;
     let (symbols, links) = symbols::of_fragment(program, interfaces, traffic.targets)?;
     let mut file = File::with_symbols(&symbols);
     let records: Vec<u8> = links
@@ -124,13 +118,38 @@ pub fn fragment(program: &FragmentProgram, interfaces: &Interfaces) -> Outcome<V
 
 /// The surfaces that a program loads and stores, and the colour outputs among the latter.
 #[derive(Default)]
-struct Traffic {
-    loads: u32,
-    stores: u32,
-    targets: u32,
+pub(super) struct Traffic {
+    pub loads: u32,
+    pub stores: u32,
+    pub targets: u32,
+    /// Whether any packet can kill.
+    pub kills: bool,
+}
+
+fn internal(error: impl std::fmt::Display) -> Box<Diagnostic> {
+    Box::new(Diagnostic::internal("cgbin", error))
 }
 
 impl Traffic {
+    /// The traffic of a program, and its passes.
+    pub fn of(program: &FragmentProgram) -> Outcome<(Traffic, Vec<Block>)> {
+        let decode = |pass: &Pass| Block::decode(&pass.code).map_err(internal);
+        let blocks: Vec<Block> = program.passes.iter().map(decode).collect::<Outcome<_>>()?;
+        let mut slots = blocks.iter().flat_map(|block| &block.packets).flat_map(|packet| &packet.slots);
+        let mut traffic =
+            Traffic { kills: slots.any(|slot| slot.dest == Register::KILL), ..Traffic::default() };
+        blocks.iter().flat_map(|block| &block.execs).for_each(|exec| traffic.add(exec.pseq, exec.dw));
+        Ok((traffic, blocks))
+    }
+
+    /// A bit each for depth, stencil and coverage, unless the program `discards` and does not store it.
+    pub fn unmasked(&self, discards: bool) -> u32 {
+        let surfaces = [surface::COVERAGE, surface::STENCIL, surface::DEPTH];
+        surfaces
+            .iter()
+            .fold(0, |bits, surface| bits << 1 | u32::from(!discards || self.stores & surface != 0))
+    }
+
     fn add(&mut self, pseq: Pseq, dw: Dw) {
         self.loads |= match pseq {
             Pseq::Color { target, .. } | Pseq::Raw { target, .. } => 1 << Dw::SURFACES[usize::from(target)],
@@ -159,46 +178,19 @@ fn fragment_info(
 ) -> [u32; info::FRAGMENT_WORDS] {
     let mut words = [0; info::FRAGMENT_WORDS];
     words[info::LOADS] = traffic.loads | if program.discards { info::DISCARDS } else { 0 };
-    for (bit, surface) in (info::FIRST_MASK_BIT..).zip([surface::DEPTH, surface::STENCIL, surface::COVERAGE])
-    {
-        words[info::LOADS] |= u32::from(!program.discards || traffic.stores & surface != 0) << bit;
-    }
+    words[info::LOADS] |= traffic.unmasked(program.discards) << info::FIRST_MASK_BIT;
     words[info::STORES] = traffic.stores;
     words[info::STORES_COLOR] = u32::from(traffic.targets != 0);
     for (unit, &entry) in program.samplers.iter().enumerate() {
-        let is_cube = interfaces.fragment.samplers[entry as usize].kind == TextureKind::Cube;
-        words[info::SAMPLER_KINDS + unit / 4] |= (1 + u32::from(is_cube)) << (8 * (unit % 4));
+        let kind = match interfaces.fragment.samplers[entry as usize].kind {
+            TextureKind::D2 => 1,
+            TextureKind::Cube => 2,
+            TextureKind::Array => 3,
+        };
+        words[info::SAMPLER_KINDS + unit / 4] |= kind << (8 * (unit % 4));
         words[info::SAMPLERS_USED + unit / 4] |= 1 << (8 * (unit % 4));
     }
     words[info::SPILL_LINES] = program.spill_slots.div_ceil(4);
     FRAGMENT_CONSTANTS.iter().for_each(|&(word, value)| words[word] = value);
     words
-}
-
-/// A `.stream` of Tegra 2's version, with the code as its only section.
-pub fn stream(program: &Program) -> Vec<u8> {
-    const VERSION: u32 = 0x1_0008;
-    const TABLE_START: usize = 5;
-    const SECTIONS: usize = 19;
-    const CODE_ENTRY: usize = 13;
-    const CODE_KIND: u32 = 19;
-
-    let (magic, code) = match (&program.vertex, &program.fragment) {
-        (Some(vertex), _) => {
-            // The host1x words that start an upload at instruction 0.
-            let upload = [0x4205_0000, 0x2206_0000 + 4 * vertex.code.len() as u32];
-            (0x2683_6d1f, [&upload, vertex.code.as_flattened()].concat())
-        }
-        (None, fragment) => {
-            let passes = fragment.iter().flat_map(|fragment| &fragment.passes);
-            (0x2683_6d2f, passes.flat_map(|pass| pass.code.iter().copied()).collect())
-        }
-    };
-    let mut words = vec![0, magic, VERSION, TABLE_START as u32, SECTIONS as u32];
-    words.resize(TABLE_START + 4 * SECTIONS, 0);
-    let entry = [CODE_KIND, words.len() as u32, 4 * code.len() as u32, 4 * code.len() as u32];
-    words[TABLE_START + 4 * CODE_ENTRY..][..4].copy_from_slice(&entry);
-    words.extend(code);
-    words[0] = words.iter().fold(0, |sum, &word| sum.wrapping_add(word));
-    to_bytes(&words)
 }

@@ -1,13 +1,12 @@
 //! Code outside our container: bare instructions, and the `.stream` that NVIDIA's driver loads.
 
 use crate::formats::asm::Language;
+use crate::formats::cgbin::stream::{FRAGMENT_MAGIC as FRAGMENT_STREAM, VERTEX_MAGIC as VERTEX_STREAM};
 use crate::isa::block::{Block, MAGIC};
 use crate::isa::to_words;
 use crate::model::diagnostic::{Code, Diagnostic, Error};
 use crate::model::program::{FragmentProgram, Pass, Program, VertexProgram};
 
-const VERTEX_STREAM: u32 = 0x2683_6d1f;
-const FRAGMENT_STREAM: u32 = 0x2683_6d2f;
 /// The kind of a stream's code section.
 const CODE_SECTION: u32 = 19;
 /// The host1x commands before a stream's vertex instructions.

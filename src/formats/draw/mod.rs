@@ -18,6 +18,7 @@ mod file;
 mod inputs;
 mod mesh;
 mod png;
+mod record;
 mod surfaces;
 #[cfg(test)]
 mod tests;

@@ -110,7 +110,8 @@ fn read(root: &Node, defaults: &Options) -> Outcome<Pipeline> {
         }
         specializations(&node.object("pSpecializationInfo")?, stage, &mut options.specializations)?;
     }
-    state::apply(&state, modules.iter().any(|module| module.0 == Stage::Fragment), &mut options)?;
+    options.depth_only = modules.iter().all(|module| module.0 != Stage::Fragment);
+    state::apply(&state, !options.depth_only, &mut options)?;
     Ok(Pipeline { modules, options, warnings: Vec::new() })
 }
 

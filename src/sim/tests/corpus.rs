@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::model::interface::{DriverValue, UniformScalar};
-use crate::model::program::Program;
+use crate::model::program::{LoadSource, Program};
 use crate::sim::{Bindings, Checked, Fault, Filter, Image, Machine, Target, Texture, Wrap};
 
 const SIZE: u32 = 8;
@@ -91,7 +91,13 @@ struct ByName<'a> {
 
 impl Bindings for ByName<'_> {
     fn uniform(&self, scalar: UniformScalar) -> f32 {
-        self.draw.uniforms[&self.program.interfaces.uniform(scalar).name][scalar.index as usize]
+        self.program.interfaces.value(LoadSource::Uniform(scalar), |source| match source {
+            LoadSource::Uniform(it) => {
+                self.draw.uniforms[&self.program.interfaces.uniform(it).name][it.index as usize]
+            }
+            LoadSource::Driver(value) => self.driver(value),
+            LoadSource::Bits(bits) => f32::from_bits(bits),
+        })
     }
 
     fn driver(&self, value: DriverValue) -> f32 {
@@ -110,6 +116,22 @@ impl Bindings for ByName<'_> {
 impl Case {
     pub fn load(folder: &Path) -> Case {
         serde_json::from_slice(&std::fs::read(folder.join("case.json")).unwrap()).unwrap()
+    }
+
+    /// One scalar of a uniform in a draw.
+    pub fn uniform(&self, draw: usize, name: &str, index: u32) -> f32 {
+        self.draws[draw].uniforms[name][index as usize]
+    }
+
+    pub fn blend_color(&self, draw: usize) -> [f32; 4] {
+        self.draws[draw].blend_color.unwrap_or_default()
+    }
+
+    /// The vertices and the pixels that `program` gives in a draw; `None` for a pixel that is undefined.
+    pub fn outcome(&self, draw: usize, program: &Program, flipped: bool) -> (Corners, Vec<Option<[u8; 4]>>) {
+        let (corners, target) =
+            self.draws[draw].render(&Checked::new(program).unwrap(), flipped, false).unwrap();
+        (corners, (0..SIZE * SIZE).map(|index| target.pixel(index % SIZE, index / SIZE).ok()).collect())
     }
 
     /// Whether `program` gives the expected positions, point sizes and pixels, on both kinds of target.
@@ -136,13 +158,16 @@ fn near(actual: &[f32], expected: &[f32]) -> bool {
     actual.iter().zip(expected).all(|(a, b)| (a - b).abs() <= scale * POSITION_TOLERANCE)
 }
 
+/// The position of each vertex, with its point size if the program writes one.
+pub(crate) type Corners = Vec<([f32; 4], Option<f32>)>;
+
 impl Draw {
-    fn difference(
+    fn render(
         &self,
         checked: &Checked,
         flipped: bool,
         exact_texels: bool,
-    ) -> Result<Option<String>, Fault> {
+    ) -> Result<(Corners, Target), Fault> {
         let program = checked.program;
         let mut target = Target::new(SIZE, SIZE, self.clear);
         target.flipped = flipped;
@@ -150,28 +175,41 @@ impl Draw {
         let bindings = ByName { program, draw: self, textures, target: target.clone() };
         let mut machine = Machine::new(checked, &bindings)?;
         machine.exact_texels = exact_texels;
-        let mut vertices = Vec::new();
-        for (corner, expected) in self.position.iter().enumerate() {
+        let (mut corners, mut vertices) = (Vec::new(), Vec::new());
+        for (corner, position) in POSITIONS.into_iter().enumerate() {
             let mut vertex = machine.run_vertex(|variable, index| {
                 match &program.interfaces.vertex.inputs[variable as usize] {
                     input if input.vertex_index => corner as f32,
                     input => self.attributes[&input.name][corner][index as usize],
                 }
             })?;
-            if !near(&vertex.position()?, expected) {
-                return Ok(Some(format!("position {:?}, not {expected:?}", vertex.position()?)));
-            }
-            if let Some(expected) = self.point_size.map(|sizes| sizes[corner]) {
-                let export = program.vertex.as_ref().and_then(|stage| stage.point_size_export);
-                let size = export.map(|export| vertex.export(export, 0)).transpose()?;
-                if !size.is_some_and(|size| near(&[size], &[expected])) {
-                    return Ok(Some(format!("point size {size:?}, not {expected}")));
-                }
-            }
-            vertex.set_position(POSITIONS[corner]);
+            let export =
+                self.point_size.and(program.vertex.as_ref()).and_then(|stage| stage.point_size_export);
+            corners.push((vertex.position()?, export.map(|export| vertex.export(export, 0)).transpose()?));
+            vertex.set_position(position);
             vertices.push(vertex);
         }
         machine.draw([&vertices[0], &vertices[1], &vertices[2]], &mut target)?;
+        Ok((corners, target))
+    }
+
+    fn difference(
+        &self,
+        checked: &Checked,
+        flipped: bool,
+        exact_texels: bool,
+    ) -> Result<Option<String>, Fault> {
+        let (corners, target) = self.render(checked, flipped, exact_texels)?;
+        for (corner, (position, size)) in corners.into_iter().enumerate() {
+            if !near(&position, &self.position[corner]) {
+                return Ok(Some(format!("position {position:?}, not {:?}", self.position[corner])));
+            }
+            if let Some(expected) = self.point_size.map(|sizes| sizes[corner])
+                && !size.is_some_and(|size| near(&[size], &[expected]))
+            {
+                return Ok(Some(format!("point size {size:?}, not {expected}")));
+            }
+        }
         self.pixel_difference(&target)
     }
 

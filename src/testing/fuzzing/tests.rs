@@ -37,7 +37,12 @@ fn seeds(programs: u64) -> Vec<(&'static str, Vec<u8>)> {
             seeds.extend([("container", loose::take_apart(&whole)), ("container", whole)]);
             seeds.extend(program.to_cgbin(&options).map(|cgbin| ("container", cgbin.output)));
             let code = [program.fragment_code(), program.vertex_code(), program.link_code()];
-            seeds.extend(code.into_iter().flatten().chain([program.to_stream()]).map(|it| ("ar20_bin", it)));
+            seeds.extend(
+                code.into_iter()
+                    .flatten()
+                    .chain(program.to_stream(&Default::default()).map(|it| it.output))
+                    .map(|it| ("ar20_bin", it)),
+            );
             let texts = program.to_assembly(&options).into_iter().flat_map(|texts| texts.output);
             seeds.extend(texts.map(|(_, text)| ("assembly", text.into_bytes())));
         }

@@ -137,7 +137,7 @@ impl Evaluator<'_> {
 
 fn varying(interpolant: Interpolant) -> Word {
     match interpolant {
-        Interpolant::Fp20 { source, sat } => Word::fp20(interpolated(source).finished(None, 1.0, sat)),
+        Interpolant::Fp20 { source, sat, .. } => Word::fp20(interpolated(source).finished(None, 1.0, sat)),
         Interpolant::Fx10 { low, high: Some(high) } => Word::dual(interpolated(low), interpolated(high)),
         Interpolant::Fx10 { low, high: None } => Word::rounded(Part::Fx10Low, interpolated(low)),
         Interpolant::Depth => Word::fp20(interpolated(CellSource::Depth)),

@@ -47,8 +47,17 @@ impl Interpolant {
     /// What the cell holds; the clamp is the interpolator's.
     pub fn unclamped(self) -> Interpolant {
         match self {
-            Interpolant::Fp20 { source, .. } => Interpolant::Fp20 { source, sat: false },
+            Interpolant::Fp20 { source, column, .. } => Interpolant::Fp20 { source, sat: false, column },
             other => other,
+        }
+    }
+
+    /// The only column that can hold it, unless any can.
+    pub fn column(self) -> Option<u8> {
+        match self {
+            Interpolant::Fp20 { column, .. } => column,
+            Interpolant::Fx10 { .. } => None,
+            Interpolant::Depth => Some(ROW_REGISTERS as u8 - 1),
         }
     }
 
@@ -123,8 +132,8 @@ impl Tram {
         }
         let shared = linked[0] & linked[1] & !present[0] & !present[1];
         let fresh_links = if exports[0].travels_with(exports[1]) { 1 } else { 2 };
-        let first_column = if content == Interpolant::Depth { ROW_REGISTERS - 1 } else { 0 };
-        for column in first_column..ROW_REGISTERS {
+        let columns = content.column().map_or(0..ROW_REGISTERS, |only| only.into()..usize::from(only) + 1);
+        for column in columns {
             let free = !taken[column];
             let (rows, links) = if free & shared != 0 { (free & shared, 0) } else { (free, fresh_links) };
             let fits =

@@ -109,8 +109,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn saturate(&mut self, form: Form) -> Form {
-        if let Some(Interpolant::Fp20 { source, .. }) = self.as_varying(&form) {
-            let inst = self.push(Kind::Varying(Interpolant::Fp20 { source, sat: true }));
+        if let Some(Interpolant::Fp20 { source, column, .. }) = self.as_varying(&form) {
+            let inst = self.push(Kind::Varying(Interpolant::Fp20 { source, sat: true, column }));
             return Form::Operand(Operand::result(inst, Part::Fp20));
         }
         Form::Expr(Expr { sat: true, ..self.extensible(form, |_| true) })

@@ -47,8 +47,14 @@ impl Selector<'_> {
 
     fn varying(&mut self, source: CellSource, narrow: bool) -> Operand {
         if !narrow {
+            let column = match source {
+                CellSource::Varying { place, .. } => {
+                    self.facts.fixed_columns.map(|all| all[usize::from(place.component)])
+                }
+                _ => None,
+            };
             return Operand::result(
-                self.push(Kind::Varying(Interpolant::Fp20 { source, sat: false })),
+                self.push(Kind::Varying(Interpolant::Fp20 { source, sat: false, column })),
                 Part::Fp20,
             );
         }
@@ -89,7 +95,11 @@ impl Selector<'_> {
             }
             2 => self.depth(),
             _ => {
-                let w = Feed::Varying(Interpolant::Fp20 { source: CellSource::PositionW, sat: false });
+                let w = Feed::Varying(Interpolant::Fp20 {
+                    source: CellSource::PositionW,
+                    sat: false,
+                    column: None,
+                });
                 Form::Fresh(self.push(Kind::Function(Function::Rcp, w)))
             }
         }
@@ -157,7 +167,15 @@ impl Selector<'_> {
         if self.style == Style::Safe {
             forms = forms.map(|form| form.map(|form| Form::Operand(self.operand(form))));
         }
-        let feeds = forms.map(|form| form.map(|form| self.feed(form)));
+        // A varying with a fixed column arrives in no other register, so it may need a move to where the fetch reads.
+        let columns = forms.each_ref().map(|form| self.as_varying(form.as_ref()?)?.column());
+        let is_a_pair = forms[2..].iter().all(Option::is_none) && channels == Channels::Fixed;
+        let in_place = is_a_pair && matches!(columns, [Some(0), Some(1), ..] | [Some(2), Some(3), ..]);
+        let mut needs_move = columns.into_iter().map(|column| column.is_some() && !in_place);
+        let feeds = forms.map(|form| match (form, needs_move.next()) {
+            (Some(form), Some(true)) => Some(Feed::Inst(self.private(form, Part::Fp20))),
+            (form, _) => form.map(|form| self.feed(form)),
+        });
         let unit = self.unit(sampler)?;
         let fetch = Fetch { unit, addressing, feeds, level, channels, dependent: false };
         Ok(Form::Fetch(self.push(Kind::Fetch(fetch))))

@@ -1,5 +1,6 @@
 //! The binder against the simulator, by way of replay; against the C runtime; and against NVIDIA's driver.
 
+mod captures;
 mod replay;
 mod runtime;
 
@@ -128,9 +129,14 @@ fn draw(program: &Program) -> Draw {
         }
     }
     let texels = (0..16u8).map(|texel| [16 * texel, 255 - 9 * texel, 70 * (texel % 4), 255]).collect();
-    let texture = Texture::new(Image::new(4, 4, texels).unwrap(), Filter::Linear, Wrap::Repeat);
-    let names = interfaces.fragment.samplers.iter().map(|sampler| sampler.name.clone());
-    draw.textures = names.map(|name| (name, texture.clone())).collect::<BTreeMap<_, _>>();
+    let image = Image::new(4, 4, texels).unwrap();
+    for sampler in &interfaces.fragment.samplers {
+        let texture = match sampler.kind {
+            interface::TextureKind::Cube => Texture::cube([(); 6].map(|()| image.clone()), Filter::Linear),
+            _ => Texture::new(image.clone(), Filter::Linear, Wrap::Repeat),
+        };
+        draw.textures.insert(sampler.name.clone(), texture);
+    }
     draw
 }
 
@@ -182,6 +188,36 @@ fn discard_clears_the_early_writes_and_keeps_the_drivers_other_bits() {
     assert_eq!(plain.bind(&mut tests_on()).words[..4], [0x1402_0001, 0x68, 0x1403_0001, 0x318]);
     assert_eq!(discards.bind(&mut tests_on()).words[..4], [0x1402_0001, 0x28, 0x1403_0001, 0x218]);
     assert_eq!([plain.merge_register(0x403, 0x318), discards.merge_register(0x403, 0x318)], [0x318, 0x218]);
+}
+
+#[test]
+fn one_varying_lies_where_libgrates_link_programs_put_it() {
+    // A vec4 and a vec2, from the export after the position to row 0.
+    let cases = [
+        ("colour", "skin", 0xfecd, 1),
+        ("textured", "textured", 0xfe, 1),
+        ("colour", "swizzled", 0xfecd, 99),
+    ];
+    for ((vertex, fragment, nibbles, execs), level) in cases.into_iter().flat_map(|it| [(it, "0"), (it, "1")])
+    {
+        let mut options = Options { whole_uniforms: true, fixed_varying: true, ..Options::default() };
+        options.set("opt-level", level).unwrap();
+        let stages = [(vertex, "vert"), (fragment, "frag")].map(|(name, stage)| {
+            let module = std::fs::read(format!("testdata/bind/{name}.{stage}.spv")).unwrap();
+            let program = Compiler::new().compile(&[Input::new(name, &module)], &options).unwrap().output;
+            (name, Program::from_cgbin(&program.to_cgbin(&options).unwrap().output).unwrap())
+        });
+        let mut program = Program::link(stages, &options).unwrap().output;
+        program.link = vec![[1 << 3, nibbles]];
+        let free = compile(&format!("bind/{vertex}"), &format!("bind/{fragment}"));
+        let [fixed, free] = [&program, &free].map(|it| it.draw(&draw(it)).unwrap());
+        let mut channels = fixed.pixels().as_flattened().iter().zip(free.pixels().as_flattened());
+        assert!(
+            channels.all(|(a, b)| a.abs_diff(*b) <= 2) && fixed.pixels()[0] != fixed.pixels()[15],
+            "{fragment}"
+        );
+        assert!(program.fragment.unwrap().passes[0].code[3] <= execs, "{fragment}");
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ use super::*;
 use crate::formats::container::Container;
 use crate::isa::{to_bytes, to_words};
 use crate::model::program::ConstantLoad;
+use crate::sim::tests::corpus::{Case, cases};
 
 // `enum ar20_status`.
 const NOT_A_CONTAINER: u32 = 1;
@@ -18,7 +19,7 @@ const SHORT_BUFFER: u32 = 6;
 
 /// One job of `tests/c/words.c`.
 #[derive(Clone)]
-pub(super) struct Job {
+struct Job {
     pub file: Vec<u8>,
     pub channel: Channel,
     pub state: DrawState,
@@ -26,7 +27,7 @@ pub(super) struct Job {
 }
 
 /// The channel afterwards, the bind and the upload; or a status.
-pub(super) type Answer = Result<(Vec<u32>, Commands, Commands), u32>;
+type Answer = Result<(Vec<u32>, Commands, Commands), u32>;
 
 fn channel_words(it: &Channel) -> Vec<u32> {
     let syncpoint = it.syncpoint.map_or(u32::MAX, u32::from);
@@ -73,7 +74,7 @@ impl Job {
 }
 
 /// What the C runtime makes of each job.
-pub(super) fn run(jobs: &[Job]) -> Vec<Answer> {
+fn run(jobs: &[Job]) -> Vec<Answer> {
     let folder = tempfile::tempdir().unwrap();
     let [program, input] = ["words", "jobs"].map(|name| folder.path().join(name));
     let flags = "-std=c99 -O1 -Wall -Wextra -pedantic -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
@@ -218,4 +219,42 @@ fn each_file_that_cannot_be_bound_has_its_status() {
     cases.extend((table + 8..table + size).step_by(13).map(|at| (Err(DAMAGED), changed(at, 1 << (at % 8)))));
     let (expected, jobs): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
     assert_eq!(run(&jobs), expected);
+}
+
+#[test]
+#[ignore = "needs gcc and ../shared"]
+fn every_corpus_program_draws_the_same_from_the_c_runtimes_words() {
+    let (mut jobs, mut draws) = (Vec::new(), Vec::new());
+    for (number, folder) in cases().into_iter().enumerate() {
+        let case = Case::load(&folder);
+        let modules = ["vert.spv", "frag.spv"].map(|name| fs::read(folder.join(name)).unwrap());
+        let blend = case.blend.as_ref().map(|names| names.join(",").parse().unwrap());
+        let options = Options { blend, verify: false, ..Options::default() };
+        let Ok(compiled) =
+            Compiler::new().compile(&modules.each_ref().map(|it| Input::new("test", it)), &options)
+        else {
+            continue;
+        };
+        // Each case takes one of its three draws, on one of the two kinds of target.
+        let (file, draw, flipped) = (compiled.output.to_container(), number % 3, number % 2 == 0);
+        let program = Program::from_container(&file).unwrap();
+        let buffers = buffers(&Binder::new(&program).unwrap(), |it| case.uniform(draw, &it.name, it.index));
+        let flipped_height = flipped.then_some(8);
+        let state = DrawState { blend_color: case.blend_color(draw), flipped_height, ..DrawState::default() };
+        jobs.push(Job { file, channel: channel(), state, buffers });
+        draws.push((folder, case, program, draw, flipped));
+    }
+    for ((job, answer), (folder, case, program, draw, flipped)) in jobs.iter().zip(run(&jobs)).zip(draws) {
+        assert!(answer == job.expected(), "{}", folder.display());
+        let (_, bind, upload) = answer.unwrap();
+        let replayed = program.replayed(&recording(&bind, &upload)).unwrap();
+        assert_eq!(
+            case.outcome(draw, &replayed, flipped),
+            case.outcome(draw, &program, flipped),
+            "{}",
+            folder.display()
+        );
+    }
+    println!("{} programs", jobs.len());
+    assert!(jobs.len() > 900, "{}", jobs.len());
 }

@@ -1,8 +1,8 @@
 //! The symbols and link records of a fragment stage: varyings, uniforms, samplers and outputs.
 
-use super::{Placed, add_literal, built_in, inexpressible, named, owned, variable_at, varying};
+use super::{Placed, add_literal, built_in, named, owned, variable_at, varying};
 use crate::formats::cgbin::format::{Piece, Symbol, key, kind, resource};
-use crate::model::diagnostic::{Code, Diagnostic, Outcome};
+use crate::model::diagnostic::Outcome;
 use crate::model::interface::{Interfaces, TextureKind, Variable};
 use crate::model::program::{CellSource, FragmentProgram, LoadSource, Part, UniformLoad};
 
@@ -32,11 +32,7 @@ pub fn of_fragment(
             kind: match sampler.kind {
                 TextureKind::D2 => kind::SAMPLER_2D,
                 TextureKind::Cube => kind::SAMPLER_CUBE,
-                TextureKind::Array => {
-                    let message = "how the vendor's container describes an array texture is not known";
-                    let error = Diagnostic::error(Code::Inexpressible, message).at(sampler.origin);
-                    return Err(error.help("use the default container, or `--emit c`").into());
-                }
+                TextureKind::Array => kind::SAMPLER_ARRAY,
             },
             resource: resource::SAMPLER + unit,
             ..Symbol::default()
@@ -46,7 +42,8 @@ pub fn of_fragment(
     Ok((symbols, links))
 }
 
-fn fragment_inputs(
+/// Adds the symbols of the varyings and built-ins that are read, and returns their link records.
+pub fn fragment_inputs(
     program: &FragmentProgram,
     inputs: &[Variable],
     symbols: &mut Vec<Symbol>,
@@ -58,17 +55,8 @@ fn fragment_inputs(
             CellSource::Depth => (key::FRAG_COORD, 2),
             CellSource::PositionW => (key::FRAG_COORD, 3),
             CellSource::PointCoord(axis) => (key::POINT_COORD, axis),
-            CellSource::Varying { place, flat } => {
+            CellSource::Varying { place, .. } => {
                 let entry = variable_at(inputs, place)?;
-                if flat {
-                    let message =
-                        format!("`{}` is flat, which the vendor's container cannot say", inputs[entry].name);
-                    return inexpressible(
-                        message,
-                        inputs[entry].origin,
-                        "interpolate it, or use another output format",
-                    );
-                }
                 let number = vectors
                     .iter()
                     .position(|&known| known == (entry, place.location))
@@ -82,10 +70,12 @@ fn fragment_inputs(
             }
         };
         let nibble = u16::from(cell.part.halves() << 2 | cell.column) << (4 * component);
-        match links
-            .iter_mut()
-            .find(|link| (link.0, link.1) == (key, cell.row) && link.2 >> (4 * component) & 15 == 0)
-        {
+        // The driver turns a record of the depth into an instruction of another form, so that holds nothing else.
+        match links.iter_mut().find(|link| {
+            key != key::FRAG_COORD
+                && (link.0, link.1) == (key, cell.row)
+                && link.2 >> (4 * component) & 15 == 0
+        }) {
             Some(link) => link.2 |= nibble,
             None => links.push((key, cell.row, nibble)),
         }

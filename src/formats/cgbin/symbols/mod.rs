@@ -5,8 +5,8 @@ mod vertex;
 
 use std::collections::BTreeMap;
 
-pub use fragment::of_fragment;
-pub use vertex::of_vertex;
+pub use fragment::{LinkRecord, fragment_inputs, of_fragment};
+pub use vertex::{of_vertex, of_vertex_interface};
 
 use super::format::{Piece, Symbol, driver_symbol, resource, type_code};
 use crate::isa::number::{from_fp20, from_fx10, to_fp20};
@@ -16,9 +16,9 @@ use crate::model::program::LoadSource;
 use crate::model::source::Origin;
 
 /// The most elements of one array that get a record. Those before the last one in use need one too.
-const MAX_ELEMENTS: u32 = 1 << 16;
+pub const MAX_ELEMENTS: u32 = 1 << 16;
 
-fn inexpressible<T>(message: String, origin: Origin, help: &str) -> Outcome<T> {
+pub fn inexpressible<T>(message: String, origin: Origin, help: &str) -> Outcome<T> {
     Err(Box::new(Diagnostic::error(Code::Inexpressible, message).at(origin).help(help)))
 }
 
@@ -28,7 +28,7 @@ fn not_whole<T>(name: &str, origin: Origin) -> Outcome<T> {
     inexpressible(message, origin, "compile the stage alone, with `Options::whole_uniforms`")
 }
 
-fn named(name: &str, origin: Origin) -> Outcome<&str> {
+pub fn named(name: &str, origin: Origin) -> Outcome<&str> {
     if name.is_empty() {
         let message = "the vendor's container binds by name, and this module has no names".into();
         return inexpressible(message, origin, "compile a module that has not been stripped");
@@ -85,7 +85,15 @@ fn add_variable(
 fn built_in(name: &str, semantic: &str, kind: u32, resource: u32, location: Option<u32>) -> Symbol {
     let is_output = !matches!(resource, resource::FRAG_COORD | resource::POINT_COORD);
     let locations = location.into_iter().collect();
-    Symbol { name: name.into(), kind, resource, locations, value: None, semantic: semantic.into(), is_output }
+    Symbol {
+        name: name.into(),
+        kind,
+        resource,
+        locations,
+        semantic: semantic.into(),
+        is_output,
+        ..Symbol::default()
+    }
 }
 
 /// The record of one vector of a varying. It includes the components before its first, so that both stages agree.
@@ -98,12 +106,16 @@ fn varying(variable: &Variable, location: u32, number: usize, place: u32, floats
         let message = format!("`{name}` is one varying more than the vendor's container can number");
         return inexpressible(message, variable.origin, "pack small varyings into vectors");
     }
-    Ok(Symbol { name, kind, resource, locations: vec![place], ..Symbol::default() })
+    let flat = variable.flat || variable.shape.scalar != Scalar::F32;
+    Ok(Symbol { name, kind, resource, locations: vec![place], flat, ..Symbol::default() })
 }
 
 fn variable_at(variables: &[Variable], place: VaryingPlace) -> Outcome<usize> {
     let found =
         variables.iter().position(|variable| variable.index_at(place.location, place.component).is_some());
+    // The vendor compiler fills both halves of a cell from a lone fx10, and so names a component past its end.
+    let found = found
+        .or_else(|| variables.iter().position(|variable| variable.index_at(place.location, 0).is_some()));
     let message = || format!("the varying at location {} belongs to no variable", place.location);
     found
         .map_or_else(|| inexpressible(message(), Origin::NONE, "compile the stage alone from its module"), Ok)

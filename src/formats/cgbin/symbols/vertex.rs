@@ -12,6 +12,13 @@ use crate::model::program::{LoadSource, VertexProgram};
 
 /// The symbols of a vertex stage.
 pub fn of_vertex(program: &VertexProgram, interfaces: &Interfaces) -> Outcome<Vec<Symbol>> {
+    let mut symbols = of_vertex_interface(program, interfaces)?;
+    vertex_constants(program, interfaces, &mut symbols)?;
+    Ok(symbols)
+}
+
+/// Those of its attributes and outputs.
+pub fn of_vertex_interface(program: &VertexProgram, interfaces: &Interfaces) -> Outcome<Vec<Symbol>> {
     let mut symbols = vec![built_in("gl_Position", "POSITION", kind::HIGHP + 3, resource::POSITION, Some(0))];
     symbols.extend(program.point_size_export.map(|export| {
         built_in("gl_PointSize", "PSIZE", kind::HIGHP, resource::POINT_SIZE, Some(export.into()))
@@ -28,7 +35,6 @@ pub fn of_vertex(program: &VertexProgram, interfaces: &Interfaces) -> Outcome<Ve
         }
     }
     vertex_outputs(program, &interfaces.vertex.outputs, &mut symbols)?;
-    vertex_constants(program, interfaces, &mut symbols)?;
     Ok(symbols)
 }
 
