@@ -44,6 +44,7 @@ impl Memory {
             (Kind::Core(Op::LogicalOr) | Kind::Glsl(Glsl::SMax), &[a, b]) => a.max(b),
             (Kind::Glsl(Glsl::SClamp | Glsl::FClamp), &[a, low, high]) => a.clamp(low, high),
             (Kind::Glsl(Glsl::FMix), &[a, b, t]) => a * (1.0 - t) + b * t,
+            (Kind::Glsl(Glsl::Sin), &[a]) => a.sin(),
             (kind, _) => unreachable!("a plain program has no {kind:?}"),
         }
     }

@@ -1,9 +1,9 @@
 //! Makes the branches, loops and calls of a random program.
 
-use spirv::Op;
+use spirv::{GlslStd450Op as Glsl, Op};
 
 use super::generate::Generator;
-use super::tree::{BOOL, Kind, Node, Type};
+use super::tree::{BOOL, FLOAT, Kind, Node, Type};
 
 impl Generator {
     fn block(&mut self, least: u32) -> Node {
@@ -28,6 +28,7 @@ impl Generator {
 
     pub fn control_flow(&mut self) -> Node {
         match self.dice.below(8) {
+            0 if self.nesting == 1 && self.dice.one_in(3) => self.exits(),
             0 => Node::statement(Kind::Call, [self.block_with(&[Kind::Return])]),
             1 => {
                 let mut children = vec![self.whole(Type::Int)];
@@ -47,24 +48,74 @@ impl Generator {
         }
     }
 
+    /// A run of exits, each of which builds on the work before it.
+    fn exits(&mut self) -> Node {
+        let outer = std::mem::replace(&mut self.nesting, u32::MAX);
+        let steps = (0..self.dice.between(3, 8)).flat_map(|_| [self.statement(), self.leave_if(Kind::Return)]);
+        let body = Node::statement(Kind::Block, steps.collect::<Vec<_>>());
+        self.nesting = outer;
+        Node::statement(Kind::Call, [body])
+    }
+
+    /// A loop in one of the shapes whose count a compiler can bound, or in a vertex shader any.
     fn counted_loop(&mut self) -> Node {
-        let most = self.dice.between(1, 4) as f32;
-        let bound = match self.dice.below(8) {
-            // Too long to unroll.
-            0 if !self.is_fragment && self.nesting == 1 => Node::constant(Type::Int, 70.0),
-            // Not known to end early, so it stays a loop.
-            1 | 2 if !self.is_fragment => self.whole(Type::Int),
-            0..4 => self.whole(Type::Int).clamped(0.0, most),
-            _ => Node::constant(Type::Int, most),
+        let (most, n) = (self.dice.between(1, 4) as f32, self.whole(Type::Int));
+        let x = if self.is_plain { Node::core(Op::ConvertSToF, [n.clone()]).typed(FLOAT) } else { self.whole(FLOAT) };
+        let shape = self.dice.below(18);
+        let ty = if shape < 4 { FLOAT } else { Type::Int };
+        let [counter, limit] = [(); 2].map(|()| self.local(ty, None));
+        let (count, end, number) = (Node::load(counter, ty), Node::load(limit, ty), |it| Node::constant(ty, it));
+        let is_few = end.clone().with(Op::SLessThan, most).typed(BOOL);
+        let nothing = || Node::statement(Kind::Block, []);
+        let (mut start, mut step, mut test) = (number(0.0), 1.0, if shape < 4 { Op::FOrdLessThan } else { Op::SLessThan });
+        let (mut cap, mut first) = (nothing(), nothing());
+        let bound = match shape {
+            0 => Node::glsl(Glsl::FMix, [number(1.0), number(most), x.clamped(0.0, 1.0)]),
+            1 => Node::glsl(Glsl::Sin, [x]).with(Op::FAdd, 1.5),
+            2 if !self.is_plain => {
+                let fractions = Node::glsl(Glsl::Fract, [self.whole(Type::Float(2))]);
+                Node::core(Op::Dot, [fractions, Node::constant(Type::Float(2), 1.5)]).typed(FLOAT)
+            }
+            2 | 3 => {
+                (start, step) = (end.clone().with(Op::FMul, -1.0), 0.5);
+                x.clamped(0.0, 1.0)
+            }
+            4 => {
+                cap = Node::statement(Kind::If, [is_few.clone(), nothing(), number(most).stored_in(limit)]);
+                n
+            }
+            5 => {
+                cap = Node::new(Kind::Core(Op::Select), ty, [is_few.clone(), end.clone(), number(most)]).stored_in(limit);
+                n
+            }
+            6 => {
+                test = Op::INotEqual;
+                n.clamped(0.0, most)
+            }
+            7 => {
+                start = end.clone().with(Op::ISub, most);
+                n
+            }
+            8 => n,
+            9 if self.nesting == 1 => {
+                let is_done = Node::core(Op::IEqual, [count.clone(), n]).typed(BOOL);
+                first = Node::statement(Kind::If, [is_done, Node::statement(Kind::Break, []), nothing()]);
+                number(if self.is_fragment { 12.0 } else { 300.0 })
+            }
+            // Too long to unroll, and not known to end early.
+            10 if !self.is_fragment && self.nesting == 1 => number(70.0),
+            11 | 12 if !self.is_fragment => n,
+            11..14 => n.clamped(0.0, most),
+            _ => number(most),
         };
-        let [counter, limit] = [(); 2].map(|()| self.local(Type::Int, None));
-        let count = Node::load(counter, Type::Int);
-        let test = Node::core(Op::SLessThan, [count.clone(), Node::load(limit, Type::Int)]).typed(BOOL);
         self.readable.push(counter);
         let body = self.block_with(&[Kind::Break, Kind::Break, Kind::Continue, Kind::Return]);
-        let kind = Kind::Loop { tests_last: self.dice.one_in(4) };
-        let repeat = Node::statement(kind, [test, body, count.with(Op::IAdd, 1.0).stored_in(counter)]);
-        let start = Node::constant(Type::Int, 0.0).stored_in(counter);
-        Node::statement(Kind::Block, [bound.stored_in(limit), start, repeat])
+        let next = count.clone().with(if ty == FLOAT { Op::FAdd } else { Op::IAdd }, step).stored_in(counter);
+        let parts = [Node::core(test, [count, end]).typed(BOOL), Node::statement(Kind::Block, [first, body]), next];
+        let mut repeat = Node::statement(Kind::Loop { tests_last: shape != 6 && self.dice.one_in(4) }, parts);
+        if shape == 8 {
+            repeat = Node::statement(Kind::If, [is_few, repeat, nothing()]);
+        }
+        Node::statement(Kind::Block, [bound.stored_in(limit), cap, start.stored_in(counter), repeat])
     }
 }
