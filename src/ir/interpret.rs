@@ -21,14 +21,19 @@ pub(crate) trait Arithmetic {
     /// `value`, which is `op` on `args`: a leaf, or an operation that depends on nothing but its operands.
     fn operation(&self, value: Value, op: Op, args: &[Self::Number], lane: usize) -> Self::Number;
 
-    /// The `channel` of the `fetch` whose operands are `args`.
-    fn texel(&self, fetch: Op, args: &[Self::Number], channel: Op) -> Self::Number;
+    /// The `channel` of a `fetch` in one `lane`, given its operands in all `lanes`.
+    fn texel(&self, fetch: Op, lanes: &[&[Self::Number]], lane: usize, channel: Op) -> Self::Number;
 
     /// The change across a quad, given the start and the end of its two rows or columns.
     fn derivative(&self, lines: [[Self::Number; 2]; 2]) -> Self::Number;
 
     /// The value of a boolean, if it is certain.
     fn truth(number: Self::Number) -> Option<bool>;
+
+    /// What the users of `value` get, once it has been computed as `number`.
+    fn settled(&self, _value: Value, _lane: usize, number: Self::Number) -> Self::Number {
+        number
+    }
 }
 
 /// A loop repeats too often, or it is in doubt whether it ends.
@@ -54,7 +59,7 @@ pub(crate) fn run<A: Arithmetic, const LANES: usize>(
             args.iter().map(|&arg| values[arg][lane]).collect()
         };
         match op {
-            _ if !wanted[value] => {}
+            _ if !wanted[value] => continue,
             Op::Loop => repeating[value] = false,
             Op::Carried if repeating[args[0]] => {}
             Op::Carried | Op::After => values[value] = values[args[1]],
@@ -80,7 +85,9 @@ pub(crate) fn run<A: Arithmetic, const LANES: usize>(
             Op::Sample { .. } => {}
             Op::Texel(_) | Op::FloatTexel(_) => {
                 let (fetch, operands) = (graph[args[0]].op, graph.args(args[0]));
-                values[value] = from_fn(|lane| arithmetic.texel(fetch, &read(operands, lane), op));
+                let operands: [_; LANES] = from_fn(|lane| read(operands, lane));
+                let operands = operands.each_ref().map(|lane| &lane[..]);
+                values[value] = from_fn(|lane| arithmetic.texel(fetch, &operands, lane, op));
             }
             Op::Ddx | Op::Ddy => {
                 let lines = if op == Op::Ddx { [[0, 1], [2, 3]] } else { [[0, 2], [1, 3]] };
@@ -89,6 +96,7 @@ pub(crate) fn run<A: Arithmetic, const LANES: usize>(
             }
             _ => values[value] = from_fn(|i| arithmetic.operation(value, op, &read(args, i), lanes[i])),
         }
+        values[value] = from_fn(|i| arithmetic.settled(value, lanes[i], values[value][i]));
     }
     Ok(values)
 }
@@ -112,13 +120,13 @@ impl<E: Environment> Arithmetic for E {
         op.evaluate(args).unwrap_or_else(|| self.leaf(op, lane))
     }
 
-    fn texel(&self, fetch: Op, args: &[f32], channel: Op) -> f32 {
+    fn texel(&self, fetch: Op, lanes: &[&[f32]], lane: usize, channel: Op) -> f32 {
         let (Op::Sample { sampler, kind, .. }, Op::Texel(channel) | Op::FloatTexel(channel)) =
             (fetch, channel)
         else {
             return 0.0;
         };
-        self.sample(sampler, kind, &args[..kind.coordinates()])[usize::from(channel)]
+        self.sample(sampler, kind, &lanes[lane][..kind.coordinates()])[usize::from(channel)]
     }
 
     fn derivative(&self, [[a, b], [c, d]]: [[f32; 2]; 2]) -> f32 {

@@ -51,7 +51,8 @@ impl Generator {
     /// A run of exits, each of which builds on the work before it.
     fn exits(&mut self) -> Node {
         let outer = std::mem::replace(&mut self.nesting, u32::MAX);
-        let steps = (0..self.dice.between(3, 8)).flat_map(|_| [self.statement(), self.leave_if(Kind::Return)]);
+        let steps =
+            (0..self.dice.between(3, 8)).flat_map(|_| [self.statement(), self.leave_if(Kind::Return)]);
         let body = Node::statement(Kind::Block, steps.collect::<Vec<_>>());
         self.nesting = outer;
         Node::statement(Kind::Call, [body])
@@ -60,14 +61,20 @@ impl Generator {
     /// A loop in one of the shapes whose count a compiler can bound, or in a vertex shader any.
     fn counted_loop(&mut self) -> Node {
         let (most, n) = (self.dice.between(1, 4) as f32, self.whole(Type::Int));
-        let x = if self.is_plain { Node::core(Op::ConvertSToF, [n.clone()]).typed(FLOAT) } else { self.whole(FLOAT) };
+        let x = if self.is_plain {
+            Node::core(Op::ConvertSToF, [n.clone()]).typed(FLOAT)
+        } else {
+            self.whole(FLOAT)
+        };
         let shape = self.dice.below(18);
         let ty = if shape < 4 { FLOAT } else { Type::Int };
         let [counter, limit] = [(); 2].map(|()| self.local(ty, None));
-        let (count, end, number) = (Node::load(counter, ty), Node::load(limit, ty), |it| Node::constant(ty, it));
+        let (count, end, number) =
+            (Node::load(counter, ty), Node::load(limit, ty), |it| Node::constant(ty, it));
         let is_few = end.clone().with(Op::SLessThan, most).typed(BOOL);
         let nothing = || Node::statement(Kind::Block, []);
-        let (mut start, mut step, mut test) = (number(0.0), 1.0, if shape < 4 { Op::FOrdLessThan } else { Op::SLessThan });
+        let (mut start, mut step, mut test) =
+            (number(0.0), 1.0, if shape < 4 { Op::FOrdLessThan } else { Op::SLessThan });
         let (mut cap, mut first) = (nothing(), nothing());
         let bound = match shape {
             0 => Node::glsl(Glsl::FMix, [number(1.0), number(most), x.clamped(0.0, 1.0)]),
@@ -85,7 +92,8 @@ impl Generator {
                 n
             }
             5 => {
-                cap = Node::new(Kind::Core(Op::Select), ty, [is_few.clone(), end.clone(), number(most)]).stored_in(limit);
+                cap = Node::new(Kind::Core(Op::Select), ty, [is_few.clone(), end.clone(), number(most)])
+                    .stored_in(limit);
                 n
             }
             6 => {
@@ -111,7 +119,8 @@ impl Generator {
         self.readable.push(counter);
         let body = self.block_with(&[Kind::Break, Kind::Break, Kind::Continue, Kind::Return]);
         let next = count.clone().with(if ty == FLOAT { Op::FAdd } else { Op::IAdd }, step).stored_in(counter);
-        let parts = [Node::core(test, [count, end]).typed(BOOL), Node::statement(Kind::Block, [first, body]), next];
+        let parts =
+            [Node::core(test, [count, end]).typed(BOOL), Node::statement(Kind::Block, [first, body]), next];
         let mut repeat = Node::statement(Kind::Loop { tests_last: shape != 6 && self.dice.one_in(4) }, parts);
         if shape == 8 {
             repeat = Node::statement(Kind::If, [is_few, repeat, nothing()]);

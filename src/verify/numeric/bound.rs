@@ -202,6 +202,15 @@ impl Format {
         self.rounded(bound, bound.size)
     }
 
+    /// A number that has been rounded, so that no shader can count on its last bit unless it is 0 or 1 in size.
+    pub fn blurred(self, bound: Bound) -> Bound {
+        if matches!(bound.value().map(f64::abs), Some(0.0 | 1.0)) {
+            bound
+        } else {
+            bound.widened(bound.size * self.step)
+        }
+    }
+
     /// A sum that may be taken in any order.
     pub fn add(self, a: Bound, b: Bound) -> Bound {
         let size = a.size + b.size;
@@ -223,7 +232,7 @@ impl Format {
         self.hold(Bound::between(a.low + b.low, a.high + b.high)).sealed()
     }
 
-    /// `a + b`, where the source subtracts one of them.
+    /// `a + b`, where the source subtracts one of them, or adds two numbers that it is given.
     pub fn difference(self, a: Bound, b: Bound) -> Bound {
         let (alone, as_sum) = (self.add_alone(a, b), self.add(a, b));
         if a.sealed().size + b.sealed().size <= MILD_CANCELLATION * alone.size {

@@ -64,46 +64,45 @@ impl Arithmetic for Run<'_> {
             (Op::Add, [a, b]) => format.add_alone(a.written, b.written),
             _ => format.evaluate(op, &each(|arg| arg.written)).sealed(),
         };
-        let written = if super::IS_STRICT || args.is_empty() {
-            written
-        } else {
-            loosely(format, op, &each(|arg| arg.free))
-        };
-        if !super::IS_STRICT {
-            return Bounds { free: written, written };
-        }
         let is_step = matches!(op, Op::Floor | Op::Fract | Op::Lt | Op::Le | Op::Eq | Op::Ne);
         if is_step || args.is_empty() || graph[value].precise {
             return written.into();
         }
+        let (operands, mut free) = (graph.args(value), each(|arg| arg.free));
+        // A weight that was computed or interpolated counts as rounded, though these inputs may leave it exact.
+        let weight = if op == Op::Mix { Some(operands[2]) } else { graph.subtracted_from_one(value) };
+        if weight.is_some_and(|weight| !matches!(graph[weight].op, Op::Const(_) | Op::Uniform(_))) {
+            let index = if op == Op::Mix { 2 } else { usize::from(graph.as_const(operands[0]).is_some()) };
+            free[index] = format.blurred(free[index]);
+        }
         let is_subtracted =
             |arg: Value| graph[arg].op == Op::Neg || graph.as_const(arg).is_some_and(|number| number < 0.0);
-        let free = match (op, graph.args(value)) {
-            (Op::Add, &[a, b]) if is_subtracted(a) != is_subtracted(b) => {
-                format.difference(args[0].free, args[1].free)
+        let is_given = |arg: Value| graph.args(arg).is_empty();
+        let free = match (op, operands) {
+            (Op::Add, &[a, b]) if is_subtracted(a) != is_subtracted(b) || is_given(a) && is_given(b) => {
+                format.difference(free[0], free[1])
             }
-            _ => {
-                let mut operands = each(|arg| arg.free);
-                if op == Op::Pick {
-                    operands[0] = args[0].written;
-                }
-                format.evaluate(op, &operands)
+            (Op::Pick, _) => {
+                free[0] = args[0].written;
+                format.evaluate(op, &free)
             }
+            _ => format.evaluate(op, &free),
         };
         if self.source.position[value] { free.into() } else { Bounds { free, written } }
     }
 
-    fn texel(&self, fetch: Op, args: &[Bounds], channel: Op) -> Bounds {
+    fn texel(&self, fetch: Op, lanes: &[&[Bounds]], lane: usize, channel: Op) -> Bounds {
         let (Op::Sample { sampler, level, .. }, Op::Texel(channel) | Op::FloatTexel(channel)) =
             (fetch, channel)
         else {
             return Bound::UNKNOWN.into();
         };
-        let args: SmallVec<[Bound; 4]> = args.iter().map(|arg| arg.free).collect();
-        match args.iter().all(|arg| arg.is_known()) {
-            true => self.trial.texel(sampler, channel, &args, level).into(),
-            false => Bound::UNKNOWN.into(),
+        let args: SmallVec<[Bound; 4]> = lanes[lane].iter().map(|arg| arg.free).collect();
+        if !args.iter().all(|arg| arg.is_known()) {
+            return Bound::UNKNOWN.into();
         }
+        let texel = self.trial.texel(sampler, channel, &args, level);
+        Bounds { free: self.format.blurred(texel), written: texel }
     }
 
     /// It may be that of either row or column, or their mean, which is a sum of four.
@@ -114,20 +113,6 @@ impl Arithmetic for Run<'_> {
 
     fn truth(number: Bounds) -> Option<bool> {
         number.written.truth()
-    }
-}
-
-fn loosely(format: Format, op: Op, args: &[Bound]) -> Bound {
-    match (op, args) {
-        (Op::Mix, &[a, b, t]) => {
-            format.evaluate(op, args).or(format.add(a, format.mul(format.add(b, a.negated()), t)))
-        }
-        (Op::Lt | Op::Le | Op::Eq | Op::Ne, &[a, b]) => {
-            format.evaluate(op, &[format.add(a, b.negated()), Bound::exact(0.0)])
-        }
-        (Op::Rcp | Op::Rsq | Op::Log2, &[a]) if a.admits(0.0) => Bound::UNKNOWN,
-        (Op::And | Op::Or, &[a, b]) if !a.or(b).is_known() => Bound::UNKNOWN,
-        _ => format.evaluate(op, args),
     }
 }
 

@@ -22,11 +22,8 @@ use crate::model::options::Options;
 use crate::model::program::VertexProgram;
 use crate::sim::{self, Checked, Fault, Vertex};
 
-/// Whether the optimizer keeps the rule for arithmetic yet. Until then it is granted every order of operations.
-const IS_STRICT: bool = false;
-
 /// The seeds of the inputs that `--verify` makes up: each spread twice.
-pub(crate) const TRIALS: Range<u64> = 0..16;
+pub(crate) const TRIALS: Range<u64> = 0..2 * spread::Spread::KINDS;
 
 /// How many pixels were drawn, and how many of those had to be nearly one certain colour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

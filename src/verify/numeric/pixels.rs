@@ -91,12 +91,7 @@ impl Draw<'_> {
                             ));
                         }
                     }
-                    Err(fault)
-                        if (super::IS_STRICT
-                            || !fault.message.contains("negative")
-                                && !fault.message.contains("not a number"))
-                            && allowed.iter().all(Option::is_some) =>
-                    {
+                    Err(fault) if allowed.iter().all(Option::is_some) => {
                         return Err(fault.to_string());
                     }
                     _ => {}

@@ -11,7 +11,7 @@ pub(super) enum Spread {
     Signed,
     /// Many are far outside the range of fx10.
     Wide,
-    /// Most lie within a few steps of fp20 from this number, so that their differences cancel.
+    /// Most lie within a few steps of fp20 from this number or its negative, so that their differences cancel.
     Close(f32),
     /// Large ones beside fractions, with many that are 0 or 1, as the weights of a `mix` are at its ends.
     FarApart,
@@ -36,7 +36,7 @@ pub(super) fn literals(graphs: &[&Graph]) -> Vec<f32> {
 
 impl Spread {
     /// How many seeds in a row have all the spreads.
-    pub const KINDS: u64 = if super::IS_STRICT { 8 } else { 3 };
+    pub const KINDS: u64 = 8;
 
     /// The spread of a seed, and the width of its target, whose last two columns are drawn.
     pub fn of(seed: u64, literals: &[f32]) -> (Spread, u32) {
@@ -68,7 +68,7 @@ impl Spread {
             (Scalar::F32, Spread::Wide) => (2.0 * x - 1.0) * dice.pick(&[1.0, 4.0, 8.0, 30.0, 500.0]),
             (Scalar::F32, Spread::Close(centre)) => {
                 let close = centre * (1.0 + dice.below(3) as f32 / 8192.0);
-                round_fp20(dice.pick(&[close, close, close, 4.0 * x]))
+                round_fp20(dice.pick(&[close, close, close, close, close, -close, 4.0 * x, x]))
             }
             (Scalar::F32, Spread::FarApart) => {
                 round_fp20(dice.pick(&[0.0, 1.0, 1.0, x, x, 1e3 * x, 3e4 * x]))
