@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 
 use super::passes::runs;
 use super::session::live_refusals;
+use super::untested;
 use crate::backend::fragment::{self, Compiled, Offer};
 use crate::backend::vertex;
 use crate::ir::crossing::{self, Crossing, Placed};
@@ -14,7 +15,7 @@ use crate::link::{join, place};
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 use crate::model::interface::{Interfaces, Stage};
 use crate::model::options::Options;
-use crate::model::program::{CellSource, FragmentProgram, Program, VertexProgram};
+use crate::model::program::{FragmentProgram, Program, VertexProgram};
 use crate::model::source::SourceMap;
 use crate::opt::motion::Motion;
 use crate::opt::outputs;
@@ -23,9 +24,6 @@ use crate::opt::running::run_results;
 use crate::opt::shorten::shorten;
 use crate::opt::simplify::simplify;
 use crate::verify;
-
-/// The most passes that an open driver has run.
-const TESTED_PASSES: usize = 7;
 
 /// Compiles one stage alone, or two together. The program's interfaces and sources are left to the caller.
 pub(crate) fn generate(
@@ -37,6 +35,11 @@ pub(crate) fn generate(
     trace: &mut Trace,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Program, Vec<Diagnostic>> {
+    // The stores that a discard needs take the place of the early writes, which these tests keep.
+    let without_stores =
+        || Options { depth_mask: false, stencil_mask: false, coverage_mask: false, ..options.clone() };
+    let early = interfaces.fragment.early_tests.then(without_stores);
+    let (options, lifted) = (early.as_ref().unwrap_or(options), fragment.map(|shader| &shader.graph));
     let mut job = Job { context: Context { interfaces, sources, options }, trace };
     let vertex =
         vertex.map(|shader| (shader, job.trace.time("optimize", || outputs::vertex(shader, options))));
@@ -75,7 +78,9 @@ pub(crate) fn generate(
         }
         (None, None) => {}
     }
-    warnings.extend(program.fragment.iter().flat_map(untested));
+    warnings.extend(
+        program.fragment.iter().zip(lifted).flat_map(|(stage, graph)| untested::warnings(stage, graph)),
+    );
     Ok(program)
 }
 
@@ -87,34 +92,6 @@ fn alone(diagnostic: Box<Diagnostic>) -> Vec<Diagnostic> {
 fn refuse_opaque(stages: &[(&Shader, &Graph)]) -> Result<(), Vec<Diagnostic>> {
     let refusals: Vec<_> = stages.iter().flat_map(|(shader, graph)| live_refusals(shader, graph)).collect();
     if refusals.is_empty() { Ok(()) } else { Err(refusals) }
-}
-
-/// Warnings for what rests on the vendor compiler's output alone.
-fn untested(program: &FragmentProgram) -> impl Iterator<Item = Diagnostic> {
-    let warning = |message: String, help| {
-        Diagnostic::warning(Code::Untested, message).help(help).in_stage(Stage::Fragment)
-    };
-    let spills = (program.spill_slots > 0).then(|| {
-        let message = format!(
-            "the program spills to {} slots in memory, which no open driver has run",
-            program.spill_slots
-        );
-        warning(message, "keep fewer values alive at once: there are 16 registers")
-    });
-    let passes = (program.passes.len() > TESTED_PASSES).then(|| {
-        let message = format!(
-            "the program has {} passes, and no open driver has run more than {TESTED_PASSES}",
-            program.passes.len()
-        );
-        warning(message, "shorten the shader, or read fewer uniforms")
-    });
-    let sprites =
-        program.cells.iter().any(|cell| matches!(cell.source, CellSource::PointCoord(_))).then(|| {
-            let message =
-                "the link codes for gl_PointCoord are unknown, so the program uses a guess".to_string();
-            warning(message, "check it on a device, or draw quads with texture coordinates instead of points")
-        });
-    [spills, passes, sprites].into_iter().flatten()
 }
 
 struct Job<'a> {

@@ -5,6 +5,7 @@ pub(crate) mod glsl;
 mod ir_text;
 mod passes;
 mod session;
+mod untested;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;

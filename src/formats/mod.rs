@@ -13,3 +13,4 @@ pub mod reflect;
 pub(crate) mod state;
 pub mod stats;
 mod table;
+mod unsupplied;

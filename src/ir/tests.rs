@@ -148,6 +148,8 @@ pub(crate) fn shader(stage: Stage, graph: Graph) -> Shader {
     });
     let (kind, image) = (TextureKind::D2, Descriptor::default());
     let interface = Interface {
+        early_tests: false,
+        initial_values: Default::default(),
         constants: Vec::new(),
         inputs: variables.to_vec(),
         outputs: variables[..if stage == Stage::Vertex { 2 } else { 1 }].to_vec(),

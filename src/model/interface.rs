@@ -4,6 +4,8 @@
 //! more dimensions of scalars, vectors or matrices. Its scalars are counted flat: matrices by column, the last
 //! array index fastest, no padding.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -284,6 +286,10 @@ pub(crate) struct Interface {
     pub uniforms: Vec<Uniform>,
     pub samplers: Vec<Sampler>,
     pub constants: Vec<SpecConstant>,
+    /// Whether depth and stencil are written before the shader runs, even if it then discards.
+    pub early_tests: bool,
+    /// The f32 bits that initializers give to the scalars that are read, by uniform and flat index.
+    pub initial_values: BTreeMap<(u32, u32), u32>,
 }
 
 /// The interfaces of a program's two stages. An absent stage has an empty one.
@@ -294,6 +300,12 @@ pub(crate) struct Interfaces {
 }
 
 impl Interfaces {
+    /// What a scalar holds until the application sets its uniform, if that has an initializer.
+    pub fn initial_value(&self, scalar: UniformScalar) -> Option<f32> {
+        let owner = if scalar.stage == Stage::Fragment { &self.fragment } else { &self.vertex };
+        owner.initial_values.get(&(scalar.uniform, scalar.index)).copied().map(f32::from_bits)
+    }
+
     /// The uniform that a scalar belongs to.
     pub fn uniform(&self, scalar: UniformScalar) -> &Uniform {
         let owner = if scalar.stage == Stage::Fragment { &self.fragment } else { &self.vertex };

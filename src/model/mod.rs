@@ -1,5 +1,6 @@
 //! What every layer speaks of: programs, interfaces, source places, diagnostics and options.
 
+mod code_places;
 pub(crate) mod compiled;
 pub(crate) mod diagnostic;
 pub(crate) mod dice;

@@ -5,7 +5,7 @@
 use crate::isa::fragment::Dw;
 pub(crate) use crate::isa::number::Part;
 use crate::model::format::Surface;
-use crate::model::interface::{Binding, DriverValue, Interfaces, UniformScalar, VaryingPlace};
+use crate::model::interface::{Binding, DriverValue, Interfaces, UniformScalar, Variable, VaryingPlace};
 use crate::model::resource::Resource;
 use crate::model::source::{Origin, SourceMap};
 
@@ -108,6 +108,8 @@ pub(crate) struct VertexProgram {
     /// Four words an instruction, most significant first.
     pub code: Vec<[u32; 4]>,
     pub attributes: Vec<Attribute>,
+    /// Whether an input with a `component` is read from that component of its slot on, and not from x.
+    pub keeps_components: bool,
     pub constants: Vec<ConstantLoad>,
     pub exports: Vec<Export>,
     /// One bit for each enabled export; export 0, the position, is always enabled.
@@ -122,6 +124,13 @@ impl VertexProgram {
     /// The position of an export among the enabled ones.
     pub fn export_rank(&self, export: u8) -> u32 {
         ((u32::from(self.export_mask) | 1) & ((1 << (export % 16)) - 1)).count_ones()
+    }
+}
+
+impl VertexProgram {
+    /// The component of its slot at which each vector of an input starts.
+    pub(crate) fn first_component(&self, input: &Variable) -> u8 {
+        if self.keeps_components { input.component } else { 0 }
     }
 }
 
@@ -195,7 +204,10 @@ pub(crate) struct FragmentProgram {
     /// What the link program must deliver.
     pub cells: Vec<Cell>,
     pub spill_slots: u32,
+    /// Whether it stores depth and stencil itself, for the fragments that it does not discard.
     pub discards: bool,
+    /// Whether depth and stencil are written before it runs even if it discards, which leaves `discards` false.
+    pub early_tests: bool,
     pub reads_destination: bool,
     /// For each colour output. One that the code neither loads nor stores has the default.
     pub surfaces: [Surface; Dw::TARGETS],

@@ -66,11 +66,14 @@ impl Machine<'_> {
         let mut processor = Processor::new(&self.constants);
         for fed in &self.vertex.attributes {
             let input = &self.code.program.interfaces.vertex.inputs[fed.variable as usize];
-            let size = u32::from(input.shape.components);
+            let (first, size) =
+                (u32::from(self.vertex.first_component(input)), u32::from(input.shape.components));
             processor.attributes[usize::from(fed.slot)] = [0, 1, 2, 3].map(|lane| {
                 let default = f32::from(lane == 3);
-                Some(Ok(if lane < size {
-                    attribute(fed.variable, fed.column * size + lane)
+                // What lies before the input belongs to another.
+                let index = u32::checked_sub(lane, first)?;
+                Some(Ok(if index < size {
+                    attribute(fed.variable, fed.column * size + index)
                 } else {
                     default
                 }))

@@ -47,6 +47,8 @@ pub(super) struct Scalars {
     pub addresses: Vec<Operand>,
     pub columns: Columns,
     pub attributes: Vec<Attribute>,
+    /// Whether any of their inputs has a `component`.
+    pub keeps_components: bool,
     /// The node that writes each output, in the order of the sinks.
     pub outputs: Vec<(Sink, Id)>,
 }

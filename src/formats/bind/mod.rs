@@ -290,7 +290,7 @@ impl Binder {
         let mut bytes = Vec::with_capacity(4 * self.values.len());
         for value in &self.values {
             let value = match value {
-                Ok(scalar) => uniform(scalar).ok_or_else(|| missing(scalar))?,
+                Ok(scalar) => uniform(scalar).or(scalar.initial).ok_or_else(|| missing(scalar))?,
                 Err(slot) => state.values()[*slot],
             };
             bytes.extend(value.to_le_bytes());

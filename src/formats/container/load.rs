@@ -4,8 +4,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::stored::{Stored, unseal};
 use super::{
-    BIND, CONSTANTS, Container, DEBUG, FORMATS, FRAGMENT, LINK, REFLECT, VERTEX, damaged, debug, elf, v1,
-    validate, views,
+    BIND, CONSTANTS, Container, DEBUG, DECLARED, FORMATS, FRAGMENT, LINK, REFLECT, VERTEX, damaged, debug,
+    declared, elf, v1, validate, views,
 };
 use crate::formats::bind::table;
 use crate::model::diagnostic::Outcome;
@@ -38,6 +38,9 @@ pub(super) fn program(container: &Container) -> Outcome<Program> {
         stored.fragment.load().zip(words(container, FRAGMENT, fragment_checksum)?)
     {
         program.fragment = Some(with_code(fragment, &stored.pass_words, &words)?);
+    }
+    if let Some(section) = container.section(DECLARED) {
+        declared::load(unseal(DECLARED, section.data())?, &mut program);
     }
     if let Some(section) = container.section(FORMATS) {
         views::load(unseal(FORMATS, section.data())?, &mut program)?;

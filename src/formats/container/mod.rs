@@ -5,6 +5,7 @@
 //! returns is in range.
 
 mod debug;
+mod declared;
 mod dwarf;
 mod elf;
 mod load;
@@ -33,6 +34,7 @@ const FRAGMENT: &str = ".ar20.fragment";
 const LINK: &str = ".ar20.link";
 const REFLECT: &str = ".ar20.reflect";
 const CONSTANTS: &str = ".ar20.constants";
+const DECLARED: &str = ".ar20.declared";
 const FORMATS: &str = ".ar20.formats";
 /// What the C runtime reads. It follows from the other sections.
 const BIND: &str = ".ar20.bind";
@@ -113,7 +115,8 @@ impl<'a> Container<'a> {
     pub fn extract(&self, name: &str) -> Option<Self> {
         self.section(name)?;
         let mut part = self.clone();
-        part.sections.retain(|section| [name, REFLECT, FORMATS, BUILD_ID].contains(&section.name()));
+        part.sections
+            .retain(|section| [name, REFLECT, DECLARED, FORMATS, BUILD_ID].contains(&section.name()));
         Some(part)
     }
 
@@ -143,8 +146,13 @@ impl Program {
             resources: Stored::store(&self.resources),
         });
         let formats = views::store(self).map(|formats| stored::seal(&formats));
+        let declared = declared::store(self).map(|declared| stored::seal(&declared));
         // The reflection holds the code's checksums, so its hash covers both.
-        let build_id = (xxh3_128(&reflection) ^ formats.as_deref().map_or(0, xxh3_128)).to_be_bytes();
+        let build_id = [&formats, &declared]
+            .into_iter()
+            .flatten()
+            .fold(xxh3_128(&reflection), |id, part| id ^ xxh3_128(part))
+            .to_be_bytes();
 
         let [vertex, fragment, link] = code;
         let mut sections = Vec::with_capacity(12);
@@ -157,6 +165,7 @@ impl Program {
             let stored: v1::Constants = constants.map(Stored::store);
             sections.push(Section::words(CONSTANTS, stored::seal(&stored)));
         }
+        sections.extend(declared.map(|declared| Section::words(DECLARED, declared)));
         sections.extend(formats.map(|formats| Section::words(FORMATS, formats)));
         sections.extend(self.is_linked().then(|| Section::words(BIND, table::section(self))));
         sections.push(Section::build_id(BUILD_ID, &build_id));

@@ -35,6 +35,15 @@ pub(super) struct Formats {
     pub surfaces: Vec<(Surface, u32)>,
 }
 
+/// The payload of `.ar20.declared`.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Declared {
+    pub early_tests: bool,
+    pub keeps_components: bool,
+    /// For the vertex and the fragment stage: a uniform and a flat index, with the bits of an f32.
+    pub initial_values: [Vec<((u32, u32), u32)>; 2],
+}
+
 /// The payload of `.debug_ar20`. An origin is a position in `sites` counted from 1, or 0 for none.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Debug {
@@ -72,7 +81,7 @@ stored_structs! {
         exports: Vec<Export>,
         export_mask: u16,
         point_size_export: Option<u8>,
-    } without [code, lines];
+    } without [code, keeps_components, lines];
     program::Attribute { variable: u32, column: u32, slot: u8 };
     program::ConstantLoad { slot: u8, component: u8, source: LoadSource };
     program::Export { varying: VaryingPlace, export: u8, lane: u8 };
@@ -86,7 +95,7 @@ stored_structs! {
         discards: bool,
         reads_destination: bool,
         lower_bound: LowerBound,
-    } without [surfaces, lines];
+    } without [early_tests, surfaces, lines];
     program::Pass { reloads: Vec<UniformLoad> } without [code];
     program::UniformLoad { register: u8, part: Part, source: LoadSource };
     program::Cell { source: CellSource, row: u8, column: u8, part: Part };
@@ -98,7 +107,7 @@ stored_structs! {
         outputs: Vec<Variable>,
         uniforms: Vec<Uniform>,
         samplers: Vec<Sampler>,
-    } without [constants];
+    } without [early_tests, initial_values, constants];
     interface::SpecConstant { name: String, id: u32, scalar: Scalar, default: u32, value: u32 };
     host::HostProgram { steps: Vec<HostStep>, results: Vec<u16> };
     interface::Variable {

@@ -107,6 +107,9 @@ fn uniform(draw: &Draw, scalar: &reflect::UniformScalar, size: u32) -> Outcome<f
         let value = values.get(scalar.index as usize).filter(|_| values.len() == size as usize);
         return Ok(*value.ok_or_else(wrong_size)?);
     }
+    if let Some(initial) = scalar.initial {
+        return Ok(initial);
+    }
     let subject =
         if name.is_empty() { "a uniform with no name".to_owned() } else { format!("uniform `{name}`") };
     let missing = invalid(format!("the draw has no value for {subject}"));

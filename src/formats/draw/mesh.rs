@@ -196,6 +196,16 @@ fn values<'a>(
     let size = input.shape.elements().saturating_mul(input.shape.element_size()) as usize;
     let sizes = if is_vector { 1..=4 } else { size..=size };
     match values.iter().find(|scalars| !sizes.contains(&scalars.len())) {
+        // A location's values start at x, and the input at its component.
+        None if is_vector && input.component != 0 && !draw.attributes.contains_key(&input.name) => {
+            let filled =
+                |scalars: &[f32], lane: usize| scalars.get(lane).copied().unwrap_or(f32::from(lane == 3));
+            let lanes = usize::from(input.component)..4;
+            Ok(values
+                .iter()
+                .map(|scalars| lanes.clone().map(|lane| filled(scalars, lane)).collect())
+                .collect())
+        }
         None => Ok(Cow::Borrowed(values)),
         Some(scalars) => Err(invalid(format!(
             "attribute `{name}` has {size} number(s), and a vertex gives {}",

@@ -203,3 +203,47 @@ fn a_draw_that_does_not_fit_the_program_names_what_is_wrong() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+/// `testdata/declared`, which has attributes that share a location, initializers and early tests.
+fn declaring() -> Program {
+    let modules = ["vert", "frag"]
+        .map(|stage| crate::testing::testdata::files(&format!("declared/all.{stage}.spv")).remove(0).1);
+    let inputs = modules.each_ref().map(|module| Input::new("all", module));
+    Compiler::new().compile(&inputs, &Options::default()).unwrap().output
+}
+
+fn assert_draws(program: &Program, json: &str, expected: [u8; 4]) {
+    let draw = Draw::from_json("d.json", json, |_| unreachable!("the draw names no file")).unwrap();
+    let pixel = program.draw(&draw).unwrap().pixels()[0];
+    assert!(
+        pixel.iter().zip(expected).all(|(&got, wanted)| got.abs_diff(wanted) <= 1),
+        "{pixel:?} for {json}"
+    );
+}
+
+#[test]
+fn components_initializers_and_early_tests_are_honoured() {
+    let stored = crate::testing::testdata::files("containers/v1-declared.ar20").remove(0).1;
+    for bytes in [declaring().to_container(), stored] {
+        let program = Program::from_container(&bytes).unwrap();
+        let draws = |rest: &str, expected| {
+            assert_draws(&program, &format!(r#"{{"size": [2, 2], {rest}}}"#), expected)
+        };
+        draws(r#""attributes": {"@1": [[0.2, 0.4, 0.6]]}"#, [51, 102, 153, 128]);
+        draws(
+            r#""attributes": {"low": [[0.2]], "high": [[0.4, 0.6]]}, "uniforms": {"gain.steps": [4]}"#,
+            [51, 102, 153, 255],
+        );
+        // The nearer triangle is discarded, and still hides the other.
+        let triangles = r#""depth_test": true, "clear": [0, 0, 1, 1], "attributes": {
+            "position": [[-1, -1, 0], [3, -1, 0], [-1, 3, 0], [-1, -1, 0.5], [3, -1, 0.5], [-1, 3, 0.5]],
+            "low": [[0], [0], [0], [1], [1], [1]], "high": [[0, 0]]}"#;
+        draws(triangles, [0, 0, 255, 255]);
+
+        let reflection = program.reflect();
+        let attributes = &reflection.vertex.unwrap().attributes;
+        let high = attributes.iter().find(|attribute| attribute.name == "high").unwrap();
+        assert_eq!((high.location, high.component, high.components), (Some(1), 1, 3));
+        assert!(!reflection.fragment.unwrap().discards);
+    }
+}

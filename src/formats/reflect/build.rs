@@ -92,7 +92,8 @@ impl<'a> Resolver<'a> {
             Attribute {
                 name: input.name.clone(),
                 column: attribute.column,
-                components: input.shape.components,
+                components: vertex.first_component(input) + input.shape.components,
+                component: vertex.first_component(input),
                 slot: attribute.slot,
                 location: (!input.vertex_index).then(|| input.location.saturating_add(attribute.column)),
                 builtin: input.vertex_index.then_some("VertexIndex"),
@@ -214,6 +215,7 @@ impl<'a> Resolver<'a> {
             stage: scalar.stage,
             scalar: scalar_name(uniform.shape.scalar),
             storage,
+            initial: self.program.interfaces.initial_value(scalar),
         }
     }
 }

@@ -152,8 +152,11 @@ pub struct Attribute {
     pub name: String,
     /// Counts the vectors of a matrix or array.
     pub column: u32,
-    /// The declared size of the vector.
+    /// How many components of the location the slot takes: the declared size of the vector, plus `component`.
     pub components: u8,
+    /// The component of the location, and of the slot, at which the vector starts.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub component: u8,
     /// The attribute slot, 0 to 15.
     pub slot: u8,
     /// The location of this vector, unless it is a built-in.
@@ -318,6 +321,13 @@ pub struct UniformScalar {
     /// Where the application keeps it.
     #[serde(flatten)]
     pub storage: Storage,
+    /// Its value until the application sets the uniform, if that has an initializer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub initial: Option<f32>,
+}
+
+fn is_zero(number: &u8) -> bool {
+    *number == 0
 }
 
 impl UniformScalar {

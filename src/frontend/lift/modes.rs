@@ -42,6 +42,8 @@ impl Lifter<'_> {
                 self.refuse_effect(self.math.refusal(refusal), &[]);
             }
         }
+        // An empty sample mask comes before the tests.
+        self.interface.early_tests = self.modes.early_tests && !self.fixed.covers_nothing;
         module
             .functions
             .iter()

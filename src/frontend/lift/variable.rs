@@ -67,6 +67,11 @@ impl Lifter<'_> {
             | StorageClass::PushConstant
                 if is_readable =>
             {
+                // A load cannot stop halfway to evaluate the initializer.
+                instruction
+                    .words_from(4)
+                    .take(1)
+                    .try_for_each(|initializer| self.data(initializer).map(drop))?;
                 Pointer::new(Root::External(self.variables.externals.len() as u32), ty, 0)
             }
             _ => Pointer::new(Root::Refused(id), ty, 0),
@@ -180,6 +185,28 @@ impl Lifter<'_> {
         *origin = origin.or(at);
     }
 
+    /// Records what the initializer of a uniform, if it has one, gives the scalar at `offset`.
+    fn note_initial_value(
+        &mut self,
+        external: usize,
+        offset: u32,
+        key: (u32, u32),
+        scalar: Scalar,
+    ) -> Outcome<()> {
+        let declaration = self.module.definition(self.variables.externals[external].id);
+        let Some(declaration) = declaration.filter(|it| it.len() > 4) else { return Ok(()) };
+        let initial = self.data(declaration.word(4))?;
+        let number = self.scalars[initial.range()].get(offset as usize).and_then(|&value| match scalar {
+            Scalar::F32 | Scalar::Bool => self.math.as_const(value),
+            Scalar::I32 => self.math.as_integer(value).map(|it| it as f32),
+            Scalar::U32 => self.math.as_integer(value).map(|it| it.cast_unsigned() as f32),
+        });
+        // JSON has no infinity, and neither has fragment code.
+        let number = number.filter(|it| !it.is_nan()).map(|it| it.clamp(f32::MIN, f32::MAX));
+        self.interface.initial_values.extend(number.map(|number| (key, number.to_bits())));
+        Ok(())
+    }
+
     /// The scalar at `offset` of an input, uniform or sampler variable.
     pub(super) fn read_external(&mut self, external: usize, offset: u32) -> Outcome<Value> {
         let (math, here) = (self.math, self.math.origin.get());
@@ -210,6 +237,9 @@ impl Lifter<'_> {
             Role::DepthRange(index) => (math.leaf(Op::Driver(DriverValue::DepthRange(index))), Scalar::F32),
             Role::Output(_) | Role::Unusable => (self.undefined(), Scalar::F32),
         };
+        if let Role::Uniform(uniform) = leaf.role {
+            self.note_initial_value(external, offset, (uniform, index), scalar)?;
+        }
         match scalar {
             Scalar::F32 => {}
             Scalar::I32 => math.assume(value, Bounds { whole: true, ..Bounds::ANY }),

@@ -293,3 +293,10 @@ fn an_immutable_sampler_gives_its_comparison() {
     let [(descriptor, comparison)] = whole(state).unwrap().options.fixed.comparisons[..] else { panic!() };
     assert_eq!((descriptor.binding, Ok(comparison)), (3, "greater,linear".parse()));
 }
+
+#[test]
+fn the_sample_file_is_read_without_a_warning() {
+    let text = String::from_utf8(files("foliage.pipeline.json").remove(0).1).unwrap();
+    let pipeline = Pipeline::from_json("p.json", &text, &Options::default()).unwrap();
+    assert_eq!((pipeline.warnings.len(), pipeline.options.fixed.samplers.len()), (0, 1));
+}

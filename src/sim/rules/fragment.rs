@@ -171,7 +171,10 @@ impl Stores {
                 if std::mem::replace(&mut self.has_color, true) {
                     return Ok(());
                 }
-                rule(self.kills == 0 || stage.discards, "the program does not declare that it discards")?;
+                rule(
+                    self.kills == 0 || stage.discards || stage.early_tests,
+                    "the program does not declare that it discards",
+                )?;
                 None
             }
             Dw::Depth => Some(0),

@@ -16,7 +16,7 @@ use crate::isa::to_words;
 use crate::model::interface::{DriverValue, TextureKind, UniformScalar};
 use crate::model::source::SourceMap;
 use crate::sim::{Bindings, Checked, Machine, Target};
-use crate::{Compiler, Container, Error, Input, OptLevel, Options, Program, disassemble};
+use crate::{Compiler, Container, Error, Input, OptLevel, Options, Pipeline, Program, Stage, disassemble};
 
 const LANGUAGES: [Language; 3] = [Language::Vertex, Language::Fragment, Language::Link];
 
@@ -101,6 +101,23 @@ pub fn assembly(bytes: &[u8]) {
     for language in LANGUAGES {
         let code = unless_refused(assemble(language, "a.asm", &String::from_utf8_lossy(bytes)));
         code.map(|code| unless_refused(disassemble(&code, Some(language))));
+    }
+}
+
+/// A pipeline file, whose state is then compiled into a pair that discards and samples a texture.
+pub fn pipeline(bytes: &[u8]) {
+    const VERTEX: &[u8] = include_bytes!("../../../testdata/shaders/foliage.vert.spv");
+    const FRAGMENT: &[u8] = include_bytes!("../../../testdata/shaders/foliage.frag.spv");
+    let defaults = Options { level: OptLevel::O0, verify: true, ..Options::default() };
+    let text = String::from_utf8_lossy(bytes);
+    let Some(pipeline) = unless_refused(Pipeline::from_json("p.json", &text, &defaults)) else { return };
+    pipeline.warnings.iter().for_each(|warning| drop(warning.to_string()));
+    let input = |&(stage, _): &(Stage, String)| {
+        Input::new("a.spv", if stage == Stage::Vertex { VERTEX } else { FRAGMENT }).for_stage(stage)
+    };
+    let inputs: Vec<Input> = pipeline.modules.iter().map(input).collect();
+    if let Some(compiled) = unless_refused(Compiler::new().compile(&inputs, &pipeline.options)) {
+        Program::from_container(&compiled.output.to_container()).expect("its container loads");
     }
 }
 

@@ -73,10 +73,12 @@ pub(super) fn encode(problem: &Problem, schedule: &Schedule, context: &Context) 
         block: Block::default(),
         sites: Vec::with_capacity(machine.insts.len() + 8),
     };
+    let early_tests = context.interfaces.fragment.early_tests;
     let mut program = FragmentProgram {
         samplers: machine.samplers.clone(),
         spill_slots: line_count * ROW_REGISTERS as u32,
-        discards: machine.writes(Target::Kill),
+        discards: machine.writes(Target::Kill) && !early_tests,
+        early_tests,
         ..FragmentProgram::default()
     };
     for inst in &machine.insts {

@@ -56,6 +56,7 @@ pub(super) fn encode(
         Constants::new(&scalars.columns, layout, needs.iter().map(|need| (need.0.terms(), need.1)))?;
     let mut program = VertexProgram {
         attributes: scalars.attributes.clone(),
+        keeps_components: scalars.keeps_components,
         constants: constants.loads(),
         ..VertexProgram::default()
     };

@@ -47,12 +47,13 @@ impl Lowering<'_, '_> {
     }
 
     fn attribute(&self, variable: u32, index: u32) -> Operand {
-        let size = self.facts.interfaces.vertex.inputs[variable as usize].shape.components;
-        let (column, component) = (index / u32::from(size), (index % u32::from(size)) as u8);
+        let input = &self.facts.interfaces.vertex.inputs[variable as usize];
+        let (first, size) = (input.component, input.shape.components);
+        let (column, component) = (index / u32::from(size), first + (index % u32::from(size)) as u8);
         let is_it = |attribute: &&Attribute| (attribute.variable, attribute.column) == (variable, column);
         let slot = self.out.attributes.iter().find(is_it).map_or(0, |attribute| attribute.slot);
         // Loaders that bind by name feed an attribute as many components as the application's array has.
-        let size = if self.for_assembler { LANES as u8 } else { size };
+        let size = if self.for_assembler { LANES as u8 } else { first + size };
         Operand::plain(Term::Attribute { slot, component, size })
     }
 

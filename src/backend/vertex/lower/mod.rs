@@ -41,11 +41,15 @@ struct Lowering<'a, 'b> {
 /// The scalar operations of the graph that `facts` describes.
 pub(super) fn lower<'a>(facts: &'a Analysis<'a>, sums: &mut Sums<'a>) -> Result<Scalars, Excess> {
     let size = facts.graph.len();
+    let attributes = leaves::attributes(facts)?;
     let out = Scalars {
         nodes: Vec::with_capacity(size + 16),
         operands: Vec::with_capacity(3 * size),
         columns: Columns::with_capacity(size / 2),
-        attributes: leaves::attributes(facts)?,
+        keeps_components: attributes
+            .iter()
+            .any(|it| facts.interfaces.vertex.inputs[it.variable as usize].component != 0),
+        attributes,
         ..Scalars::default()
     };
     let mut lowering = Lowering {

@@ -12,10 +12,11 @@ use std::collections::BTreeSet;
 use super::Language;
 use super::parse::MAX_NAME_BYTES;
 use crate::formats::disasm::{names, origins};
+use crate::formats::unsupplied;
 use crate::model::compiled::Compiled;
 use crate::model::diagnostic::{self, Code, Diagnostic, Error, Outcome};
 use crate::model::options::Options;
-use crate::model::program::{CodeLine, LoadSource, Program};
+use crate::model::program::{CodeLine, Program};
 use crate::model::source::SourceMap;
 
 impl Program {
@@ -24,6 +25,7 @@ impl Program {
     ///
     /// Of `options`, only [`Options::warnings_are_errors`] and [`Options::allowed`] apply.
     pub fn to_assembly(&self, options: &Options) -> Result<Compiled<Vec<(Language, String)>>, Error> {
+        unsupplied::check_attributes(self)?;
         let vertex = self.vertex.as_ref().map(|stage| (Language::Vertex, vertex::print(self, stage)));
         let fragment = self.fragment.as_ref().map(|stage| (Language::Fragment, fragment::print(self, stage)));
         let link = self.is_linked().then(|| (Language::Link, link::print(&self.link)));
@@ -35,10 +37,6 @@ impl Program {
 }
 
 fn driver_values(program: &Program) -> Vec<Diagnostic> {
-    let values = program.loaded_values().filter_map(|source| match source {
-        LoadSource::Driver(value) => Some(names::driver_vector(value).0),
-        _ => program.texture_size_name(source),
-    });
     let warning = |name: &str| {
         let usual = match name {
             "window_y_scale" => ": 1, or -1 if the target's top row is first in memory",
@@ -50,7 +48,7 @@ fn driver_values(program: &Program) -> Vec<Diagnostic> {
         Diagnostic::warning(Code::DriverValue, format!("libgrate and opentegra do not supply `{name}`"))
             .help(format!("it is declared as a uniform of that name, which your program must set{usual}"))
     };
-    BTreeSet::from_iter(values).into_iter().map(warning).collect()
+    unsupplied::warnings(program, |value| names::driver_vector(value).0, warning)
 }
 
 fn inexpressible(cause: impl std::fmt::Display) -> Diagnostic {
