@@ -8,6 +8,7 @@ use super::session::live_refusals;
 use super::untested;
 use crate::backend::fragment::{self, Compiled, Offer};
 use crate::backend::vertex;
+use crate::frontend::lift::never_set;
 use crate::ir::crossing::{self, Crossing, Placed};
 use crate::ir::trace::Trace;
 use crate::ir::{Context, Graph, Leaves, Shader};
@@ -18,7 +19,7 @@ use crate::model::options::Options;
 use crate::model::program::{FragmentProgram, Program, VertexProgram};
 use crate::model::source::SourceMap;
 use crate::opt::motion::Motion;
-use crate::opt::outputs;
+use crate::opt::{magnitudes, outputs};
 use crate::opt::regroup::regroup;
 use crate::opt::running::run_results;
 use crate::opt::shorten::shorten;
@@ -48,6 +49,7 @@ pub(crate) fn generate(
     let fragment = fragment.transpose().map_err(alone)?;
     for (shader, graph) in vertex.iter().chain(&fragment) {
         job.trace.graph("optimize", shader.stage, graph, sources);
+        warnings.extend(never_set(graph).map(|warning| warning.in_stage(shader.stage)));
     }
     let mut program = Program::default();
     match (vertex, fragment) {
@@ -57,7 +59,7 @@ pub(crate) fn generate(
             crossing::export(&mut vertex, &crossings);
             job.trace.graph("link", Stage::Vertex, &vertex, sources);
             refuse_opaque(&[(vertex_shader, &vertex), (fragment_shader, &placed.graph)])?;
-            let placed = job.simplified(placed);
+            let placed = job.simplified(placed, warnings).map_err(alone)?;
             program = job.linked(&vertex, &placed, &crossings).map_err(alone)?;
             let shaders = [vertex_shader, fragment_shader];
             job.verify(|| verify::linked(shaders, &program, interfaces, options)).map_err(alone)?;
@@ -72,7 +74,7 @@ pub(crate) fn generate(
         (None, Some((shader, graph))) => {
             let placed = job.trace.time("link", || place::alone(&graph, &job.context));
             refuse_opaque(&[(shader, &placed.graph)])?;
-            let placed = job.simplified(placed);
+            let placed = job.simplified(placed, warnings).map_err(alone)?;
             let placed = job.regrouped(&placed).unwrap_or(placed);
             program.fragment = Some(job.fragment(&placed, |_, _| None).map_err(alone)?.program);
         }
@@ -124,10 +126,15 @@ impl Job<'_> {
         Some(Placed { graph: graph?, varyings: placed.varyings.clone() })
     }
 
-    fn simplified(&mut self, placed: Placed) -> Placed {
+    fn simplified(&mut self, placed: Placed, warnings: &mut Vec<Diagnostic>) -> Outcome<Placed> {
         self.trace.graph("link", Stage::Fragment, &placed.graph, self.context.sources);
         let placed = self.optional("running", &placed, |graph, _| run_results(graph)).unwrap_or(placed);
-        self.optional("simplify", &placed, |graph, leaves| Some(simplify(graph, leaves))).unwrap_or(placed)
+        let simplified = self.optional("simplify", &placed, |graph, leaves| Some(simplify(graph, leaves)));
+        let Placed { graph, varyings } = simplified.unwrap_or(placed);
+        let leaves = self.context.leaves(&varyings);
+        let graph = self.trace.time("magnitudes", || magnitudes::fit(&graph, &leaves, warnings))?.unwrap_or(graph);
+        self.trace.graph("magnitudes", Stage::Fragment, &graph, self.context.sources);
+        Ok(Placed { graph, varyings })
     }
 
     fn regrouped(&mut self, placed: &Placed) -> Option<Placed> {

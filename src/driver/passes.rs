@@ -39,6 +39,7 @@ passes! {
     "link": "check the interface, and place the varyings",
     "running" from O0: "give a run of early exits one running result",
     "simplify" from O0: "rewrite operations into cheaper ones, as far as the rule for arithmetic allows",
+    "magnitudes": "replace or refuse the constants that fp20 cannot hold",
     "regroup" from O1: "factor sums of products",
     "motion" from O1: "move fragment work to the vertex stage where that saves a clock",
     "legalize": "rewrite into operations that the hardware has",

@@ -56,6 +56,11 @@ impl Graph {
         self.operand_of(Op::Neg, negated)
     }
 
+    /// Whether adding `value` is written as a subtraction.
+    pub fn is_subtracted(&self, value: Value) -> bool {
+        self[value].op == Op::Neg || self.as_const(value).is_some_and(|number| number < 0.0)
+    }
+
     fn is_unit(&self, value: Value) -> bool {
         self[value].boolean
             || matches!(self[value].op, Op::Sat | Op::Fract | Op::Texel(_) | Op::Destination(_))

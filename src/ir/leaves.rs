@@ -67,7 +67,6 @@ impl Leaves<'_> {
     /// The range of a uniform, a vertex input or a varying.
     pub fn range(&self, op: Op) -> Range {
         let scalar = match op {
-            Op::Driver(DriverValue::BlendColor(_)) => return Range::UNIT,
             Op::Driver(
                 DriverValue::InstanceIndex
                 | DriverValue::BaseVertex

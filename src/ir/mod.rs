@@ -22,7 +22,7 @@ pub(crate) mod tests;
 pub(crate) mod trace;
 mod verify;
 
-pub(crate) use graph::{Graph, Output, Reader, Table, Use, Value};
+pub(crate) use graph::{Graph, Node, Output, Reader, Table, Use, Value};
 pub(crate) use leaves::{Context, Leaves, VaryingFacts};
 pub(crate) use loops::{Builder, DEFERRED_LANES, Deferred, Loops, Lowering};
 pub(crate) use op::{Op, Sink, TargetChannel};

@@ -59,11 +59,11 @@ impl Blender<'_> {
     }
 
     fn constant(&mut self, channel: u8) -> Value {
-        match self.blend.constant {
-            Some(color) if self.format.is_float() => self.graph.constant(color[usize::from(channel)]),
-            Some(color) => self.graph.constant(color[usize::from(channel)].clamp(0.0, 1.0)),
+        let value = match self.blend.constant {
+            Some(color) => self.graph.constant(color[usize::from(channel)]),
             None => self.graph.add(Op::Driver(DriverValue::BlendColor(channel)), &[], self.origin),
-        }
+        };
+        if self.format.is_float() { value } else { self.graph.unary(Op::Sat, value, self.origin) }
     }
 
     fn factor(&mut self, factor: BlendFactor, channel: u8) -> Factor {

@@ -2,6 +2,7 @@
 
 mod blend;
 pub(crate) mod formats;
+pub(crate) mod magnitudes;
 pub(crate) mod mobility;
 pub(crate) mod motion;
 pub(crate) mod outputs;

@@ -175,10 +175,8 @@ impl Rule {
                 let (x, y) = (range(a), range(b));
                 let opposed = |x: Range, y: Range| x.high.min(-y.low).max(0.0);
                 let cancelled = opposed(x, y).max(opposed(y, x));
-                let is_negative =
-                    |side| graph[side].op == Op::Neg || graph.as_const(side).is_some_and(|k| k < 0.0);
                 // A rounded term has an error of its own, as large as any that another order adds.
-                let is_meant = is_negative(a) != is_negative(b)
+                let is_meant = graph.is_subtracted(a) != graph.is_subtracted(b)
                     || !(self.is_rounded(graph, a) || self.is_rounded(graph, b));
                 let is_slight = 2.0 * cancelled <= (MULTIPLE - 1.0) * range(value).least();
                 // A texel is rounded to 8 bits, which no shader can count on but at 0 and 1.

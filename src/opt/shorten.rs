@@ -5,6 +5,7 @@
 use super::reassociate::Products;
 use super::rule::{Rule, is_power_of_two, may_join_terms};
 use crate::ir::{Graph, Leaves, Op, Value};
+use crate::model::source::Origin;
 
 /// A shorter copy of `graph`, if there is one.
 pub(crate) fn shorten(graph: &Graph, leaves: &Leaves) -> Option<Graph> {
@@ -29,10 +30,7 @@ pub(crate) fn shorten(graph: &Graph, leaves: &Leaves) -> Option<Graph> {
             }
             (Op::Rcp, &[a]) => new.operand_of(Op::Sqrt, a).map(|x| new.unary(Op::Rsq, x, origin)),
             (Op::Dot, _) => products.rewrite(new, old, args, origin),
-            (op, _) => Line::of(new, op, args).map(|line| {
-                let product = new.with_const(Op::Mul, line.value, line.factor, origin);
-                new.with_const(Op::Add, product, line.term, origin)
-            }),
+            (op, _) => Line::of(new, op, args).map(|line| line.build(new, origin)),
         }
     }))
 }
@@ -48,7 +46,7 @@ fn with_literal(graph: &Graph, a: Value, b: Value) -> Option<(Value, f32)> {
 }
 
 /// `value * factor + term`, which one `mul`, `add` or `mad` computes.
-struct Line {
+pub(super) struct Line {
     value: Value,
     factor: f32,
     term: f32,
@@ -56,7 +54,7 @@ struct Line {
 
 impl Line {
     /// `op` on `args` with its literal joined to those of the operations before it, if there are any.
-    fn of(graph: &Graph, op: Op, args: &[Value]) -> Option<Line> {
+    pub fn of(graph: &Graph, op: Op, args: &[Value]) -> Option<Line> {
         let (Op::Add | Op::Mul, &[a, b]) = (op, args) else { return None };
         let (inner, number) = with_literal(graph, a, b)?;
         let sum = split(graph, Op::Add, inner);
@@ -68,5 +66,10 @@ impl Line {
         let (value, factor) = split(graph, Op::Mul, scaled).unwrap_or((scaled, 1.0));
         let line = Line { value, factor: factor * number, term: term * number };
         (value != inner && line.factor.is_normal() && line.term.is_finite()).then_some(line)
+    }
+
+    pub fn build(self, graph: &mut Graph, origin: Origin) -> Value {
+        let product = graph.with_const(Op::Mul, self.value, self.factor, origin);
+        graph.with_const(Op::Add, product, self.term, origin)
     }
 }

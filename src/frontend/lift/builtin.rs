@@ -2,8 +2,8 @@
 
 use spirv::BuiltIn;
 
-use super::bounds::Bounds;
 use super::{Lifter, refusal};
+use crate::ir::range::Range;
 use crate::ir::{Op, Sink, Value};
 use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::interface::{DriverValue, Stage};
@@ -73,7 +73,7 @@ impl Lifter<'_> {
         match (self.stage, BuiltIn::from_u32(number), index) {
             (Stage::Vertex, Some(BuiltIn::InstanceIndex | BuiltIn::InstanceId), 0) => {
                 let value = math.leaf(Op::Driver(DriverValue::InstanceIndex));
-                math.assume(value, Bounds::whole(0.0, f32::INFINITY));
+                math.assume(value, Range::whole(0.0, f32::INFINITY));
                 value
             }
             (Stage::Vertex, Some(BuiltIn::BaseVertex), 0) => math.leaf(Op::Driver(DriverValue::BaseVertex)),

@@ -1,7 +1,7 @@
 //! Evaluates the instructions that do not change the flow of control.
 
 use smallvec::SmallVec;
-use spirv::{Decoration, Op as Spv};
+use spirv::Op as Spv;
 
 use super::deferred::Function;
 use super::expr::Expr;
@@ -9,7 +9,7 @@ use super::matrix::{self, Matrix};
 use super::memory::{Pointer, Root};
 use super::operator::is_arithmetic;
 use super::types::{Kind, TypeId};
-use super::{Data, Item, Lifter, known, refusal};
+use super::{Data, Item, Lifter, known, precise, refusal};
 use crate::frontend::read::{Id, Instruction, invalid, signature};
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::interface::Scalar;
@@ -93,7 +93,7 @@ impl<'a> Lifter<'a> {
         let (ty, id) = (self.type_of(instruction.word(1))?, instruction.word(2));
         self.budget.pass_over(self.module.annotation_count(id))?;
         self.math.graph.borrow_mut().precise =
-            self.module.decoration(id, Decoration::NoContraction).is_some();
+            precise::is_precise(self.module, id, self.is_precise);
         let data = match op {
             Spv::ExtInst | Spv::ExtInstWithForwardRefsKHR => Some(self.extended(ty, instruction)?),
             _ => match self.compute(op, ty, instruction, 3)? {

@@ -3,8 +3,9 @@
 //! An operation emits its lanes one after another, with the operands in the same order in each, which lets the
 //! vertex back end put them together again. A scalar operand stands for every lane.
 
-use super::bounds::Bounds;
+use super::divide;
 use super::math::Math;
+use crate::ir::range::Range;
 use crate::ir::{Op, Value};
 
 pub(super) const MAX_LANES: usize = 4;
@@ -104,7 +105,7 @@ impl<'a> Expr<'a> {
     }
 
     /// What is known of the first lane.
-    pub fn bounds(self) -> Bounds {
+    pub fn bounds(self) -> Range {
         self.math.bounds(self.value())
     }
 
@@ -186,21 +187,25 @@ impl<'a> Expr<'a> {
 
     /// Rounds towards zero.
     pub fn trunc(self) -> Self {
-        let all =
-            |holds: fn(Bounds) -> bool| self.values().iter().all(|&value| holds(self.math.bounds(value)));
-        if all(|bounds| bounds.whole) {
+        if self.values().iter().all(|&value| self.math.bounds(value).whole) {
             return self;
         }
-        if all(Bounds::is_natural) {
-            return self.floor();
-        }
-        let size = self.abs().floor();
-        let result = self.lt(0.0).select(-size, size);
+        let result = divide::floor(self.size()).with_sign_of(self);
         for lane in 0..self.len {
-            let Bounds { low, high, .. } = self.lane(lane).bounds();
-            self.math.assume(result.get(lane), Bounds::whole(low.trunc(), high.trunc()));
+            let Range { low, high, .. } = self.lane(lane).bounds();
+            self.math.assume(result.get(lane), Range::whole(low.trunc(), high.trunc()));
         }
         result
+    }
+
+    /// The magnitude, which costs nothing where the bounds show the sign.
+    pub fn size(self) -> Self {
+        self.each(|x| if x.bounds().is_natural() { x } else { x.abs() })
+    }
+
+    /// This magnitude, negated where `other` is negative.
+    pub fn with_sign_of(self, other: Self) -> Self {
+        other.compare(Op::Lt, 0.0).select(-self, self)
     }
 }
 

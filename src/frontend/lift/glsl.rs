@@ -1,11 +1,11 @@
-//! The functions of GLSL.std.450 that take and give scalars and vectors, and the float remainders.
+//! The functions of GLSL.std.450 that take and give scalars and vectors.
 
 use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
 use spirv::GlslStd450Op as Glsl;
 
 use super::expr::Expr;
-use super::integer;
+use super::{divide, integer};
 use crate::ir::Op;
 use crate::model::interface::Stage;
 
@@ -15,8 +15,8 @@ const ACOS: [f32; 4] = [1.570_728_8, -0.212_114_4, 0.074_261, -0.018_729_3];
 const ATAN: [f32; 5] = [0.999_866, -0.330_299_5, 0.180_141, -0.085_133, 0.020_835_1];
 /// Past this `tanh` is 1 in f32, and `exp` of twice as much still fits fp20.
 const TANH_LIMIT: f32 = 10.0;
-/// Keeps `atan(0, 0)` from dividing by zero; the smallest fp20 is just below it.
-const TINY: f32 = 1e-9;
+/// Keeps `atan(0, 0)` from dividing by zero.
+const TINY: f32 = 1e-30;
 
 /// The result of a function, or `None` if it is not one of these or has the wrong number of operands.
 pub(super) fn evaluate<'a>(function: Glsl, operands: &[Expr<'a>]) -> Option<Expr<'a>> {
@@ -30,11 +30,8 @@ pub(super) fn evaluate<'a>(function: Glsl, operands: &[Expr<'a>]) -> Option<Expr
 
 fn unary(function: Glsl, x: Expr<'_>) -> Option<Expr<'_>> {
     Some(match function {
-        Glsl::Round => (x + 0.5).floor(),
-        Glsl::RoundEven => {
-            let up = (x + 0.5).floor();
-            up - (x * 0.5).fract().equals(0.25)
-        }
+        Glsl::Round => round(x),
+        Glsl::RoundEven => round(x) - (x * 0.5).fract().equals(0.25),
         Glsl::Trunc => x.trunc(),
         Glsl::FAbs => x.abs(),
         Glsl::SAbs => x.each(|x| match x.math.as_integer(x.value()) {
@@ -43,9 +40,9 @@ fn unary(function: Glsl, x: Expr<'_>) -> Option<Expr<'_>> {
         }),
         Glsl::FSign => x.sign(),
         Glsl::SSign => integer::signed_to_float(x).sign(),
-        Glsl::Floor => x.floor(),
-        Glsl::Ceil => -(-x).floor(),
-        Glsl::Fract => x.fract(),
+        Glsl::Floor => divide::floor(x),
+        Glsl::Ceil => -divide::floor(-x),
+        Glsl::Fract => divide::fract(x),
         Glsl::Radians => x * (PI / 180.0),
         Glsl::Degrees => x * (180.0 / PI),
         Glsl::Sin => x.sin(),
@@ -57,7 +54,7 @@ fn unary(function: Glsl, x: Expr<'_>) -> Option<Expr<'_>> {
         Glsl::Sinh => (exp(x) - exp(-x)) * 0.5,
         Glsl::Cosh => (exp(x) + exp(-x)) * 0.5,
         Glsl::Tanh => 1.0 - ((x.min(TANH_LIMIT) * (2.0 * LOG2_E)).exp2() + 1.0).rcp() * 2.0,
-        Glsl::Asinh => with_sign_of(x, ln(x.abs() + (x * x + 1.0).sqrt())),
+        Glsl::Asinh => ln(x.abs() + (x * x + 1.0).sqrt()).with_sign_of(x),
         Glsl::Acosh => ln(x + (x * x - 1.0).sqrt()),
         Glsl::Atanh => ((1.0 + x) / (1.0 - x)).log2() * (0.5 * LN_2),
         Glsl::Exp => folded(x, libm::expf, exp),
@@ -67,7 +64,7 @@ fn unary(function: Glsl, x: Expr<'_>) -> Option<Expr<'_>> {
         Glsl::Sqrt => x.sqrt(),
         Glsl::InverseSqrt => x.rsq(),
         Glsl::Length => length(x),
-        Glsl::Normalize if x.len() == 1 => with_sign_of(x, x.math.number(1.0)),
+        Glsl::Normalize if x.len() == 1 => x.math.number(1.0).with_sign_of(x),
         Glsl::Normalize => x * x.dot(x).rsq(),
         Glsl::FindILsb => integer::lowest_bit(x),
         Glsl::FindSMsb => integer::highest_bit(x, true),
@@ -142,38 +139,41 @@ pub(super) fn cross<'a>(a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
     a.swizzle(&[1, 2, 0]) * b.swizzle(&[2, 0, 1]) - a.swizzle(&[2, 0, 1]) * b.swizzle(&[1, 2, 0])
 }
 
-fn with_sign_of<'a>(x: Expr<'a>, size: Expr<'a>) -> Expr<'a> {
-    x.lt(0.0).select(-size, size)
+/// Halves go up. The sum with a half may itself round, so only a small number takes that way.
+fn round(x: Expr<'_>) -> Expr<'_> {
+    let is_small = |x: Expr<'_>| x.bounds().size() <= (1 << (x.math.precision() - 1)) as f32;
+    x.each(|x| if is_small(x) { (x + 0.5).floor() } else { x.floor() + x.fract().ge(0.5) })
 }
 
-/// Horner's rule; the constant term is first.
-fn polynomial<'a>(x: Expr<'a>, coefficients: &[f32]) -> Expr<'a> {
-    coefficients.iter().rev().fold(x.math.number(0.0), |sum, &coefficient| x * sum + coefficient)
-}
-
-fn acos_of_size(x: Expr<'_>) -> Expr<'_> {
+/// The root and the polynomial whose product is `acos |x|`. Signs go on the polynomial, which is ready first.
+fn acos_factors(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
+    let [c0, c1, c2, c3] = ACOS;
+    let size = x.abs();
     // The clamp keeps a dot product that rounds past 1 from giving the root of a negative number.
-    (1.0 - x.abs()).sat().sqrt() * polynomial(x.abs(), &ACOS)
+    ((1.0 - size).sat().sqrt(), (((size * c3 + c2) * size + c1) * size + c0).with_sign_of(x))
 }
 
 fn asin(x: Expr<'_>) -> Expr<'_> {
-    with_sign_of(x, FRAC_PI_2 - acos_of_size(x))
+    let (root, polynomial) = acos_factors(x);
+    x.math.number(FRAC_PI_2).with_sign_of(x) - root * polynomial
 }
 
 fn acos(x: Expr<'_>) -> Expr<'_> {
-    let angle = acos_of_size(x);
-    x.lt(0.0).select(PI - angle, angle)
+    let (root, polynomial) = acos_factors(x);
+    root * polynomial + x.compare(Op::Lt, 0.0).select(PI, 0.0)
 }
 
-/// The angle from 0 to a right angle whose tangent is `rise / run`.
-fn first_quadrant<'a>(rise: Expr<'a>, run: Expr<'a>, larger: Expr<'a>) -> Expr<'a> {
-    let ratio = rise.min(run) / larger;
-    let angle = ratio * polynomial(ratio * ratio, &ATAN);
-    run.lt(rise).select(FRAC_PI_2 - angle, angle)
+/// `base + atan t` for `t` within -1..1. The terms go in pairs, which takes two steps fewer than Horner's rule.
+fn turned<'a>(base: Expr<'a>, t: Expr<'a>) -> Expr<'a> {
+    let [c0, c1, c2, c3, c4] = ATAN;
+    let square = t * t;
+    let fourth = square * square;
+    (t * (square * c1 + c0) + base) + (t * fourth) * (fourth * c4 + (square * c3 + c2))
 }
 
 fn atan(x: Expr<'_>) -> Expr<'_> {
-    with_sign_of(x, first_quadrant(x.abs(), x.math.number(1.0), x.abs().max(1.0)))
+    let is_steep = x.abs().gt(1.0);
+    turned(is_steep.select(x.math.number(FRAC_PI_2).with_sign_of(x), 0.0), is_steep.select(-x.rcp(), x))
 }
 
 fn atan2<'a>(y: Expr<'a>, x: Expr<'a>) -> Expr<'a> {
@@ -182,11 +182,10 @@ fn atan2<'a>(y: Expr<'a>, x: Expr<'a>) -> Expr<'a> {
             |y: Expr<'a>, x: Expr<'a>| libm::atan2f(y.as_const().unwrap_or(0.0), x.as_const().unwrap_or(0.0));
         return y.each_with(x, |y, x| y.math.number(exact(y, x)));
     }
+    let (is_steep, quarter) = (x.abs().lt(y.abs()), y.math.number(FRAC_PI_2).with_sign_of(y));
     // In fp20 the reciprocal of 0 is finite, but a vertex would get NaN.
-    let larger = y.abs().max(x.abs());
-    let larger = if y.math.stage == Stage::Fragment { larger } else { larger.max(TINY) };
-    let angle = first_quadrant(y.abs(), x.abs(), larger);
-    with_sign_of(y, x.lt(0.0).select(PI - angle, angle))
+    let run = is_steep.select(y, x) + if y.math.stage == Stage::Fragment { 0.0 } else { TINY };
+    turned(is_steep.select(quarter, x.lt(0.0).select(quarter * 2.0, 0.0)), is_steep.select(-x, y) / run)
 }
 
 fn pow<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
@@ -217,33 +216,6 @@ fn constant_power(x: Expr<'_>, exponent: f32) -> Option<Expr<'_>> {
         }
         _ => return None,
     })
-}
-
-/// `x / y`, where a constant's reciprocal is rounded away from zero so that a positive multiple of `y` never gives
-/// a quotient just below the whole number.
-fn quotient<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
-    if x.is_const() || !y.is_const() {
-        return x / y;
-    }
-    let dropped = (1 << (f32::MANTISSA_DIGITS - x.math.precision())) - 1;
-    x * y.each(|y| {
-        let divisor = y.as_const().unwrap_or(1.0);
-        let chopped = (1.0 / divisor).to_bits() & !dropped;
-        let is_short = (f64::from(f32::from_bits(chopped)) * f64::from(divisor)) < 1.0;
-        x.math.number(f32::from_bits(if is_short { chopped + dropped + 1 } else { chopped }))
-    })
-}
-
-/// The remainder with the sign of the divisor.
-pub(super) fn modulo<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
-    let is_power_of_two =
-        |&value: &_| y.math.as_const(value).is_some_and(|y| y != 0.0 && y.to_bits() << 9 == 0);
-    if y.values().iter().all(is_power_of_two) { (x / y).fract() * y } else { x - y * quotient(x, y).floor() }
-}
-
-/// The remainder with the sign of the dividend.
-pub(super) fn remainder<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
-    with_sign_of(x, modulo(x.abs(), y.abs()))
 }
 
 /// `modf`: the fraction and the whole part.

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::cells::Cells;
 use super::math::Math;
+use super::unset::Unset;
 use crate::ir::{Op, Value};
 use crate::model::diagnostic::Outcome;
 use crate::model::source::Origin;
@@ -41,21 +42,24 @@ struct Node {
     predicate: Option<Value>,
 }
 
-pub(super) struct Guards(Vec<Node>);
+pub(super) struct Guards {
+    nodes: Vec<Node>,
+    pub unset: Unset,
+}
 
 type Chain = SmallVec<[Guard; 4]>;
 
 impl Guards {
     pub fn new() -> Self {
-        Guards(vec![Node { users: 1, ..Node::default() }])
+        Guards { nodes: vec![Node { users: 1, ..Node::default() }], unset: Unset::default() }
     }
 
     fn node(&self, guard: Guard) -> Node {
-        self.0[guard.0 as usize]
+        self.nodes[guard.0 as usize]
     }
 
     fn node_mut(&mut self, guard: Guard) -> &mut Node {
-        &mut self.0[guard.0 as usize]
+        &mut self.nodes[guard.0 as usize]
     }
 
     pub fn depth(&self, guard: Guard) -> usize {
@@ -63,8 +67,8 @@ impl Guards {
     }
 
     fn child(&mut self, parent: Guard, node: Node) -> Guard {
-        self.0.push(Node { parent, depth: self.node(parent).depth + 1, users: 1, ..node });
-        Guard(self.0.len() as u32 - 1)
+        self.nodes.push(Node { parent, depth: self.node(parent).depth + 1, users: 1, ..node });
+        Guard(self.nodes.len() as u32 - 1)
     }
 
     /// Splits the path on `guard` in two: where the condition holds, and where it does not.
@@ -197,7 +201,8 @@ impl Guards {
             math.emit_at(Op::Select, &if is_a { [condition, a, b] } else { [condition, b, a] }, origin)
         };
         for cell in a.cells.differences(&b.cells).into_iter().filter(|&cell| cell < b.cells.len()) {
-            a.cells.set(cell, choose(a.cells[cell], b.cells[cell]));
+            let (sides, depth) = ([a.cells[cell], b.cells[cell]], self.depth(ancestor));
+            a.cells.set(cell, self.unset.join(math, cell, sides, depth, choose));
         }
 
         let is_whole = |chain: &Chain| {

@@ -6,15 +6,14 @@
 
 use spirv::Op as Spv;
 
-use super::bounds::Bounds;
+use super::divide::{self, floor_divide};
 use super::expr::Expr;
 use super::math::Math;
 use super::refusal;
 use crate::ir::Op;
+use crate::ir::range::Range;
 use crate::model::interface::Stage;
 
-/// Up to this size a quotient by a constant needs no correction, even in fp20 that rounds towards zero.
-const SMALL_DIVIDEND: f32 = 1024.0;
 /// A bitwise operation on two run-time values goes bit by bit, so one must be below 2 to this power.
 const MAX_BITWISE_BITS: u32 = 8;
 
@@ -37,7 +36,7 @@ fn integer(math: &Math, number: i32) -> Expr<'_> {
 }
 
 fn within(x: Expr<'_>, low: f32, high: f32) -> Expr<'_> {
-    x.math.assume(x.value(), Bounds::whole(low, high));
+    x.math.assume(x.value(), Range::whole(low, high));
     x
 }
 
@@ -47,14 +46,17 @@ pub(super) fn signed_to_float(x: Expr<'_>) -> Expr<'_> {
 }
 
 pub(super) fn unsigned_to_float(x: Expr<'_>) -> Expr<'_> {
-    x.each(|x| known(x).map_or(x, |number| x.math.number(number.cast_unsigned() as f32)))
+    x.each(|x| match known(x) {
+        Some(number) => x.math.number(number.cast_unsigned() as f32),
+        None => x + negative(x) * power(32),
+    })
 }
 
 pub(super) fn float_to_unsigned(x: Expr<'_>) -> Expr<'_> {
     x.each(|x| match (x.as_const(), x.bounds()) {
         (Some(number), _) => integer(x.math, number as i64 as i32),
         (_, bounds) if bounds.is_natural() => x.trunc(),
-        _ => x.abs().floor(),
+        _ => divide::floor(x.abs()),
     })
 }
 
@@ -86,6 +88,7 @@ pub(super) fn unsigned_less<'a>(a: Expr<'a>, b: Expr<'a>, or_equal: bool) -> Exp
 pub(super) fn compare<'a>(op: Op, a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
     a.each_with(b, |a, b| match (known(a), known(b)) {
         (Some(x), Some(y)) => a.math.number(x.cmp(&y) as i8 as f32).binary(op, 0.0),
+        _ if a.value() == b.value() => a.math.number(0.0).binary(op, 0.0),
         _ if matches!(op, Op::Eq | Op::Ne) => beside(a, b).compare(op, beside(b, a)),
         _ => signed_to_float(a).compare(op, signed_to_float(b)),
     })
@@ -135,13 +138,16 @@ pub(super) fn binary<'a>(op: Spv, a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
             Spv::IAdd => exact(a) + exact(b),
             Spv::ISub => exact(a) - exact(b),
             Spv::IMul => exact(a) * exact(b),
-            Spv::SDiv => with_sign(floor_divide(size(a), size(b)).0, negative(a).binary(Op::Ne, negative(b))),
-            Spv::SRem => with_sign(floor_divide(size(a), size(b)).1, negative(a)),
-            Spv::SMod => floor_divide(a, b).1,
-            Spv::UDiv => floor_divide(unsigned(a), unsigned(b)).0,
-            Spv::UMod => floor_divide(unsigned(a), unsigned(b)).1,
-            Spv::ShiftLeftLogical => exact(a) * power_of_two(b, false),
-            Spv::ShiftRightArithmetic => (exact(a) * power_of_two(b, true)).floor(),
+            Spv::SDiv => {
+                let size = divided(a.size(), b.size()).0;
+                negative(a).binary(Op::Ne, negative(b)).select(-size, size)
+            }
+            Spv::SRem => divided(a.size(), b.size()).1.with_sign_of(a),
+            Spv::SMod => divided(a, b).1,
+            Spv::UDiv => divided_unsigned(a, b).0,
+            Spv::UMod => divided_unsigned(a, b).1,
+            Spv::ShiftLeftLogical => shift_left(a, b),
+            Spv::ShiftRightArithmetic => shift_right(a, b),
             Spv::ShiftRightLogical => shift_right_logical(a, b),
             Spv::BitwiseAnd => and(a, b),
             Spv::BitwiseOr => (a - and(a, b)) + b,
@@ -173,42 +179,37 @@ fn negative(x: Expr<'_>) -> Expr<'_> {
     x.compare(Op::Lt, 0.0)
 }
 
-fn size(x: Expr<'_>) -> Expr<'_> {
-    if x.bounds().is_natural() { x } else { x.abs() }
+fn divided<'a>(a: Expr<'a>, b: Expr<'a>) -> (Expr<'a>, Expr<'a>) {
+    floor_divide(exact(a), exact(b), false)
 }
 
-fn with_sign<'a>(size: Expr<'a>, negative: Expr<'a>) -> Expr<'a> {
-    negative.select(-size, size)
-}
-
-/// The quotient rounded down, and the remainder with the divisor's sign.
-fn floor_divide<'a>(a: Expr<'a>, b: Expr<'a>) -> (Expr<'a>, Expr<'a>) {
-    let (a, b) = (exact(a), exact(b));
-    let (quotient, remainder) = match known(b) {
-        Some(divisor @ 1..) if divisor.count_ones() == 1 => {
-            let scaled = a * b.rcp();
-            (scaled.floor(), scaled.fract() * b)
-        }
-        Some(1..) if a.bounds().size() <= SMALL_DIVIDEND => {
-            let quotient = (a * b.rcp() + b.rcp() * 0.5).floor();
-            (quotient, a - quotient * b)
-        }
+/// The quotient and the remainder, where a negative float stands for one 2^32 greater.
+fn divided_unsigned<'a>(a: Expr<'a>, b: Expr<'a>) -> (Expr<'a>, Expr<'a>) {
+    let (a, b) = (unsigned(a), unsigned(b));
+    let (wrapped, size) = (negative(a), b.size());
+    let (quotient, remainder) = match wrapped.as_const() {
+        Some(0.0) => divided(a, size),
         _ => {
-            // Rounding to nearest gives the quotient or one more, however the reciprocal errs.
-            let guess = (a * b.rcp() + 0.5).floor();
-            let rest = a - guess * b;
-            let over = if b.bounds().is_natural() { rest.lt(0.0) } else { (rest * b).lt(0.0) };
-            (guess - over, rest + over * b)
+            let excess = wrap_modulo(size);
+            let (quotient, remainder) = divided(a + wrapped * excess, size);
+            (quotient + wrapped * ((power(32) - excess) / size + 0.5).floor(), remainder)
         }
     };
-    let (dividend, divisor) = (a.bounds(), b.bounds());
-    if divisor.low >= 1.0 {
-        within(remainder, 0.0, divisor.high - 1.0);
-        if dividend.is_natural() {
-            within(quotient, 0.0, (dividend.high / divisor.low).floor());
-        }
+    let goes_once = wrapped & b.le(a);
+    (negative(b).select(goes_once, quotient), negative(b).select(a - goes_once * b, remainder))
+}
+
+/// A number that 2^32 exceeds by a multiple of `b`, and no larger than `b`. It is built up seven bits at a
+/// time, so that the products with the two halves of `b` are exact.
+fn wrap_modulo(b: Expr<'_>) -> Expr<'_> {
+    if let Some(known @ 1..) = known(b) {
+        return integer(b.math, ((1i64 << 32) % i64::from(known)) as i32);
     }
-    (quotient, remainder)
+    let low = low_bits(b, exact_bits(b.math) / 2);
+    [11, 7, 7, 7].into_iter().fold(b.math.number(1.0), |rest, bits| {
+        let times = (rest * power(bits) / b + 0.5).floor();
+        (rest * power(bits) - times * (b - low)) - times * low
+    })
 }
 
 /// 2 to the power of `amount`, or of its negative. `exp2` is approximate, so it is built bit by bit.
@@ -227,13 +228,49 @@ fn bit(x: Expr<'_>, index: u32) -> Expr<'_> {
     (x * (1.0 / power(index + 1))).fract().ge(0.5)
 }
 
-fn shift_right_logical<'a>(a: Expr<'a>, amount: Expr<'a>) -> Expr<'a> {
-    let shifted = (exact(unsigned(a)) * power_of_two(amount, true)).floor();
+/// A long shift pushes bits out at the top, and what it leaves is short enough to be exact.
+fn shift_left<'a>(a: Expr<'a>, amount: Expr<'a>) -> Expr<'a> {
+    let kept = known(amount).map(|amount| 32 - amount.cast_unsigned() % 32);
+    let overflows = |&bits: &u32| bits <= a.math.precision() && a.bounds().size() >= power(bits - 1);
+    let field = kept.filter(overflows).map_or(a, |bits| sign_extended(low_bits(a, bits), a.math.number(power(bits))));
+    exact(field) * power_of_two(amount, false)
+}
+
+/// Scaled by 2^-31, a small number would vanish with its sign.
+fn shift_right<'a>(a: Expr<'a>, amount: Expr<'a>) -> Expr<'a> {
     match known(amount).map(|amount| amount.cast_unsigned() % 32) {
-        // Only such a long shift brings a negative number back into the exact range.
-        Some(amount) if 32 - amount <= exact_bits(a.math) => shifted + negative(a) * power(32 - amount),
-        _ => shifted,
+        Some(31) => -negative(a),
+        _ => (exact(a) * power_of_two(amount, true).max(1.0 / power(30))).floor(),
     }
+}
+
+fn shift_right_logical<'a>(a: Expr<'a>, amount: Expr<'a>) -> Expr<'a> {
+    let bits = known(amount).map(|amount| amount.cast_unsigned() % 32);
+    if a.bounds().is_natural() && bits.is_some_and(|bits| is_beyond(a, bits)) {
+        return too_high(a);
+    }
+    let (a, scale) = (unsigned(a), power_of_two(amount, true));
+    match bits {
+        Some(0) => a,
+        Some(31) => negative(a),
+        _ => shift_right(a, amount) + negative(a) * (scale.lt(1.0) * (scale * power(32))),
+    }
+}
+
+/// Whether `x` may have a bit `index` that is no copy of its sign, and then more bits than the stage's floats.
+fn is_beyond(x: Expr<'_>, index: u32) -> bool {
+    index >= x.math.precision() && known(x).is_none() && x.bounds().size().is_infinite()
+}
+
+fn too_high(x: Expr<'_>) -> Expr<'_> {
+    let cause = format!("this mask or shift reaches above the {} bits that an integer of this stage has", x.math.precision());
+    let remedy = "split the word into shorter ones, or pass each flag as a bool";
+    x.math.expr(x.math.refuse(refusal::unsupported(cause, remedy), x.values()))
+}
+
+/// The signed number whose bits are `field`, which is below `span`.
+fn sign_extended<'a>(field: Expr<'a>, span: Expr<'a>) -> Expr<'a> {
+    binary(Spv::ISub, field, signed_to_float(field).ge(span * 0.5) * span)
 }
 
 /// `x` modulo 2 to the power of `bits`.
@@ -243,8 +280,8 @@ fn low_bits(x: Expr<'_>, bits: u32) -> Expr<'_> {
         32.. => x,
         _ if x.bounds().is_natural() && x.bounds().high < power(bits) => x,
         // What a negative number gives here is out of range anyway.
-        _ if bits >= x.math.precision() => x + negative(x) * power(bits),
-        _ => within((x * (1.0 / power(bits))).fract() * power(bits), 0.0, power(bits) - 1.0),
+        31 => x + negative(x) * power(bits),
+        _ => within((x * (1.0 / power(bits))).fract() * power(bits), 0.0, Range::of(power(bits) - 1.0).high),
     }
 }
 
@@ -267,7 +304,17 @@ fn mask_with(x: Expr<'_>, mask: i32) -> Expr<'_> {
     while rest != 0 {
         let start = rest.trailing_zeros();
         let end = start + (rest >> start).trailing_ones();
-        sum = sum + (low_bits(x, end) - low_bits(x, start));
+        sum = sum
+            + match end {
+                32 if start == 31 && !x.bounds().is_natural() => negative(x) * -power(31),
+                _ if is_beyond(x, start) => return too_high(x),
+                ..31 if end == start + 1 && start > 0 => bit(x, start) * power(start),
+                // The remainders of a negative number would be too long.
+                ..32 if end > x.math.precision() && start > 0 => {
+                    low_bits((x * (1.0 / power(start))).floor(), end - start) * power(start)
+                }
+                _ => low_bits(x, end) - low_bits(x, start),
+            };
         rest &= u32::MAX.checked_shl(end).unwrap_or(0);
     }
     if (0..1 << exact_bits(x.math)).contains(&mask) { within(sum, 0.0, mask as f32) } else { sum }
@@ -340,11 +387,7 @@ pub(super) fn extract_field<'a>(base: Expr<'a>, offset: Expr<'a>, count: Expr<'a
             (_, Some(count)) => low_bits(shifted, count.max(0).cast_unsigned()),
             _ => (shifted * power_of_two(count, true)).fract() * power_of_two(count, false),
         };
-        if !signed {
-            return field;
-        }
-        let span = power_of_two(count, false);
-        binary(Spv::ISub, field, signed_to_float(field).ge(span * 0.5) * span)
+        if signed { sign_extended(field, power_of_two(count, false)) } else { field }
     })
 }
 

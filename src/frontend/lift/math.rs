@@ -7,15 +7,15 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::bounds::{Bounds, BoundsTable};
 use super::expr::Expr;
 use super::{limits, refusal};
+use crate::ir::range::{Range, Ranges};
 use crate::ir::{Graph, Op, Table, Value};
+use crate::isa::number::FP20_BITS;
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::interface::Stage;
 use crate::model::source::Origin;
 
-const FP20_SIGNIFICANT_BITS: u32 = 14;
 /// Room for the values of most shaders that have loops.
 const USUAL_UNROLLED_VALUES: usize = 256;
 /// A refusal is kept for every line that meets it, so a huge name in it is cut short.
@@ -26,14 +26,16 @@ pub(super) struct Math {
     pub graph: RefCell<Graph>,
     /// The origin of new values.
     pub origin: Cell<Origin>,
-    bounds: RefCell<BoundsTable>,
+    /// The dividend and the divisor behind each product that the source wrote as a division.
+    pub quotients: RefCell<FxHashMap<Value, [Value; 2]>>,
+    bounds: RefCell<Ranges>,
     refusals: RefCell<Vec<Diagnostic>>,
     known_refusals: RefCell<FxHashMap<(Origin, String), u32>>,
     /// Integer constants that no f32 holds. They are opaque in the graph, but still fold.
     wide_integers: RefCell<FxHashMap<Value, i32>>,
     opaque_count: Cell<u32>,
     /// What [`Math::assume`] was told, which the analysis of a copy would not find.
-    assumed: RefCell<FxHashMap<Value, Bounds>>,
+    assumed: RefCell<FxHashMap<Value, Range>>,
     /// The first loop, and for values from there on whether they follow from any loop.
     first_loop: Cell<Option<Value>>,
     follows_loop: RefCell<Table<bool>>,
@@ -45,6 +47,7 @@ impl Math {
             stage,
             graph: RefCell::new(Graph::with_capacity(expected_values.min(limits::VALUES))),
             origin: Cell::default(),
+            quotients: RefCell::default(),
             bounds: RefCell::default(),
             refusals: RefCell::default(),
             known_refusals: RefCell::default(),
@@ -107,7 +110,7 @@ impl Math {
 
     /// The significant bits of the stage's floats.
     pub fn precision(&self) -> u32 {
-        if self.stage == Stage::Fragment { FP20_SIGNIFICANT_BITS } else { f32::MANTISSA_DIGITS }
+        if self.stage == Stage::Fragment { FP20_BITS } else { f32::MANTISSA_DIGITS }
     }
 
     pub fn len(&self) -> usize {
@@ -167,12 +170,12 @@ impl Math {
         }
     }
 
-    pub fn bounds(&self, value: Value) -> Bounds {
-        self.bounds.borrow_mut().get(&self.graph.borrow(), value)
+    pub fn bounds(&self, value: Value) -> Range {
+        self.bounds.borrow_mut().get(&self.graph.borrow(), value, |_| Range::ANY)
     }
 
     /// Records bounds that hold for a value wherever it is used.
-    pub fn assume(&self, value: Value, bounds: Bounds) {
+    pub fn assume(&self, value: Value, bounds: Range) {
         self.bounds.borrow_mut().narrow(&self.graph.borrow(), value, bounds);
         self.assumed.borrow_mut().insert(value, self.bounds(value));
     }

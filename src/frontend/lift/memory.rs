@@ -205,6 +205,11 @@ impl Lifter<'_> {
         if pointer.subscript.is_none() || size == 0 {
             for offset in 0..size {
                 let value = self.read(pointer.root, pointer.offset + offset)?;
+                if matches!(pointer.root, Root::Cells(_)) && self.guards.unset.is_partial(self.math, pointer.offset + offset, value) {
+                    let (guard, scalar) = (self.path.guard, self.scalars.len());
+                    let under = (self.guards.predicate(self.math, guard), self.guards.depth(guard));
+                    self.guards.unset.read(pointer.offset + offset, scalar, under, self.math.origin.get());
+                }
                 self.scalars.push(value);
             }
             return self.finish_data(ty, start);
@@ -277,7 +282,9 @@ impl Lifter<'_> {
         if range.end > cells.len() {
             return Err(dangling());
         }
-        for (cell, &value) in range.clone().zip(&self.scalars[data.range()]) {
+        for (cell, scalar) in range.clone().zip(data.range()) {
+            let value = self.scalars[scalar];
+            self.guards.unset.write(cell, value, scalar, cell >= self.variables.written_at.len());
             let chosen = |condition| self.math.emit(Op::Select, &[condition, value, cells[cell]]);
             cells.set(cell, condition.map_or(value, chosen));
         }

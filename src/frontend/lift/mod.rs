@@ -14,6 +14,7 @@ mod compute;
 mod constant;
 mod debug;
 mod deferred;
+mod divide;
 mod entry;
 mod expr;
 mod extended;
@@ -33,11 +34,13 @@ mod memory;
 mod modes;
 mod operator;
 mod outputs;
+mod precise;
 mod refusal;
 #[cfg(test)]
 mod tests;
 mod texture;
 mod types;
+mod unset;
 mod variable;
 mod writes;
 
@@ -45,6 +48,7 @@ use std::rc::Rc;
 
 pub(crate) use constant::has_constant;
 pub(crate) use entry::{is_named, pick_entries};
+pub(crate) use unset::never_set;
 
 use crate::frontend::read::{EntryPoint, Id, Module, invalid};
 use crate::ir::{Loops, Op, Shader, Value};
@@ -70,8 +74,9 @@ pub(crate) fn lift(
         let origin = error.origin.or(math.origin.get());
         return Err(vec![error.at(origin).in_stage(entry.stage)]);
     }
-    let (interface, warnings) = (lifter.interface, lifter.warnings);
+    let (interface, mut warnings) = (lifter.interface, lifter.warnings);
     let (graph, refusals) = math.finish();
+    warnings.extend(lifter.guards.unset.warnings(&graph));
     let loops = Loops { lowering: math.has_loops().then(|| Rc::new(math) as _), regions: None };
     Ok(Shader { stage: entry.stage, entry: entry.name.clone(), graph, interface, refusals, warnings, loops })
 }
@@ -108,6 +113,8 @@ struct Lifter<'a> {
     stage: Stage,
     modes: modes::Modes,
     fixed: FixedState,
+    /// An instruction with no decoration is computed as written.
+    is_precise: bool,
     math: &'a Math,
     budget: limits::Budget,
     debug: debug::Tracker<'a>,
@@ -147,6 +154,7 @@ impl<'a> Lifter<'a> {
             stage: entry.stage,
             modes: modes::Modes::default(),
             fixed: FixedState::default(),
+            is_precise: precise::by_default(module, entry),
             math,
             budget: limits::Budget::default(),
             debug: debug::Tracker::new(module, sources),

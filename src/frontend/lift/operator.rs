@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use spirv::Op as Spv;
 
 use super::expr::Expr;
-use super::{glsl, integer, refusal};
+use super::{divide, integer, refusal};
 use crate::ir::{Op, Value};
 use crate::model::interface::Stage;
 
@@ -33,8 +33,11 @@ pub(super) fn unary(op: Spv, x: Expr<'_>) -> Option<Expr<'_>> {
         Spv::LogicalNot => !x,
         Spv::Any => x.reduce(Op::Or),
         Spv::All => x.reduce(Op::And),
-        // GLSL ES lets hardware without these numbers answer no.
-        Spv::IsNan | Spv::IsInf => x.each(|x| x.math.number(0.0)),
+        // fp20 has no such numbers, and GLSL ES then lets the answer be no.
+        Spv::IsNan | Spv::IsInf if x.math.stage == Stage::Fragment => x.each(|x| x.math.number(0.0)),
+        Spv::IsNan => x.binary(Op::Ne, x),
+        // An infinite constant is kept as the largest float.
+        Spv::IsInf => x.abs().ge(f32::MAX),
         Spv::ConvertFToS => x.trunc(),
         Spv::ConvertFToU => integer::float_to_unsigned(x),
         Spv::ConvertSToF => integer::signed_to_float(x),
@@ -56,9 +59,9 @@ pub(super) fn binary<'a>(op: Spv, a: Expr<'a>, b: Expr<'a>) -> Option<Expr<'a>> 
         Spv::FAdd => a + b,
         Spv::FSub => a - b,
         Spv::FMul | Spv::VectorTimesScalar => a * b,
-        Spv::FDiv => a / b,
-        Spv::FMod => glsl::modulo(a, b),
-        Spv::FRem => glsl::remainder(a, b),
+        Spv::FDiv => divide::quotient(a, b),
+        Spv::FMod => divide::modulo(a, b),
+        Spv::FRem => divide::remainder(a, b),
         Spv::Dot => a.dot(b),
         Spv::IAdd | Spv::ISub | Spv::IMul | Spv::SDiv | Spv::UDiv | Spv::SRem | Spv::SMod | Spv::UMod => {
             integer::binary(op, a, b)

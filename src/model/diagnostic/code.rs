@@ -69,6 +69,8 @@ codes! {
     BaseLevelOffset = "W0008", "A texel offset counts texels of the largest mipmap level";
     IgnoredKey = "W0009", "A key or entry of a pipeline file has no effect";
     EmbeddedPragma = "W0010", "A pragma takes effect only because the module embeds its source";
+    LostPrecision = "W0015", "A number needs more bits or more range than fp20 has";
+    MaybeUnset = "W0016", "A variable is read where it may not have been set";
     PassedOver = "W0020", "A pipeline or project file in a folder does not apply to what is built beside it";
     NonStandardGlsl = "W0030", "The source breaks a rule of GLSL ES that real shaders often break";
 }

@@ -134,8 +134,13 @@ impl Expander<'_> {
         if left.len() > 1 && (stays(b) || a == b) {
             left = self.whole(a);
         }
-        if !left.iter().all(|x| right.iter().all(|y| may_gather(x.k * y.k, x.large + y.large))) {
-            (left, right) = (self.whole(a), self.whole(b));
+        let gathers = |left: &Terms, right: &Terms| {
+            left.iter().all(|x| right.iter().all(|y| may_gather(x.k * y.k, x.large + y.large)))
+        };
+        if !gathers(&left, &right) {
+            let ways = [(left, self.whole(b)), (self.whole(a), right)];
+            let way = ways.into_iter().find(|(left, right)| gathers(left, right));
+            (left, right) = way.unwrap_or_else(|| (self.whole(a), self.whole(b)));
         }
         let pairs = left.iter().flat_map(|x| right.iter().map(move |y| (x, y)));
         let product = |(x, y): (&Term, &Term)| {

@@ -2,44 +2,47 @@
 //!
 //! Afterwards each `Discard` is a condition that one slot can test.
 
+mod merge;
 mod selects;
 mod vectors;
 
 use std::cell::LazyCell;
 
+use self::merge::Side;
+use super::shorten::Line;
 use super::rule::{Rule, is_power_of_two};
 use crate::ir::range::{Range, range_of};
-use crate::ir::{Graph, Leaves, Op, Output, Sink, Table, Value};
+use crate::ir::{Graph, Leaves, Node, Op, Output, Sink, Table, Value};
 use crate::model::source::Origin;
 
 /// A legal graph that computes the same as `graph`.
 pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
     let mut ranges: Table<Range> = Table::with_capacity(graph.len());
     let live = graph.live();
-    let uses = LazyCell::new(|| graph.use_counts());
+    let sides = LazyCell::new(|| merge::sides(graph, &live));
     let rule = LazyCell::new(|| Rule::new(graph, |op| leaves.range(op)));
+    let has_selects = graph.values().any(|value| graph[value].op == Op::Select);
+    let mut shared = Table::new();
     let mut legal = graph.rebuild_where(&live, |new, old, args, _| {
         for &value in new.values_from(ranges.len()) {
             ranges.insert(value, range_of(new, value, &ranges, |op| leaves.range(op)));
         }
-        let is_fixed = || rule.is_fixed(old);
-        let mut rewriter =
-            Rewriter { graph: new, ranges: &ranges, is_fixed: &is_fixed, origin: graph[old].origin };
-        match graph[old].op {
-            _ if graph[old].precise => None,
+        let Node { op, origin, precise, .. } = graph[old];
+        let mut rewriter = Rewriter { graph: new, ranges: &ranges, shared: &shared, is_fixed: &|| rule.is_fixed(old), origin };
+        let cheaper = match (op, args) {
+            _ if precise => None,
             // Written out, its lanes share `1 - t`. An fx10 weight has that for free, and selection knows it.
-            Op::Mix
-                if !rule.is_open(old)
-                    && !matches!(rewriter.graph[args[2]].op, Op::Texel(_) | Op::Destination(_)) =>
-            {
-                Some(rewriter.graph.weighted(args[0], args[1], args[2], graph[old].origin))
+            (Op::Mix, &[a, b, t]) if !matches!(rewriter.graph[t].op, Op::Texel(_) | Op::Destination(_)) => {
+                (!rule.is_open(old)).then(|| new.weighted(a, b, t, origin))
             }
-            Op::Select => {
-                let is_private = |side: usize| uses[graph.args(old)[side]] == 1;
-                rewriter.select(args[0], [args[1], args[2]], [is_private(1), is_private(2)])
-            }
-            op => rewriter.cheaper(op, args),
+            (Op::Select, &[condition, then, otherwise]) => rewriter.select(condition, [then, otherwise]),
+            _ => rewriter.cheaper(op, args),
+        };
+        let value = cheaper.unwrap_or_else(|| new.add(op, args, origin));
+        if has_selects && sides[old] == Side::Shared {
+            shared.insert(value, ());
         }
+        Some(value)
     });
     split_discards(&mut legal, leaves);
     legal
@@ -72,6 +75,8 @@ fn split_discards(graph: &mut Graph, leaves: &Leaves) {
 struct Rewriter<'a> {
     graph: &'a mut Graph,
     ranges: &'a Table<Range>,
+    /// The values that more than one side of a select reads.
+    shared: &'a Table<()>,
     /// Whether the value allows only exact rewrites.
     is_fixed: &'a dyn Fn() -> bool,
     origin: Origin,
@@ -82,20 +87,34 @@ impl Rewriter<'_> {
         self.ranges[value]
     }
 
+    fn is_private(&self, value: Value) -> bool {
+        !self.shared.contains_key(value)
+    }
+
     fn cheaper(&mut self, op: Op, args: &[Value]) -> Option<Value> {
         let origin = self.origin;
         match (op, args) {
             (Op::Sat, &[a]) if self.range(a).is_within(0.0, 1.0) => Some(a),
             (Op::Abs, &[a]) if self.range(a).low >= 0.0 => Some(a),
-            (Op::Floor, &[a]) if self.range(a).whole => Some(a),
-            (Op::Rcp, &[a]) => {
-                let roots = [(Op::Sqrt, Op::Rsq), (Op::Rsq, Op::Sqrt)];
-                let (x, op) =
-                    roots.into_iter().find_map(|(inner, op)| Some((self.graph.operand_of(inner, a)?, op)))?;
-                (!(self.is_fixed)()).then(|| self.graph.unary(op, x, origin))
+            (Op::Floor, &[a]) => self.floor(a),
+            (Op::Fract, &[a]) => self.floor(a).map(|floor| self.graph.sub(a, floor, origin)),
+            (Op::Rcp | Op::Log2, &[a]) => {
+                let inner = self.graph[a].op;
+                let undone = match (op, inner) {
+                    (Op::Rcp, Op::Sqrt) => Some(Op::Rsq),
+                    (Op::Rcp, Op::Rsq) => Some(Op::Sqrt),
+                    (Op::Rcp, Op::Rcp) | (Op::Log2, Op::Exp2) => None,
+                    _ => return None,
+                };
+                let x = Some(self.graph.args(a)[0]).filter(|_| !(self.is_fixed)() && !self.graph[a].precise)?;
+                Some(undone.map_or(x, |op| self.graph.unary(op, x, origin)))
             }
+            (Op::Dot, _) => Some(self.dot(args)),
             (Op::Min | Op::Max, &[a, b]) => self.extreme(op, a, b).or_else(|| self.extreme(op, b, a)),
-            (Op::Add, &[a, b]) => self.remainder(a, b).or_else(|| self.remainder(b, a)),
+            (Op::Add, &[a, b]) => self.remainder(a, b).or_else(|| self.remainder(b, a)).or_else(|| {
+                let line = Line::of(self.graph, op, args).filter(|_| !(self.is_fixed)())?;
+                Some(line.build(self.graph, origin))
+            }),
             (Op::Eq | Op::Ne, &[a, b]) if a == b => Some(self.graph.boolean(op == Op::Eq)),
             (Op::Lt | Op::Le | Op::Eq | Op::Ne, &[a, b]) => {
                 self.range(a).compare(op, self.range(b)).map(|holds| self.graph.boolean(holds))
@@ -103,6 +122,18 @@ impl Rewriter<'_> {
             (Op::Mul, &[a, b]) => self.unit_texel(a, b).or_else(|| self.unit_texel(b, a)),
             _ => None,
         }
+    }
+
+    /// The floor of `x` without the special function, where it has two values at most.
+    fn floor(&mut self, x: Value) -> Option<Value> {
+        let Range { low, high, whole } = self.range(x);
+        let (low, high) = (low.floor(), high.floor());
+        if whole {
+            return Some(x);
+        }
+        let step = (high - low <= 1.0).then(|| self.graph.constant(high))?;
+        let reached = if low == high { self.graph.boolean(false) } else { self.graph.binary(Op::Le, step, x, self.origin) };
+        Some(self.graph.with_const(Op::Add, reached, low, self.origin))
     }
 
     /// A bound that cannot bind is dropped, and one side of the free clamp serves where the other cannot bind.

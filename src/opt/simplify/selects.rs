@@ -7,13 +7,14 @@ use crate::ir::{Op, Value};
 type Sides = [Value; 2];
 
 impl Rewriter<'_> {
-    /// A cheaper equal of a select. `private` tells which sides have no other reader.
-    pub(super) fn select(&mut self, condition: Value, sides: Sides, private: [bool; 2]) -> Option<Value> {
+    /// A cheaper equal of a select.
+    pub(super) fn select(&mut self, condition: Value, sides: Sides) -> Option<Value> {
         if sides.iter().any(|&side| self.graph[side].precise) {
             return None;
         }
         self.chosen_extreme(condition, sides)
-            .or_else(|| (0..2).find_map(|side| self.guarded(condition, sides, side, private[side])))
+            .or_else(|| (0..2).find_map(|side| self.guarded(condition, sides, side)))
+.or_else(|| self.merged(condition, sides))
     }
 
     /// `a < b ? a : b` as a minimum, and `a < b ? b : a` as a maximum. Where the other side of a clamp stands in place of
@@ -34,8 +35,9 @@ impl Rewriter<'_> {
     }
 
     /// With `x + k` or `x * k` on one side, and on the other what that gives for some constant `k`, picks `k`.
-    fn guarded(&mut self, condition: Value, mut sides: Sides, side: usize, private: bool) -> Option<Value> {
+    fn guarded(&mut self, condition: Value, mut sides: Sides, side: usize) -> Option<Value> {
         let (op, other) = (self.graph[sides[side]].op, sides[1 - side]);
+        let private = self.is_private(sides[side]);
         let &[a, b] = self.graph.args(sides[side]) else { return None };
         let (x, k, neutral) = [(a, b), (b, a)].into_iter().find_map(|(x, k)| match op {
             Op::Add if x == other && self.graph.args(k).is_empty() => Some((x, k, 0.0)),

@@ -1,4 +1,4 @@
-//! Rules for normalized vectors.
+//! Rules for dot products and normalized vectors.
 
 use smallvec::SmallVec;
 
@@ -6,8 +6,27 @@ use super::Rewriter;
 use crate::ir::{Op, Value};
 
 impl Rewriter<'_> {
+    /// A dot product in a form that `dot(b, a)` and `dot(a, -b)` share with it.
+    pub(super) fn dot(&mut self, args: &[Value]) -> Value {
+        let graph = &mut *self.graph;
+        let mut args: SmallVec<[Value; 8]> = args.into();
+        let mut sign = 1.0;
+        for side in 0..2 {
+            if args.iter().skip(side).step_by(2).all(|&lane| graph[lane].op == Op::Neg) {
+                args.iter_mut().skip(side).step_by(2).for_each(|lane| *lane = graph.args(*lane)[0]);
+                sign = -sign;
+            }
+        }
+        if args[0] > args[1] {
+            args.chunks_exact_mut(2).for_each(|pair| pair.swap(0, 1));
+        }
+        let dot = graph.add(Op::Dot, &args, self.origin);
+        graph.with_const(Op::Mul, dot, sign, self.origin)
+    }
+
     /// Whether `value` is the dot product of two unit vectors, which cannot exceed 1.
     pub(super) fn is_cosine(&self, value: Value) -> bool {
+        let value = self.graph.operand_of(Op::Neg, value).unwrap_or(value);
         let side = |first: usize| {
             self.graph.args(value).iter().skip(first).step_by(2).copied().collect::<SmallVec<[Value; 4]>>()
         };

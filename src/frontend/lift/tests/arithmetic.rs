@@ -4,7 +4,8 @@ use spirv::{GlslStd450Op as Glsl, Op as Spv};
 
 use crate::frontend::lift::expr::Expr;
 use crate::frontend::lift::math::Math;
-use crate::frontend::lift::{glsl, integer, matrix};
+use crate::frontend::lift::{divide, glsl, integer, matrix};
+use crate::ir::range::Range;
 use crate::ir::{Graph, Op, Value};
 use crate::model::dice::Dice;
 use crate::model::interface::Stage;
@@ -226,11 +227,97 @@ fn functions_are_as_accurate_as_the_manual_says() {
 }
 
 #[test]
-fn a_multiple_of_a_constant_has_no_float_remainder() {
-    for divisor in [3.0, 7.0, 10.0, 41.0, 289.0] {
-        let modulo = lowered(MACHINES[2], |x, _| glsl::modulo(x, x.math.number(divisor)));
-        (0..25).for_each(|times| assert_eq!(modulo(times as f32 * divisor, 0.0), 0.0, "{times} * {divisor}"));
+fn float_remainders_and_rounded_quotients_are_exact_beside_multiples() {
+    for (machine, y) in MACHINES.into_iter().flat_map(|it| [3.0, 5.0, 7.0, -10.0, 2.5, 13.0, 360.0].map(|y| (it, y))) {
+        type Function = for<'a> fn(Expr<'a>, Expr<'a>) -> Expr<'a>;
+        let functions: [(Function, fn(f32, f32) -> f32); 4] = [
+            (divide::modulo, |x, y| x - y * (x / y).floor()),
+            (|x, y| divide::floor(divide::quotient(x, y)), |x, y| (x / y).floor()),
+            (|x, y| divide::quotient(x, y).trunc(), |x, y| (x / y).trunc()),
+            (|x, y| divide::fract(divide::quotient(x, y)).equals(0.0), |x, y| f32::from(x % y == 0.0)),
+        ];
+        for (index, (function, expected)) in functions.into_iter().enumerate() {
+            let (by_variable, by_constant) =
+                (lowered(machine, function), lowered(machine, |x, _| function(x, x.math.number(y))));
+            for x in (-20..20).flat_map(|times| [0.0, -0.5, 0.5].map(|off| (times * times * times / 400) as f32 * y + off)) {
+                let found = [by_variable(x, y), by_constant(x, 0.0)];
+                assert_eq!(found, [expected(x, y); 2], "row {index}: {x} {y} on {machine:?}");
+            }
+        }
     }
+}
+
+#[test]
+fn a_float_remainder_stays_below_its_divisor_and_is_exact_for_the_widest_dividends() {
+    for y in [1.0, 5.0, 7.0, 0.3] {
+        let modulo = lowered(MACHINES[0], |x, _| divide::modulo(x, x.math.number(y)));
+        for x in [-1e-7, 1e6, -3e8] {
+            assert!((0.0..y).contains(&modulo(x, 0.0)), "{x} {y}");
+        }
+        for x in [7377.0, 16383.0, 20000.0].into_iter().filter(|_| y >= 1.0) {
+            assert_eq!(modulo(x, 0.0), x % y, "{x} {y}");
+        }
+    }
+}
+
+#[test]
+fn unsigned_numbers_near_the_top_divide_and_convert() {
+    for (machine, b) in MACHINES.into_iter().flat_map(|it| [1, 3, 7, 16, 100, 1001, 4093].map(|b| (it, b))) {
+        let by_variable = lowered(machine, |a, b| integer::binary(Spv::UMod, a, b));
+        let by_constant = lowered(machine, |a, _| integer::binary(Spv::UMod, a, a.math.number(b as f32)));
+        for a in [-1i32, -2, -1000, 0, 999] {
+            let found = [by_variable(a as f32, b as f32), by_constant(a as f32, 0.0)];
+            assert_eq!(found, [(a.cast_unsigned() % b) as f32; 2], "{a} {b} on {machine:?}");
+        }
+    }
+    let quotient = lowered(MACHINES[0], |a, b| integer::binary(Spv::UDiv, a, b));
+    assert_eq!([quotient(-1.0, -2.0), quotient(-2.0, -1.0), quotient(5.0, -1.0)], [1.0, 0.0, 0.0]);
+    assert!((quotient(-1.0, 3.0) / (u32::MAX / 3) as f32 - 1.0).abs() < 1e-3);
+    assert_eq!(lowered(MACHINES[0], |a, _| integer::unsigned_to_float(a))(-1.0, 0.0), u32::MAX as f32);
+}
+
+#[test]
+fn high_bits_are_right_or_refused() {
+    let with = |op, x: Expr<'_>, number: u32| {
+        x.math.op(integer::binary(op, x, x.math.expr(x.math.integer(number.cast_signed()))).value())
+    };
+    let math = Math::new(Stage::Fragment, 0);
+    let word = input(&math, 0, 1).abs();
+    assert!(matches!(with(Spv::BitwiseAnd, word, 0x8000), Op::Opaque(_)));
+    assert!(matches!(with(Spv::ShiftRightLogical, word, 16), Op::Opaque(_)));
+    for a in [-8000i32, -9, -1, 0, 5, 8, 255, 8191] {
+        let run = |steps: &[(Spv, i32)]| {
+            lowered(MACHINES[0], |x, _| {
+                let step = |x, &(op, b): &(Spv, i32)| integer::binary(op, x, Expr::lane(x, 0).math.number(b as f32));
+                steps.iter().fold(x.max(-8191.0).min(8191.0), step)
+            })(a as f32, 0.0)
+        };
+        let pairs = [
+            (run(&[(Spv::BitwiseAnd, 0x8000)]), a & 0x8000),
+            (run(&[(Spv::BitwiseAnd, 0xff00)]), a & 0xff00),
+            (run(&[(Spv::BitwiseAnd, i32::MIN)]), a & i32::MIN),
+            (run(&[(Spv::ShiftRightArithmetic, 31)]), a >> 31),
+            (run(&[(Spv::ShiftRightLogical, 31)]), i32::from(a < 0)),
+            (run(&[(Spv::ShiftLeftLogical, 28), (Spv::ShiftRightArithmetic, 28)]), a << 28 >> 28),
+            (run(&[(Spv::ShiftLeftLogical, 24), (Spv::ShiftRightLogical, 24)]), a & 255),
+        ];
+        for (index, (found, expected)) in pairs.into_iter().enumerate() {
+            assert_eq!(found, expected as f32, "row {index}: {a}");
+        }
+    }
+}
+
+#[test]
+fn a_vertex_finds_nan_and_infinity_and_precise_keeps_them() {
+    let test = |op| {
+        lowered(EXACT, move |x, y| {
+            x.math.graph.borrow_mut().precise = true;
+            let product = if op == Spv::IsNan { x / y * 0.0 } else { x / y };
+            crate::frontend::lift::operator::unary(op, product).unwrap()
+        })
+    };
+    let (is_nan, is_inf) = (test(Spv::IsNan), test(Spv::IsInf));
+    assert_eq!([is_nan(1.0, 0.0), is_nan(1.0, 2.0), is_inf(-1.0, 0.0), is_inf(1.0, 2.0)], [1.0, 0.0, 1.0, 0.0]);
 }
 
 #[test]
@@ -253,7 +340,7 @@ fn a_matrix_times_its_inverse_is_the_identity() {
 #[test]
 fn an_unsigned_uniform_equals_the_all_ones_constant() {
     let is_all_ones = lowered(MACHINES[0], |x, _| {
-        x.math.assume(x.value(), crate::frontend::lift::bounds::Bounds::whole(0.0, f32::INFINITY));
+        x.math.assume(x.value(), Range::whole(0.0, f32::INFINITY));
         integer::compare(Op::Eq, x, x.math.expr(x.math.integer(-1)))
     });
     assert_eq!([u32::MAX, 7].map(|x| is_all_ones(x as f32, 0.0)), [1.0, 0.0]);

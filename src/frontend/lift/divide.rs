@@ -1,0 +1,120 @@
+//! Quotients that are rounded down, and remainders, for floats and integers alike.
+//!
+//! The hardware only has a reciprocal, and `x * (1 / y)` may fall just short of a whole quotient. So the nearest whole
+//! number is taken as a guess, and the sign of what that leaves corrects it.
+
+use super::expr::Expr;
+use crate::ir::Op;
+use crate::ir::range::Range;
+
+/// Up to this size a whole quotient by a constant needs no correction, even in fp20 that rounds towards zero.
+const SMALL_DIVIDEND: f32 = 1024.0;
+
+/// The bits of an f32 that leave the greatest power of two in it.
+const SIGN_AND_EXPONENT: u32 = !0 << (f32::MANTISSA_DIGITS - 1);
+
+fn is_power_of_two(x: Expr<'_>) -> bool {
+    x.as_const().is_some_and(|number| number != 0.0 && number.to_bits() & !SIGN_AND_EXPONENT == 0)
+}
+
+/// `x / y` as the source wrote it, remembered in case it is rounded later.
+pub(super) fn quotient<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
+    let result = x / y;
+    for lane in 0..result.len() {
+        if !is_power_of_two(y.lane(lane)) && x.math.op(result.get(lane)) == Op::Mul {
+            x.math.quotients.borrow_mut().insert(result.get(lane), [x.get(lane), y.get(lane)]);
+        }
+    }
+    result
+}
+
+/// The dividend and the divisor of a scalar that is a [`quotient`], or the negative or the magnitude of one.
+fn as_quotient(x: Expr<'_>) -> Option<[Expr<'_>; 2]> {
+    let (math, op) = (x.math, x.math.op(x.value()));
+    let inner = if matches!(op, Op::Neg | Op::Abs) { math.args(x.value())[0] } else { x.value() };
+    let [a, b] = math.quotients.borrow().get(&inner)?.map(|value| math.expr(value));
+    Some(match op {
+        Op::Neg => [-a, b],
+        Op::Abs => [a.size(), b.size()],
+        _ => [a, b],
+    })
+}
+
+pub(super) fn floor(x: Expr<'_>) -> Expr<'_> {
+    x.each(|x| as_quotient(x).map_or_else(|| x.floor(), |[a, b]| floor_divide(a, b, true).0))
+}
+
+pub(super) fn fract(x: Expr<'_>) -> Expr<'_> {
+    x.each(|x| as_quotient(x).map_or_else(|| x.fract(), |[a, b]| (floor_divide(a, b, true).1 / b).sat()))
+}
+
+/// The quotient of two scalars rounded down, and the remainder with the divisor's sign.
+///
+/// With `is_wide`, the dividend may use all the bits of its format.
+pub(super) fn floor_divide<'a>(a: Expr<'a>, b: Expr<'a>, is_wide: bool) -> (Expr<'a>, Expr<'a>) {
+    let (dividend, divisor) = (a.bounds(), b.bounds());
+    let is_whole = dividend.whole && divisor.whole;
+    let (quotient, remainder) = match b.as_const() {
+        _ if is_power_of_two(b) => ((a / b).floor(), (a / b).fract() * b),
+        Some(1.0..) if is_whole && dividend.size() <= SMALL_DIVIDEND => {
+            let quotient = (a / b + b.rcp() * 0.5).floor();
+            (quotient, a - quotient * b)
+        }
+        known => {
+            // Rounding to nearest gives the quotient or one more, however the reciprocal errs.
+            let guess = (a * b.rcp() + 0.5).floor();
+            // The multiple may need a bit more than the dividend has, which its two parts do not.
+            let rest = match known.filter(|&b| is_wide && multiples_may_round(a, b)) {
+                Some(b) => {
+                    let high = f32::from_bits(b.to_bits() & SIGN_AND_EXPONENT);
+                    (a - guess * high) - guess * (b - high)
+                }
+                None => a - guess * b,
+            };
+            let over = if divisor.is_natural() { rest.lt(0.0) } else { (rest * b).lt(0.0) };
+            (guess - over, rest + over * b)
+        }
+    };
+    if is_whole && divisor.low >= 1.0 && (!is_wide || dividend.size() < exact_limit(a) / 2.0) {
+        a.math.assume(remainder.value(), Range::whole(0.0, divisor.high - 1.0));
+    }
+    if dividend.is_natural() && divisor.low >= 1.0 {
+        a.math.assume(quotient.value(), Range::whole(0.0, (dividend.high / divisor.low).floor()));
+    }
+    (quotient, remainder)
+}
+
+/// The stage's floats hold every whole number up to this.
+fn exact_limit(x: Expr<'_>) -> f32 {
+    (1 << x.math.precision()) as f32
+}
+
+/// Whether `divisor` has few bits, so that its multiples are worth keeping exact, and one near `a` may round.
+fn multiples_may_round(a: Expr<'_>, divisor: f32) -> bool {
+    let spare_bits = divisor.to_bits().trailing_zeros();
+    let grain = f32::from_bits(divisor.abs().to_bits() & SIGN_AND_EXPONENT) * f32::EPSILON * (1u64 << spare_bits) as f32;
+    spare_bits >= 16 && a.bounds().size() + divisor.abs() > exact_limit(a) * grain
+}
+
+/// `mod`: the remainder with the sign of the divisor, and always smaller.
+pub(super) fn modulo<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
+    x.each_with(y, |x, y| {
+        let (remainder, dividend) = (floor_divide(x, y, true).1, x.bounds());
+        let cannot_round = dividend.whole && y.bounds().whole && y.bounds().size() <= exact_limit(x);
+        let is_inside = match is_power_of_two(y) {
+            true => cannot_round || (dividend.is_natural() && y.bounds().is_natural()),
+            false => cannot_round && dividend.size() < exact_limit(x) / 2.0,
+        };
+        if is_inside {
+            return remainder;
+        }
+        // Just below a multiple the remainder rounds up to the divisor, and a huge dividend may leave anything.
+        let size = remainder.abs().min(y.size() * (1.0 - 1.0 / exact_limit(x)));
+        size.with_sign_of(y)
+    })
+}
+
+/// The remainder with the sign of the dividend.
+pub(super) fn remainder<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
+    modulo(x.abs(), y.abs()).with_sign_of(x)
+}
