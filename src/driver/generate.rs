@@ -19,11 +19,11 @@ use crate::model::options::Options;
 use crate::model::program::{FragmentProgram, Program, VertexProgram};
 use crate::model::source::SourceMap;
 use crate::opt::motion::Motion;
-use crate::opt::{magnitudes, outputs};
 use crate::opt::regroup::regroup;
 use crate::opt::running::run_results;
 use crate::opt::shorten::shorten;
 use crate::opt::simplify::simplify;
+use crate::opt::{magnitudes, outputs};
 use crate::verify;
 
 /// Compiles one stage alone, or two together. The program's interfaces and sources are left to the caller.
@@ -132,7 +132,8 @@ impl Job<'_> {
         let simplified = self.optional("simplify", &placed, |graph, leaves| Some(simplify(graph, leaves)));
         let Placed { graph, varyings } = simplified.unwrap_or(placed);
         let leaves = self.context.leaves(&varyings);
-        let graph = self.trace.time("magnitudes", || magnitudes::fit(&graph, &leaves, warnings))?.unwrap_or(graph);
+        let graph =
+            self.trace.time("magnitudes", || magnitudes::fit(&graph, &leaves, warnings))?.unwrap_or(graph);
         self.trace.graph("magnitudes", Stage::Fragment, &graph, self.context.sources);
         Ok(Placed { graph, varyings })
     }

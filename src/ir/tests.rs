@@ -1,23 +1,15 @@
-//! Tests of the text form, and tests of passes that are written in it.
-//!
-//! A file in `testdata/ir` is a graph. Its first line names a pass, and its `;>` lines hold what that pass makes of
-//! it. `AR20C_BLESS=1 cargo test ir::` writes those anew. The result is also run against the input.
+//! Tests of the text form, and a shader for the tests that are written in it.
 
 use std::collections::BTreeSet;
 
-use super::interpret::{Environment, run_vertex};
 use super::*;
-use crate::ir::trace::Trace;
-use crate::model::dice::Dice;
-use crate::model::interface::{
-    Binding, Descriptor, Interfaces, Sampler, Scalar, Shape, TextureKind, Uniform, Variable,
-};
+use crate::model::interface::{Binding, Descriptor, Sampler, Scalar, Shape, TextureKind, Uniform, Variable};
 use crate::model::source::{Origin, SourceMap};
 use crate::testing::{random, testdata};
 use crate::{Compiler, Input, Options};
 
 /// The live values, numbered from 0.
-fn text_of(graph: &Graph) -> String {
+pub(crate) fn text_of(graph: &Graph) -> String {
     let print = |graph: &Graph| print(graph, &SourceMap::default());
     print(&parse(&print(graph)).unwrap())
 }
@@ -105,32 +97,6 @@ fn a_text_that_breaks_a_rule_is_refused_with_it() {
     }
 }
 
-/// Inputs that depend on a seed. Many are 0, 1 or equal to another.
-struct Seeded(u64);
-
-impl Environment for Seeded {
-    fn leaf(&self, op: Op, _: usize) -> f32 {
-        Dice::of((self.0, op)).pick(&[-2.5, -1.0, 0.0, 0.25, 1.0, 3.0])
-    }
-
-    fn sample(&self, _: u32, _: TextureKind, coordinates: &[f32]) -> [f32; 4] {
-        [coordinates[0].abs().fract(); 4]
-    }
-}
-
-/// `graph` built again, which must give the same numbers.
-fn folded(graph: &Graph) -> Graph {
-    let folded = graph.rebuild(|_, _, _| None);
-    for seed in 0..200 {
-        let [before, after] = [graph, &folded].map(|graph| {
-            let values = run_vertex(graph, &Seeded(seed), 0).unwrap();
-            graph.outputs.iter().map(|output| values[output.value]).collect::<Vec<_>>()
-        });
-        assert_eq!(before, after);
-    }
-    folded
-}
-
 /// A shader with two vectors in, two out, an array of eight uniform floats and a 2D texture.
 pub(crate) fn shader(stage: Stage, graph: Graph) -> Shader {
     let (name, origin) = (String::new, Origin::NONE);
@@ -171,57 +137,4 @@ pub(crate) fn shader(stage: Stage, graph: Graph) -> Shader {
     };
     let (refusals, warnings) = (Vec::new(), Vec::new());
     Shader { stage, entry: name(), graph, interface, refusals, warnings, loops: Default::default() }
-}
-
-/// `graph` after `pass`, in a compile with `--verify` beside a partner that passes its inputs on.
-fn compiled(graph: Graph, stage: Stage, pass: &str, cross_stage: bool) -> Graph {
-    let copy = |variable: u32, sinks: &[&str]| {
-        let line = |lane| {
-            let writes = sinks.iter().map(|sink| format!("{sink}.{lane} = %{variable}{lane}\n"));
-            format!("%{variable}{lane} = input.{variable}.{lane}\n{}", writes.collect::<String>())
-        };
-        (0..4).map(line).collect::<String>()
-    };
-    let [vertex, fragment] = match stage {
-        Stage::Vertex => [graph, parse(&copy(0, &["output.0"])).unwrap()],
-        _ => [parse(&(copy(0, &["position", "output.0"]) + &copy(1, &["output.1"]))).unwrap(), graph],
-    };
-    let (vertex, fragment) = (shader(Stage::Vertex, vertex), shader(Stage::Fragment, fragment));
-    let interfaces = Interfaces { vertex: vertex.interface.clone(), fragment: fragment.interface.clone() };
-    let mut trace = Trace { print_after: vec![pass.into()], ..Trace::default() };
-    let (sources, options) = (SourceMap::default(), Options { cross_stage, ..Options::default() });
-    crate::driver::generate::generate(
-        Some(&vertex),
-        Some(&fragment),
-        &interfaces,
-        &sources,
-        &options,
-        &mut trace,
-        &mut vec![],
-    )
-    .unwrap();
-    parse(&trace.dumps.iter().rfind(|dump| dump.stage == stage).unwrap().text).unwrap()
-}
-
-#[test]
-fn each_pass_gives_the_text_that_its_tests_expect() {
-    let files = testdata::files(".ir");
-    assert!(!files.is_empty());
-    for (path, text) in files {
-        let text = String::from_utf8(text).unwrap().replace('\r', "");
-        let input = text.split("\n;>").next().unwrap();
-        let graph = parse(input).unwrap_or_else(|error| panic!("{path}: {error}"));
-        let result = match input.lines().next().unwrap() {
-            "; pass: fold" => folded(&graph),
-            "; pass: legalize, vertex" => compiled(graph, Stage::Vertex, "legalize", false),
-            "; pass: legalize, fragment" => compiled(graph, Stage::Fragment, "legalize", false),
-            "; pass: link, fragment" => compiled(graph, Stage::Fragment, "motion", true),
-            line => panic!("{path}: `{line}` names no pass"),
-        };
-        let lines: String = text_of(&result).lines().map(|line| format!(";> {line}\n")).collect();
-        match std::env::var_os("AR20C_BLESS") {
-            Some(_) => std::fs::write(path, format!("{input}\n{lines}")).unwrap(),
-            None => assert!(text == format!("{input}\n{lines}"), "{path} now gives\n{lines}"),
-        }
-    }
 }

@@ -91,7 +91,12 @@ fn check(graph: &Graph, live: &Table<bool>, leaves: &Leaves, warnings: &mut Vec<
         let any_from = |first: usize| (first..args.len()).map(of).fold(Excess::default(), Excess::or);
         let mut warn = |message: &str, help: &str| {
             let warning = Diagnostic::warning(Code::LostPrecision, message).help(help);
-            warnings.extend(warnings.iter().all(|it| it.origin != origin).then(|| warning.at(origin).in_stage(Stage::Fragment)));
+            warnings.extend(
+                warnings
+                    .iter()
+                    .all(|it| it.origin != origin)
+                    .then(|| warning.at(origin).in_stage(Stage::Fragment)),
+            );
         };
         // One factor would bring the other back into the range, after the harm is done.
         let undoes = |index: usize| {
@@ -105,22 +110,35 @@ fn check(graph: &Graph, live: &Table<bool>, leaves: &Leaves, warnings: &mut Vec<
         };
         if is_refused {
             let message = "this depends on the size of a constant beyond the range of fp20, 1e-9 to 8e9";
-            let help = "choose units that bring the constant into that range, or compute this in the vertex shader";
-            return Err(Diagnostic::error(Code::Unsupported, message).help(help).at(origin).in_stage(Stage::Fragment).into());
+            let help =
+                "choose units that bring the constant into that range, or compute this in the vertex shader";
+            return Err(Diagnostic::error(Code::Unsupported, message)
+                .help(help)
+                .at(origin)
+                .in_stage(Stage::Fragment)
+                .into());
         }
         if matches!(op, Op::Sqrt | Op::Log2) && of(0).is_huge() {
             let message = "a constant beyond the range of fp20 may reach this root or logarithm, and counts there as 8e9";
             warn(message, "use a constant below 8e9");
         }
-        if op == Op::Fract && lacks_fraction(graph, args[0], |it| ranges.get(graph, it, |op| leaves.range(op))) {
+        if op == Op::Fract
+            && lacks_fraction(graph, args[0], |it| ranges.get(graph, it, |op| leaves.range(op)))
+        {
             let message = "this fraction has almost no bits left: fp20 has 14 significant bits, and the whole part takes them";
             warn(message, "multiply by less than about 100, or read the noise from a texture");
         }
-        let spread = |is_huge: bool, tiny: bool| Excess { above: is_huge, below: is_huge, tiny, computed: true };
+        let spread =
+            |is_huge: bool, tiny: bool| Excess { above: is_huge, below: is_huge, tiny, computed: true };
         excesses[value] = match op {
             Op::Const(bits) => {
                 let k = f32::from_bits(bits);
-                Excess { above: k > FP20_MAX, below: k < -FP20_MAX, tiny: is_outside(k) && k.abs() < 1.0, computed: false }
+                Excess {
+                    above: k > FP20_MAX,
+                    below: k < -FP20_MAX,
+                    tiny: is_outside(k) && k.abs() < 1.0,
+                    computed: false,
+                }
             }
             Op::Neg => Excess { above: of(0).below, below: of(0).above, ..of(0) },
             Op::Abs => Excess { above: of(0).is_huge(), below: false, ..of(0) },
@@ -144,6 +162,8 @@ fn lacks_fraction(graph: &Graph, x: Value, mut range: impl FnMut(Value) -> Range
     products.flat_map(|(a, b)| [(a, b), (b, a)]).any(|(factor, other)| {
         // A number of unknown size is taken to be a quarter at least.
         let size = |range: Range| if range.size().is_finite() { range.size().min(1.0) } else { 0.25 };
-        graph.as_const(factor).is_some_and(|k| !range(other).whole && k.abs() * size(range(other)) >= FRACTIONLESS)
+        graph
+            .as_const(factor)
+            .is_some_and(|k| !range(other).whole && k.abs() * size(range(other)) >= FRACTIONLESS)
     })
 }

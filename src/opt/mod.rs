@@ -12,5 +12,7 @@ pub(crate) mod rule;
 pub(crate) mod running;
 pub(crate) mod shorten;
 pub(crate) mod simplify;
+#[cfg(test)]
+mod tests;
 pub(crate) mod tuning;
 pub(crate) mod unroll;

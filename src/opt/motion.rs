@@ -185,12 +185,30 @@ impl<'a> Motion<'a> {
                 }
             };
         }
-        let exported = |&(value, place): &(Value, VaryingPlace)| Crossing {
-            place,
-            value: map[value],
-            origin: self.graph[value].origin,
+        // A coordinate that overflows fetches nothing of use in the source either.
+        let outputs = self.graph.outputs.iter().map(|output| output.value);
+        let is_computed_with =
+            self.graph.reached_until(outputs, |value| matches!(self.graph[value].op, Op::Sample { .. }));
+        let exported = |&(old, place): &(Value, VaryingPlace)| {
+            let (mut value, origin, range) = (map[old], self.graph[old].origin, self.rule.range_across(old));
+            // What becomes of an overflow on its way through the link is unknown.
+            if range.size() == FP20_MAX && is_computed_with[old] {
+                // The clamp keeps a reciprocal finite by itself.
+                value = self
+                    .graph
+                    .operand_of(Op::Rcp, old)
+                    .map_or(value, |x| vertex.unary(Op::Rcp, map[x], origin));
+                for (op, limit) in [(Op::Min, range.high), (Op::Max, range.low)]
+                    .into_iter()
+                    .filter(|it| it.1.abs() == FP20_MAX)
+                {
+                    value = vertex.with_const(op, value, limit, origin);
+                }
+            }
+            Crossing { place, value, origin }
         };
-        crossing::export(&mut vertex, &proposal.moved.iter().map(exported).collect::<Vec<_>>());
+        let exports: Vec<Crossing> = proposal.moved.iter().map(exported).collect();
+        crossing::export(&mut vertex, &exports);
         vertex
     }
 }

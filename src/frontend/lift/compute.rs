@@ -92,8 +92,7 @@ impl<'a> Lifter<'a> {
     fn evaluate(&mut self, op: Spv, instruction: Instruction<'_>) -> Outcome<()> {
         let (ty, id) = (self.type_of(instruction.word(1))?, instruction.word(2));
         self.budget.pass_over(self.module.annotation_count(id))?;
-        self.math.graph.borrow_mut().precise =
-            precise::is_precise(self.module, id, self.is_precise);
+        self.math.graph.borrow_mut().precise = precise::is_precise(self.module, id, self.is_precise);
         let data = match op {
             Spv::ExtInst | Spv::ExtInstWithForwardRefsKHR => Some(self.extended(ty, instruction)?),
             _ => match self.compute(op, ty, instruction, 3)? {

@@ -52,6 +52,13 @@ pub(super) fn fract(x: Expr<'_>) -> Expr<'_> {
 ///
 /// With `is_wide`, the dividend may use all the bits of its format.
 pub(super) fn floor_divide<'a>(a: Expr<'a>, b: Expr<'a>, is_wide: bool) -> (Expr<'a>, Expr<'a>) {
+    let sign = a.math.number(1.0).with_sign_of(b);
+    let (quotient, remainder) = by_magnitude(a * sign, b.size(), is_wide);
+    (quotient, remainder * sign)
+}
+
+/// As [`floor_divide`], for a divisor that is not negative.
+fn by_magnitude<'a>(a: Expr<'a>, b: Expr<'a>, is_wide: bool) -> (Expr<'a>, Expr<'a>) {
     let (dividend, divisor) = (a.bounds(), b.bounds());
     let is_whole = dividend.whole && divisor.whole;
     let (quotient, remainder) = match b.as_const() {
@@ -64,15 +71,15 @@ pub(super) fn floor_divide<'a>(a: Expr<'a>, b: Expr<'a>, is_wide: bool) -> (Expr
             // Rounding to nearest gives the quotient or one more, however the reciprocal errs.
             let guess = (a * b.rcp() + 0.5).floor();
             // The multiple may need a bit more than the dividend has, which its two parts do not.
-            let rest = match known.filter(|&b| is_wide && multiples_may_round(a, b)) {
+            let (rest, multiple) = match known.filter(|&b| is_wide && multiples_may_round(a, b)) {
                 Some(b) => {
                     let high = f32::from_bits(b.to_bits() & SIGN_AND_EXPONENT);
-                    (a - guess * high) - guess * (b - high)
+                    (a - guess * high, guess * (b - high))
                 }
-                None => a - guess * b,
+                None => (a, guess * b),
             };
-            let over = if divisor.is_natural() { rest.lt(0.0) } else { (rest * b).lt(0.0) };
-            (guess - over, rest + over * b)
+            let over = rest.lt(multiple);
+            (guess - over, (rest - multiple) + over * b)
         }
     };
     if is_whole && divisor.low >= 1.0 && (!is_wide || dividend.size() < exact_limit(a) / 2.0) {
@@ -92,25 +99,24 @@ fn exact_limit(x: Expr<'_>) -> f32 {
 /// Whether `divisor` has few bits, so that its multiples are worth keeping exact, and one near `a` may round.
 fn multiples_may_round(a: Expr<'_>, divisor: f32) -> bool {
     let spare_bits = divisor.to_bits().trailing_zeros();
-    let grain = f32::from_bits(divisor.abs().to_bits() & SIGN_AND_EXPONENT) * f32::EPSILON * (1u64 << spare_bits) as f32;
-    spare_bits >= 16 && a.bounds().size() + divisor.abs() > exact_limit(a) * grain
+    let grain =
+        f32::from_bits(divisor.to_bits() & SIGN_AND_EXPONENT) * f32::EPSILON * (1u64 << spare_bits) as f32;
+    spare_bits >= 16 && a.bounds().size() + divisor > exact_limit(a) * grain
 }
 
 /// `mod`: the remainder with the sign of the divisor, and always smaller.
 pub(super) fn modulo<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
     x.each_with(y, |x, y| {
-        let (remainder, dividend) = (floor_divide(x, y, true).1, x.bounds());
-        let cannot_round = dividend.whole && y.bounds().whole && y.bounds().size() <= exact_limit(x);
+        let sign = x.math.number(1.0).with_sign_of(y);
+        let (x, y) = (x * sign, y.size());
+        let (remainder, dividend) = (by_magnitude(x, y, true).1, x.bounds());
+        let cannot_round = dividend.whole && y.bounds().whole && y.bounds().high <= exact_limit(x);
         let is_inside = match is_power_of_two(y) {
-            true => cannot_round || (dividend.is_natural() && y.bounds().is_natural()),
+            true => cannot_round || dividend.is_natural(),
             false => cannot_round && dividend.size() < exact_limit(x) / 2.0,
         };
-        if is_inside {
-            return remainder;
-        }
         // Just below a multiple the remainder rounds up to the divisor, and a huge dividend may leave anything.
-        let size = remainder.abs().min(y.size() * (1.0 - 1.0 / exact_limit(x)));
-        size.with_sign_of(y)
+        sign * if is_inside { remainder } else { remainder.abs().min(y * (1.0 - 1.0 / exact_limit(x))) }
     })
 }
 

@@ -232,7 +232,8 @@ fn bit(x: Expr<'_>, index: u32) -> Expr<'_> {
 fn shift_left<'a>(a: Expr<'a>, amount: Expr<'a>) -> Expr<'a> {
     let kept = known(amount).map(|amount| 32 - amount.cast_unsigned() % 32);
     let overflows = |&bits: &u32| bits <= a.math.precision() && a.bounds().size() >= power(bits - 1);
-    let field = kept.filter(overflows).map_or(a, |bits| sign_extended(low_bits(a, bits), a.math.number(power(bits))));
+    let field =
+        kept.filter(overflows).map_or(a, |bits| sign_extended(low_bits(a, bits), a.math.number(power(bits))));
     exact(field) * power_of_two(amount, false)
 }
 
@@ -263,7 +264,10 @@ fn is_beyond(x: Expr<'_>, index: u32) -> bool {
 }
 
 fn too_high(x: Expr<'_>) -> Expr<'_> {
-    let cause = format!("this mask or shift reaches above the {} bits that an integer of this stage has", x.math.precision());
+    let cause = format!(
+        "this mask or shift reaches above the {} bits that an integer of this stage has",
+        x.math.precision()
+    );
     let remedy = "split the word into shorter ones, or pass each flag as a bool";
     x.math.expr(x.math.refuse(refusal::unsupported(cause, remedy), x.values()))
 }

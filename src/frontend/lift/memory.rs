@@ -205,7 +205,9 @@ impl Lifter<'_> {
         if pointer.subscript.is_none() || size == 0 {
             for offset in 0..size {
                 let value = self.read(pointer.root, pointer.offset + offset)?;
-                if matches!(pointer.root, Root::Cells(_)) && self.guards.unset.is_partial(self.math, pointer.offset + offset, value) {
+                if matches!(pointer.root, Root::Cells(_))
+                    && self.guards.unset.is_partial(self.math, pointer.offset + offset, value)
+                {
                     let (guard, scalar) = (self.path.guard, self.scalars.len());
                     let under = (self.guards.predicate(self.math, guard), self.guards.depth(guard));
                     self.guards.unset.read(pointer.offset + offset, scalar, under, self.math.origin.get());

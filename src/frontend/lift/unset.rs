@@ -39,7 +39,14 @@ pub(super) struct Unset {
 
 impl Unset {
     /// What `cell` holds once `choose` has joined its two `sides`.
-    pub fn join(&mut self, math: &Math, cell: usize, sides: [Value; 2], depth: usize, choose: impl Fn(Value, Value) -> Value) -> Value {
+    pub fn join(
+        &mut self,
+        math: &Math,
+        cell: usize,
+        sides: [Value; 2],
+        depth: usize,
+        choose: impl Fn(Value, Value) -> Value,
+    ) -> Value {
         let value = choose(sides[0], sides[1]);
         let partial = self.cells.get(&cell).filter(|partial| sides.contains(&partial.value)).copied();
         if partial.is_some() || sides.iter().any(|&side| math.op(side) == Op::Undef) {
@@ -61,7 +68,12 @@ impl Unset {
     /// Notes that such a `cell` is loaded into `scalar`, on a path with this predicate and depth.
     pub fn read(&mut self, cell: u32, scalar: usize, (predicate, depth): (Value, usize), origin: Origin) {
         let partial = self.cells[&(cell as usize)];
-        self.reads.push(Read { partial, scalar, under: (depth > partial.depth).then_some(predicate), origin });
+        self.reads.push(Read {
+            partial,
+            scalar,
+            under: (depth > partial.depth).then_some(predicate),
+            origin,
+        });
     }
 
     /// Notes that the `scalar` with `value` is stored in `cell`. A mere copy between locals, as for a call, is no read.
@@ -103,7 +115,10 @@ pub(crate) fn never_set(graph: &Graph) -> Option<Diagnostic> {
 }
 
 fn warning(state: &str, origin: Origin) -> Diagnostic {
-    Diagnostic::warning(Code::MaybeUnset, format!("this reads a variable that {state}, so its value is undefined"))
-        .help("initialize the variable where it is declared")
-        .at(origin)
+    Diagnostic::warning(
+        Code::MaybeUnset,
+        format!("this reads a variable that {state}, so its value is undefined"),
+    )
+    .help("initialize the variable where it is declared")
+    .at(origin)
 }

@@ -27,7 +27,9 @@ pub(super) fn sides(graph: &Graph, live: &Table<bool>) -> Table<Side> {
     let mut sides = graph.table(Side::Unread);
     for Use { value, reader } in graph.uses(live) {
         let side = match reader {
-            Reader::Value(user, index @ 1..) if graph[user].op == Op::Select => Side::Of(graph.args(user)[0], index),
+            Reader::Value(user, index @ 1..) if graph[user].op == Op::Select => {
+                Side::Of(graph.args(user)[0], index)
+            }
             Reader::Value(user, _) => sides[user],
             Reader::Output(_) => Side::Shared,
         };
@@ -55,17 +57,27 @@ impl Rewriter<'_> {
             let (first, link) = ([then, otherwise][outer], [otherwise, then][outer]);
             let is_link = self.graph[link].op == Op::Select && self.is_private(link);
             let &[next, p, q] = Some(self.graph.args(link)).filter(|_| is_link)? else { return None };
-            let found = Some(self.matched([first, [p, q][inner]])).filter(|it| it.work >= LEAST_WORK_IN_CHAIN)?;
-            let [here, there] = [(condition, outer), (next, inner)]
-                .map(|(condition, side)| if side == 0 { condition } else { self.graph.unary(Op::Not, condition, self.origin) });
-            let (either, merged) = (self.graph.binary(Op::Or, here, there, self.origin), self.around(here, &found));
+            let found =
+                Some(self.matched([first, [p, q][inner]])).filter(|it| it.work >= LEAST_WORK_IN_CHAIN)?;
+            let [here, there] = [(condition, outer), (next, inner)].map(|(condition, side)| {
+                if side == 0 { condition } else { self.graph.unary(Op::Not, condition, self.origin) }
+            });
+            let (either, merged) =
+                (self.graph.binary(Op::Or, here, there, self.origin), self.around(here, &found));
             Some(self.graph.select(either, merged, [q, p][inner], self.origin))
         })
     }
 
     fn matched(&self, ends: [Value; 2]) -> Match {
         let mut found = Match { path: SmallVec::new(), ends, work: 0 };
-        while let Some((index, ends)) = self.difference(found.ends).filter(|_| found.path.len() < MOST_LEVELS) {
+        while let Some((index, ends)) = self.difference(found.ends).filter(|_| found.path.len() < MOST_LEVELS)
+        {
+            // A select takes in a product, so two multiples cost less than a multiple of a select.
+            let are_multiples = self.graph[found.ends[0]].op == Op::Mul
+                && ends.iter().all(|&end| self.graph.as_const(end).is_some());
+            if are_multiples {
+                break;
+            }
             found.work += match self.graph[found.ends[0]].op {
                 Op::Neg | Op::Abs | Op::Sat | Op::Not => 0,
                 _ if self.graph.args(found.ends[0]).len() == 1 => LEAST_WORK_IN_CHAIN,
@@ -82,8 +94,14 @@ impl Rewriter<'_> {
         let graph = &*self.graph;
         let (op, x, y) = (graph[a].op, graph.args(a), graph.args(b));
         // A fetch or a derivative looks at neighbours, where the condition may differ.
-        let is_plain = |value: Value| graph[value].op == op && !graph[value].precise && self.is_private(value);
-        (is_plain(a) && is_plain(b) && x.len() == y.len() && x.len() <= 8 && op.evaluate(&[0.0; 8][..x.len()]).is_some()).then_some(())?;
+        let is_plain =
+            |value: Value| graph[value].op == op && !graph[value].precise && self.is_private(value);
+        (is_plain(a)
+            && is_plain(b)
+            && x.len() == y.len()
+            && x.len() <= 8
+            && op.evaluate(&[0.0; 8][..x.len()]).is_some())
+        .then_some(())?;
         let crossed = op.is_commutative() && (x[0] == y[1] || x[1] == y[0]);
         let pairs = (0..x.len()).map(|index| (index, [x[index], y[index ^ usize::from(crossed)]]));
         let mut differing = pairs.filter(|(_, [x, y])| x != y);

@@ -9,8 +9,8 @@ mod vectors;
 use std::cell::LazyCell;
 
 use self::merge::Side;
-use super::shorten::Line;
 use super::rule::{Rule, is_power_of_two};
+use super::shorten::Line;
 use crate::ir::range::{Range, range_of};
 use crate::ir::{Graph, Leaves, Node, Op, Output, Sink, Table, Value};
 use crate::model::source::Origin;
@@ -28,7 +28,13 @@ pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
             ranges.insert(value, range_of(new, value, &ranges, |op| leaves.range(op)));
         }
         let Node { op, origin, precise, .. } = graph[old];
-        let mut rewriter = Rewriter { graph: new, ranges: &ranges, shared: &shared, is_fixed: &|| rule.is_fixed(old), origin };
+        let mut rewriter = Rewriter {
+            graph: new,
+            ranges: &ranges,
+            shared: &shared,
+            is_fixed: &|| rule.is_fixed(old),
+            origin,
+        };
         let cheaper = match (op, args) {
             _ if precise => None,
             // Written out, its lanes share `1 - t`. An fx10 weight has that for free, and selection knows it.
@@ -97,7 +103,9 @@ impl Rewriter<'_> {
             (Op::Sat, &[a]) if self.range(a).is_within(0.0, 1.0) => Some(a),
             (Op::Abs, &[a]) if self.range(a).low >= 0.0 => Some(a),
             (Op::Floor, &[a]) => self.floor(a),
-            (Op::Fract, &[a]) => self.floor(a).map(|floor| self.graph.sub(a, floor, origin)),
+            (Op::Fract, &[a]) if self.range(a).low.floor() == self.range(a).high.floor() => {
+                self.floor(a).map(|floor| self.graph.sub(a, floor, origin))
+            }
             (Op::Rcp | Op::Log2, &[a]) => {
                 let inner = self.graph[a].op;
                 let undone = match (op, inner) {
@@ -106,7 +114,8 @@ impl Rewriter<'_> {
                     (Op::Rcp, Op::Rcp) | (Op::Log2, Op::Exp2) => None,
                     _ => return None,
                 };
-                let x = Some(self.graph.args(a)[0]).filter(|_| !(self.is_fixed)() && !self.graph[a].precise)?;
+                let x =
+                    Some(self.graph.args(a)[0]).filter(|_| !(self.is_fixed)() && !self.graph[a].precise)?;
                 Some(undone.map_or(x, |op| self.graph.unary(op, x, origin)))
             }
             (Op::Dot, _) => Some(self.dot(args)),
@@ -132,7 +141,11 @@ impl Rewriter<'_> {
             return Some(x);
         }
         let step = (high - low <= 1.0).then(|| self.graph.constant(high))?;
-        let reached = if low == high { self.graph.boolean(false) } else { self.graph.binary(Op::Le, step, x, self.origin) };
+        let reached = if low == high {
+            self.graph.boolean(false)
+        } else {
+            self.graph.binary(Op::Le, step, x, self.origin)
+        };
         Some(self.graph.with_const(Op::Add, reached, low, self.origin))
     }
 

@@ -14,7 +14,7 @@ impl Rewriter<'_> {
         }
         self.chosen_extreme(condition, sides)
             .or_else(|| (0..2).find_map(|side| self.guarded(condition, sides, side)))
-.or_else(|| self.merged(condition, sides))
+            .or_else(|| self.merged(condition, sides))
     }
 
     /// `a < b ? a : b` as a minimum, and `a < b ? b : a` as a maximum. Where the other side of a clamp stands in place of

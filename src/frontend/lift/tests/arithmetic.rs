@@ -228,7 +228,9 @@ fn functions_are_as_accurate_as_the_manual_says() {
 
 #[test]
 fn float_remainders_and_rounded_quotients_are_exact_beside_multiples() {
-    for (machine, y) in MACHINES.into_iter().flat_map(|it| [3.0, 5.0, 7.0, -10.0, 2.5, 13.0, 360.0].map(|y| (it, y))) {
+    for (machine, y) in
+        MACHINES.into_iter().flat_map(|it| [3.0, 5.0, 7.0, -10.0, 2.5, 13.0, 360.0].map(|y| (it, y)))
+    {
         type Function = for<'a> fn(Expr<'a>, Expr<'a>) -> Expr<'a>;
         let functions: [(Function, fn(f32, f32) -> f32); 4] = [
             (divide::modulo, |x, y| x - y * (x / y).floor()),
@@ -239,7 +241,9 @@ fn float_remainders_and_rounded_quotients_are_exact_beside_multiples() {
         for (index, (function, expected)) in functions.into_iter().enumerate() {
             let (by_variable, by_constant) =
                 (lowered(machine, function), lowered(machine, |x, _| function(x, x.math.number(y))));
-            for x in (-20..20).flat_map(|times| [0.0, -0.5, 0.5].map(|off| (times * times * times / 400) as f32 * y + off)) {
+            for x in (-20..20)
+                .flat_map(|times| [0.0, -0.5, 0.5].map(|off| (times * times * times / 400) as f32 * y + off))
+            {
                 let found = [by_variable(x, y), by_constant(x, 0.0)];
                 assert_eq!(found, [expected(x, y); 2], "row {index}: {x} {y} on {machine:?}");
             }
@@ -288,7 +292,8 @@ fn high_bits_are_right_or_refused() {
     for a in [-8000i32, -9, -1, 0, 5, 8, 255, 8191] {
         let run = |steps: &[(Spv, i32)]| {
             lowered(MACHINES[0], |x, _| {
-                let step = |x, &(op, b): &(Spv, i32)| integer::binary(op, x, Expr::lane(x, 0).math.number(b as f32));
+                let step =
+                    |x, &(op, b): &(Spv, i32)| integer::binary(op, x, Expr::lane(x, 0).math.number(b as f32));
                 steps.iter().fold(x.max(-8191.0).min(8191.0), step)
             })(a as f32, 0.0)
         };
@@ -317,7 +322,10 @@ fn a_vertex_finds_nan_and_infinity_and_precise_keeps_them() {
         })
     };
     let (is_nan, is_inf) = (test(Spv::IsNan), test(Spv::IsInf));
-    assert_eq!([is_nan(1.0, 0.0), is_nan(1.0, 2.0), is_inf(-1.0, 0.0), is_inf(1.0, 2.0)], [1.0, 0.0, 1.0, 0.0]);
+    assert_eq!(
+        [is_nan(1.0, 0.0), is_nan(1.0, 2.0), is_inf(-1.0, 0.0), is_inf(1.0, 2.0)],
+        [1.0, 0.0, 1.0, 0.0]
+    );
 }
 
 #[test]

@@ -1,0 +1,128 @@
+//! Tests of single passes, in text.
+//!
+//! A file in `testdata/ir` is a graph. Its first line names a pass, and its `;>` lines hold what that pass alone makes of
+//! it. `AR20C_BLESS=1 cargo test opt::` writes those anew. Both versions also run in the interpreter.
+
+#[cfg(feature = "glsl")]
+mod pictures;
+
+use super::magnitudes::fit;
+use super::motion::Motion;
+use super::regroup::regroup;
+use super::running::run_results;
+use super::shorten::shorten;
+use super::simplify::simplify;
+use crate::ir::crossing::{Crossing, Placed};
+use crate::ir::interpret::{Environment, run_vertex};
+use crate::ir::range::Range;
+use crate::ir::tests::{shader, text_of};
+use crate::ir::{Context, Graph, Op, Sink, VaryingFacts, parse};
+use crate::model::dice::Dice;
+use crate::model::interface::{Interfaces, Stage, TextureKind};
+use crate::model::options::Options;
+use crate::model::source::Origin;
+use crate::testing::testdata;
+
+/// Inputs that depend on a seed. Many are 0, 1 or equal to another.
+struct Seeded<'a> {
+    seed: u64,
+    /// What computes the varyings, unless they are inputs themselves.
+    vertex: Option<&'a Graph>,
+}
+
+impl Environment for Seeded<'_> {
+    fn leaf(&self, op: Op, _: usize) -> f32 {
+        match (op, self.vertex) {
+            (Op::Varying { place, .. }, Some(vertex)) => {
+                let outputs = Seeded { vertex: None, ..*self }.outputs(vertex);
+                outputs.into_iter().find(|output| output.0 == Sink::Varying(place)).unwrap().1
+            }
+            _ => Dice::of((self.seed, op)).pick(&[-2.5, -1.0, 0.0, 0.25, 0.7, 1.0, 3.0]),
+        }
+    }
+
+    fn sample(&self, _: u32, _: TextureKind, coordinates: &[f32]) -> [f32; 4] {
+        [0.0, 1.0, 2.0, 3.0].map(|channel| (coordinates[0] + channel * coordinates[1]).sin().abs())
+    }
+}
+
+impl Seeded<'_> {
+    /// The value of each sink. Several discards count as one.
+    fn outputs(&self, graph: &Graph) -> std::collections::BTreeMap<Sink, f32> {
+        let (values, mut outputs) = (run_vertex(graph, self, 0).unwrap(), std::collections::BTreeMap::new());
+        for output in &graph.outputs {
+            let value = values[output.value];
+            outputs
+                .entry(output.sink)
+                .and_modify(|known: &mut f32| *known = known.max(value))
+                .or_insert(value);
+        }
+        outputs
+    }
+}
+
+/// What `pass` makes of `graph`, and for motion the vertex graph that goes with it.
+fn run(pass: &str, graph: &Graph) -> (Option<Graph>, Option<Graph>) {
+    let [vertex, fragment] =
+        [Stage::Vertex, Stage::Fragment].map(|stage| shader(stage, Graph::default()).interface);
+    let (interfaces, options) = (Interfaces { vertex, fragment }, Options::default());
+    let context = Context { interfaces: &interfaces, sources: &Default::default(), options: &options };
+    // Each varying is an input of the vertex graph, under its own name.
+    let mut vertex = Graph::default();
+    let crossing = |value| match graph[value].op {
+        op @ Op::Varying { place, .. } => {
+            Some(Crossing { place, value: vertex.add(op, &[], Origin::NONE), origin: Origin::NONE })
+        }
+        _ => None,
+    };
+    let crossings: Vec<Crossing> = graph.values().filter_map(crossing).collect();
+    let facts =
+        |it: &Crossing| VaryingFacts { place: it.place, range: Range::ANY, lowp: false, uniform: false };
+    let placed = Placed { graph: graph.clone(), varyings: crossings.iter().map(facts).collect() };
+    let leaves = context.leaves(&placed.varyings);
+    let result = match pass {
+        "fold" => Some(graph.rebuild(|_, _, _| None)),
+        "running" => run_results(graph),
+        "simplify" => Some(simplify(graph, &leaves)),
+        "magnitudes" => fit(graph, &leaves, &mut Vec::new()).unwrap(),
+        "regroup" => regroup(graph, &leaves, false),
+        "shorten" => shorten(graph, &leaves),
+        "motion" => {
+            let motion = Motion::new(&placed, &context).unwrap();
+            let proposal = motion.proposals().next().unwrap();
+            return (
+                Some(proposal.fragment.graph.clone()),
+                Some(motion.vertex_graph(proposal, &vertex, &crossings)),
+            );
+        }
+        _ => panic!("`{pass}` names no pass"),
+    };
+    (result, None)
+}
+
+#[test]
+fn each_pass_gives_the_text_that_its_tests_expect_and_keeps_the_results() {
+    let files = testdata::files(".ir");
+    assert!(!files.is_empty());
+    for (path, text) in files {
+        let text = String::from_utf8(text).unwrap().replace('\r', "");
+        let input = text.split("\n;>").next().unwrap();
+        let graph = parse(input).unwrap_or_else(|error| panic!("{path}: {error}"));
+        let (result, vertex) = run(input.lines().next().unwrap().trim_start_matches("; pass: "), &graph);
+        let result = result.unwrap_or_else(|| panic!("{path}: the pass changes nothing"));
+        for seed in 0..200 {
+            let before = Seeded { seed, vertex: None }.outputs(&graph);
+            let after = Seeded { seed, vertex: vertex.as_ref() }.outputs(&result);
+            for (sink, expected) in before.into_iter().filter(|output| output.1.is_finite()) {
+                let is_near = (after[&sink] - expected).abs() <= 1e-5 * expected.abs().max(1.0);
+                assert!(is_near, "{path}, seed {seed}: {sink} is {}, not {expected}", after[&sink]);
+            }
+        }
+        let texts: String = vertex.iter().chain([&result]).map(text_of).collect();
+        let lines: String = texts.lines().map(|line| format!(";> {line}\n")).collect();
+        match std::env::var_os("AR20C_BLESS") {
+            Some(_) => std::fs::write(path, format!("{input}\n{lines}")).unwrap(),
+            None => assert!(text == format!("{input}\n{lines}"), "{path} now gives\n{lines}"),
+        }
+    }
+}
