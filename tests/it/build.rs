@@ -152,6 +152,27 @@ fn a_pipeline_file_in_a_folder_is_not_passed_over() {
 }
 
 #[test]
+fn a_pipeline_file_may_come_through_a_pipe() {
+    let sandbox = Sandbox::with("sprite");
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    std::io::Write::write_all(&mut writer, masking("v.spv", "f.spv").as_bytes()).unwrap();
+    drop(writer);
+    assert!(sandbox.command("ar20c build - --out out").stdin(reader).output().unwrap().status.success());
+    assert!(sandbox.path("out/-.ar20").exists());
+}
+
+#[test]
+fn no_output_replaces_what_another_pipeline_includes() {
+    let sandbox = Sandbox::with("sprite");
+    let (color, include) = ("#define COLOR vec4(1.0)\n", "#extension GL_GOOGLE_include_directive : require");
+    sandbox.write("a.h", color);
+    sandbox.write("b.frag", format!("{include}\n#include \"a.h\"\nvoid main() {{ gl_FragColor = COLOR; }}"));
+    sandbox.write("ar20c.toml", "[pipeline.a]\nvertex = 'v.spv'\n[pipeline.b]\nfragment = 'b.frag'");
+    assert!(sandbox.stderr(2, "ar20c build --out . --emit c -j1").contains("a.h` would replace an input"));
+    assert_eq!(sandbox.text("a.h"), color);
+}
+
+#[test]
 fn a_constant_is_set_where_there_is_one() {
     let sandbox = Sandbox::with("blur");
     add_pair(&sandbox, "in/blur.", "blur");

@@ -65,6 +65,11 @@ fn equal_variants_are_compiled_once_and_archived_once() {
     sandbox.ok("ar20c objcopy build/a-z.ar20 --strip-debug -o stripped");
     assert_eq!(archive.get("a-z").unwrap(), sandbox.read("stripped"));
 
+    assert_eq!(
+        sandbox.json("ar20c reflect --json build/all")["a-z"],
+        sandbox.json("ar20c reflect --json stripped")
+    );
+
     // It is whole again from containers that are up to date, and a failure leaves it alone.
     fs::remove_file(sandbox.path("build/all")).unwrap();
     assert_eq!(summary(&sandbox, 0, "-j1"), "0 built, 3 up to date, 0 failed");
@@ -128,6 +133,7 @@ fn a_slip_is_refused_with_its_line_before_anything_is_written() {
         ("[pipeline.a.variants]", 4, "at least one variant"),
         ("[pipeline.a.variants.b]\n[pipeline.A-b]", 5, "one file"),
         ("[pipeline.a]\nvertex = ", 5, "not valid TOML"),
+        (&"[[pipeline.a.variants]]\nx = {}\n".repeat(40), 68, "at most 32 tables"),
         (&many, 52, "limit of 100000 variants"),
     ] {
         let sandbox = project("sprite", text);

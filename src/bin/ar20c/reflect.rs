@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ar20c::reflect::Reflection;
-use ar20c::{Compiler, Container, Input};
+use ar20c::{Archive, Compiler, Container, Error, Input};
 
 use crate::files;
 use crate::options::ModuleOptions;
@@ -11,7 +11,7 @@ use crate::report::{Outcome, Reporter};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A container, or a SPIR-V module of any stage
+    /// A container, an archive, or a SPIR-V module of any stage
     file: PathBuf,
 
     /// Print JSON, with the code and everything else that a driver needs
@@ -28,10 +28,11 @@ pub struct Args {
 
 pub fn run(args: Args, reporter: &Reporter) -> Outcome {
     let bytes = files::read(&args.file)?;
+    if Archive::is_archive(&bytes) {
+        return files::print(args.of_archive(&bytes).map_err(|error| files::about(&args.file, error))?);
+    }
     let reflections = if Container::is_container(&bytes) {
-        let reflection = Container::parse(&bytes).and_then(|container| Reflection::of_container(&container));
-        let reflection = reflection.map_err(|error| files::about(&args.file, error))?;
-        vec![if args.json && !args.sections { reflection.without_sections() } else { reflection }]
+        vec![args.of_container(&bytes).map_err(|error| files::about(&args.file, error))?]
     } else {
         let name = files::name(&args.file);
         reporter.warnings(Compiler::new().reflect(Input::new(&name, &bytes), &args.options.to_options())?)
@@ -44,4 +45,24 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
         [one] => one.to_json() + "\n",
         all => format!("[{}]\n", all.iter().map(Reflection::to_json).collect::<Vec<_>>().join(", ")),
     })
+}
+
+impl Args {
+    fn of_container(&self, bytes: &[u8]) -> Result<Reflection, Error> {
+        let reflection = Reflection::of_container(&Container::parse(bytes)?)?;
+        Ok(if self.json && !self.sections { reflection.without_sections() } else { reflection })
+    }
+
+    /// Each program under its name.
+    fn of_archive(&self, bytes: &[u8]) -> Result<String, Error> {
+        let mut parts = Vec::new();
+        for (name, container) in Archive::parse(bytes)?.members() {
+            let reflection = self.of_container(container)?;
+            parts.push(match self.json {
+                true => format!("{}: {}", serde_json::Value::from(name), reflection.to_json()),
+                false => format!("== {} ==\n{reflection}", name.escape_debug()),
+            });
+        }
+        Ok(if self.json { format!("{{{}}}\n", parts.join(", ")) } else { parts.join("\n") })
+    }
 }

@@ -24,17 +24,6 @@ pub struct GlslOptions {
     glslang: Option<PathBuf>,
 }
 
-impl GlslOptions {
-    /// The same, as the library takes them.
-    pub fn glslang(&self) -> Glslang {
-        let mut glslang = Glslang::default();
-        glslang.defines.clone_from(&self.defines);
-        glslang.include_folders.clone_from(&self.include_folders);
-        glslang.program = self.glslang.clone().unwrap_or(glslang.program);
-        glslang
-    }
-}
-
 /// All that the modules of a program follow from.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Sources {
@@ -63,6 +52,15 @@ pub struct Modules {
 }
 
 impl GlslOptions {
+    /// The same, as the library takes them.
+    pub fn glslang(&self) -> Glslang {
+        let mut glslang = Glslang::default();
+        glslang.defines.clone_from(&self.defines);
+        glslang.include_folders.clone_from(&self.include_folders);
+        glslang.program = self.glslang.clone().unwrap_or(glslang.program);
+        glslang
+    }
+
     /// Gives a macro a new value, or with `None` takes it away.
     pub fn define(&mut self, name: &str, value: Option<&str>) {
         self.defines.retain(|define| define.split('=').next() != Some(name));
@@ -80,6 +78,12 @@ impl GlslOptions {
         self.defines.extend_from_slice(&other.defines);
         self.search_first(&other.include_folders);
         self.glslang = other.glslang.clone().or(self.glslang.take());
+    }
+}
+
+impl Sources {
+    pub fn may_be_glsl(&self) -> bool {
+        self.files.iter().any(|(_, path)| path.extension().is_none_or(|extension| extension != "spv"))
     }
 }
 

@@ -120,6 +120,11 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
     bundle::write(&outputs, &tally.containers, &args.depfile, tally.rules, &args.inputs)
 }
 
+/// How many pipelines the threads of the present pool take on in one go.
+fn batch_size() -> usize {
+    BATCH_PER_THREAD * rayon::current_num_threads()
+}
+
 /// Makes an interrupt wait for the pipelines under way, so that it leaves no temporary file and loses no work.
 /// The result is the signal that asked to stop, or 0.
 fn catch_signals() -> Arc<AtomicUsize> {
@@ -164,7 +169,7 @@ impl Args {
         let bar = ProgressBar::new(jobs.len() as u64)
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         let mut tally = Tally::default();
-        for batch in jobs.chunks(BATCH_PER_THREAD * rayon::current_num_threads()).take_while(|_| goes_on()) {
+        for batch in jobs.chunks(batch_size()).take_while(|_| goes_on()) {
             let update = |compiler: &mut Compiler, job| goes_on().then(|| work.update(compiler, job));
             let results = batch.par_iter().with_max_len(8).map_init(Compiler::new, update);
             let results: Vec<_> = results.inspect(|_| bar.inc(1)).collect();

@@ -26,8 +26,8 @@ pub struct Work<'a> {
     /// Absent under `--force`.
     pub manifest: Option<Manifest>,
     pub wants_rules: bool,
-    /// Only the variants of a project share: other pipelines are seldom equal, and may be very many.
     pub translations: Memo<(Sources, String), Outcome<Arc<Modules>>>,
+    /// Only the variants of a project share these: other pipelines are seldom equal.
     pub programs: Programs,
 }
 
@@ -57,7 +57,7 @@ impl Work<'_> {
 
     pub fn load(&self, plan: &Plan) -> Outcome<Arc<Modules>> {
         let load = || plan.load().map(Arc::new);
-        if self.project.is_none() {
+        if !plan.sources.may_be_glsl() {
             return load();
         }
         let Options { warnings_are_errors, allowed, .. } = &plan.options;

@@ -6,9 +6,11 @@
 mod identity;
 mod output;
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use ar20c::{Code, Error, Program};
 
@@ -43,8 +45,14 @@ pub fn release(path: &Path) {
 
 /// The bytes of a file, or of standard input.
 pub fn read(path: &Path) -> Outcome<Vec<u8>> {
+    // A pipe gives its bytes once, and `build` reads some inputs again.
+    static PIPES: Mutex<BTreeMap<PathBuf, Outcome<Vec<u8>>>> = Mutex::new(BTreeMap::new());
     protect(path);
-    read_unprotected(path)
+    if !is_stream(path) && path.is_file() {
+        return read_unprotected(path);
+    }
+    let mut pipes = PIPES.lock().unwrap_or_else(PoisonError::into_inner);
+    pipes.entry(path.to_owned()).or_insert_with(|| read_unprotected(path)).clone()
 }
 
 /// The bytes of an output of an earlier run, if it is a plain file.

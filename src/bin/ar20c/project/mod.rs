@@ -7,7 +7,7 @@ mod parse;
 
 use std::path::{Path, PathBuf};
 
-use ar20c::{Diagnostic, Specialization, Stage};
+use ar20c::{Code, Diagnostic, Specialization, Stage};
 
 use crate::emit::Form;
 use crate::files;
@@ -18,6 +18,7 @@ pub const FILE_NAME: &str = "ar20c.toml";
 
 pub struct Project {
     pub path: PathBuf,
+    text: String,
     pub output: Output,
     /// The first is the defaults.
     layers: Vec<Layer>,
@@ -50,8 +51,8 @@ struct Layer {
     include_folders: Vec<PathBuf>,
     /// Names and values that `Options::set` has taken once.
     settings: Vec<(String, String)>,
-    /// Each specialization constant among the settings, with the error for when no shader has it.
-    constants: Vec<(Specialization, Diagnostic)>,
+    /// Each specialization constant among the settings, with its place in the text.
+    constants: Vec<(Specialization, usize)>,
 }
 
 /// The project file that a command line's argument is, or is the folder of.
@@ -82,16 +83,19 @@ impl Project {
         Ok(plan)
     }
 
-    /// Each specialization constant that the file sets, with the layer that sets it and the error for a slip.
-    pub fn constants(&self) -> impl Iterator<Item = (usize, &Specialization, &Diagnostic)> {
-        let layers = self.layers.iter().enumerate();
-        layers.flat_map(|(index, layer)| {
-            layer.constants.iter().map(move |(given, error)| (index, given, error))
-        })
+    /// Each table that sets specialization constants: those, with their places, and the variants under it.
+    pub fn constants(&self) -> Vec<(&[(Specialization, usize)], Vec<usize>)> {
+        let mut tables: Vec<_> = self.layers.iter().map(|layer| (&layer.constants[..], Vec::new())).collect();
+        for (index, variant) in self.variants.iter().enumerate() {
+            variant.layers.iter().chain(&[0]).for_each(|&layer| tables[layer].1.push(index));
+        }
+        tables.retain(|(constants, _)| !constants.is_empty());
+        tables
     }
 
-    pub fn has_layer(&self, variant: usize, layer: usize) -> bool {
-        layer == 0 || self.variants[variant].layers.contains(&layer)
+    /// An error at a byte offset in the file.
+    pub fn error(&self, at: usize, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(Code::BadProject, message).in_text(&files::name(&self.path), &self.text, at)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ar20c::{Code, Diagnostic, Error, Options, Stage};
+use ar20c::{Diagnostic, Error, Options, Stage};
 use clap::ValueEnum;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -15,6 +15,7 @@ use crate::files;
 
 const VERSION: &str = "1";
 const MAX_VARIANTS: usize = 100_000;
+const MAX_TABLES_OF_VARIANTS: usize = 32;
 /// Leaves room for the longest suffix in a file name of 255 bytes.
 const MAX_NAME_BYTES: usize = 200;
 
@@ -34,8 +35,7 @@ struct Entry<'a> {
     value: &'a Value<'a>,
 }
 
-struct Reader<'a> {
-    text: &'a str,
+struct Reader {
     project: Project,
     /// Each variant's name in lower case, since some file systems see no difference.
     names: BTreeMap<String, usize>,
@@ -43,8 +43,14 @@ struct Reader<'a> {
 
 pub(super) fn project(path: &Path, text: &str) -> Parsed<Project> {
     let layers = vec![Layer::default()];
-    let project = Project { path: path.to_owned(), output: Output::default(), layers, variants: Vec::new() };
-    let mut reader = Reader { text, project, names: BTreeMap::new() };
+    let project = Project {
+        path: path.to_owned(),
+        text: text.to_owned(),
+        output: Output::default(),
+        layers,
+        variants: Vec::new(),
+    };
+    let mut reader = Reader { project, names: BTreeMap::new() };
     let root = DeTable::parse(text).map_err(|error| {
         let message = format!("the file is not valid TOML: {}", error.message());
         reader.error(error.span().map_or(0, |Range { start, .. }| start), message)
@@ -68,9 +74,9 @@ impl<'a> Entry<'a> {
     }
 }
 
-impl Reader<'_> {
+impl Reader {
     fn error(&self, at: usize, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(Code::BadProject, message).in_text(&files::name(&self.project.path), self.text, at)
+        self.project.error(at, message)
     }
 
     fn wrong<T>(&self, entry: Entry, expected: &str) -> Parsed<T> {
@@ -220,13 +226,7 @@ impl Reader<'_> {
             let mut options = Options::default();
             let refuse = |cause| self.error(at, format!("`{}` cannot be {value:?}: {cause}", entry.key));
             options.set(entry.key, &value).map_err(refuse)?;
-            if let Some(given) = options.specializations.pop() {
-                let constant = given.constant.escape_debug();
-                let message =
-                    format!("no shader that this applies to has the specialization constant `{constant}`");
-                let error = self.error(at, message).help("give the number in its `constant_id`, or its name");
-                layer.constants.push((given, error));
-            }
+            layer.constants.extend(options.specializations.pop().map(|given| (given, at)));
             layer.settings.push((entry.key.to_owned(), value));
         }
         Ok(())
@@ -265,6 +265,9 @@ impl Reader<'_> {
         let choices = self.table(axis)?;
         if choices.is_empty() {
             return self.wrong(axis, "a table with at least one variant");
+        }
+        if variants[0].layers.len() > MAX_TABLES_OF_VARIANTS {
+            return self.wrong(axis, &format!("a list of at most {MAX_TABLES_OF_VARIANTS} tables"));
         }
         if self.project.variants.len() + variants.len().saturating_mul(choices.len()) > MAX_VARIANTS {
             let error =
