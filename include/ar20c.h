@@ -229,7 +229,8 @@ void ar20c_options_free(struct ar20c_options *options);
 struct ar20c_result *ar20c_compile(const struct ar20c_input *inputs, size_t count, const struct ar20c_options *options);
 
 /**
- * As `ar20c_compile`, from GLSL, by way of the `glslangValidator` on the search path. One source may be null.
+ * As `ar20c_compile`, from GLSL, whose pragmas are applied. One source may be null. Only versions after ES 3.00 need
+ * a `glslangValidator` on the search path.
  *
  * # Safety
  * `vertex` and `fragment` are strings.

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::options::ar20c_options;
 use super::{bytes, c_string, free, guarded, misuse, text};
 use crate::driver::{Compiled, Compiler, Input};
-use crate::frontend::glsl::{GlslSource, Glslang};
+use crate::frontend::glsl::Glslang;
 use crate::model::diagnostic::{Diagnostic, Error};
 use crate::model::interface::Stage;
 use crate::model::options::Options;
@@ -134,7 +134,8 @@ pub unsafe extern "C" fn ar20c_compile(
     unsafe { ar20c_result::of(options, |options| Compiler::new().compile(&inputs, options)) }
 }
 
-/// As `ar20c_compile`, from GLSL, by way of the `glslangValidator` on the search path. One source may be null.
+/// As `ar20c_compile`, from GLSL, whose pragmas are applied. One source may be null. Only versions after ES 3.00 need
+/// a `glslangValidator` on the search path.
 ///
 /// # Safety
 /// `vertex` and `fragment` are strings.
@@ -148,19 +149,24 @@ pub unsafe extern "C" fn ar20c_compile_glsl(
     let texts = unsafe {
         [(Stage::Vertex, "<vertex>", text(vertex)), (Stage::Fragment, "<fragment>", text(fragment))]
     };
-    let sources: Vec<GlslSource> = texts
+    let sources: Vec<Input> = texts
         .iter()
-        .filter_map(|(stage, name, text)| Some(GlslSource::new(*stage, name, text.as_ref()?)))
+        .filter_map(|(stage, name, text)| Some(Input::new(name, text.as_ref()?.as_bytes()).for_stage(*stage)))
         .collect();
     let work = |options: &Options| {
-        let modules = match sources[..] {
-            [vertex, fragment] => Glslang::default().compile_pair(vertex, fragment)?.to_vec(),
-            [only] => vec![Glslang::default().compile(only)?],
-            _ => return Err(misuse("there is no source")),
-        };
-        let inputs: Vec<Input> =
-            sources.iter().zip(&modules).map(|(source, spirv)| Input::new(source.path, spirv)).collect();
-        Compiler::new().compile(&inputs, options)
+        if sources.is_empty() {
+            return Err(misuse("there is no source"));
+        }
+        let Compiled { output, warnings } = Glslang::default().to_spirv(&sources, options)?;
+        let inputs: Vec<Input> = sources
+            .iter()
+            .zip(&output.modules)
+            .map(|(source, spirv)| Input::new(source.name, spirv))
+            .collect();
+        match Compiler::new().compile(&inputs, &Options { pragmas: true, ..options.clone() }) {
+            Ok(compiled) => Ok(Compiled { warnings: [warnings, compiled.warnings].concat(), ..compiled }),
+            Err(error) => Err([warnings, error.into_diagnostics()].concat().into()),
+        }
     };
     // SAFETY: the caller's promise.
     unsafe { ar20c_result::of(options, work) }

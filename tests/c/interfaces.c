@@ -75,7 +75,8 @@ static void plain_interface(void) {
 
 static void separate_stages(void) {
     ar20c_result *vertex = ar20c_compile(&modules[0], 1, NULL), *fragment = ar20c_compile_glsl(NULL, FRAGMENT, NULL);
-    CHECK(!output(vertex, AR20C_LINK_CODE).data && strstr(ar20c_result_log(fragment), "warning[W0002]"));
+    CHECK(!output(vertex, AR20C_LINK_CODE).data && strstr(ar20c_result_log(fragment), "<fragment>:2:41: warning[W0030]"));
+    CHECK(!strstr(ar20c_result_log(fragment), "pragma"));
     ar20c_result *partner = ar20c_compile_glsl(VERTEX, NULL, NULL);
     ar20c_input pair[] = {output(partner, AR20C_CONTAINER), output(fragment, AR20C_CONTAINER)};
     ar20c_result *linked = ar20c_link(pair, 2, NULL);

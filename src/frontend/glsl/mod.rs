@@ -13,6 +13,9 @@ mod translate;
 
 use std::path::PathBuf;
 
+#[cfg(all(feature = "glsl", any(test, feature = "fuzzing")))]
+pub(crate) use es::Memory;
+
 use crate::model::diagnostic::{Diagnostic, Error};
 use crate::model::interface::Stage;
 

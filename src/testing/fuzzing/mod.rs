@@ -2,8 +2,13 @@
 //!
 //! A target does not stop at the parser: whatever is accepted goes on through all that may be done with it.
 
+#[cfg(feature = "glsl")]
+mod glsl;
 #[cfg(test)]
 mod tests;
+
+#[cfg(feature = "glsl")]
+pub use glsl::glsl;
 
 use crate::formats::asm::{Language, assemble};
 use crate::formats::bind::{Binder, DrawState};

@@ -8,12 +8,14 @@ use crate::testing::testdata::files;
 
 type Entry = fn(&[u8]);
 
-const TARGETS: [(&str, Entry); 5] = [
+const TARGETS: &[(&str, Entry)] = &[
     ("spirv", spirv),
     ("container", container),
     ("ar20_bin", ar20_bin),
     ("ir_text", ir_text),
     ("assembly", assembly),
+    #[cfg(feature = "glsl")]
+    ("glsl", glsl),
 ];
 
 /// Sound inputs, each with its target: the files of `testdata/`, and all forms of some random programs.
@@ -23,6 +25,15 @@ fn seeds(programs: u64) -> Vec<(&'static str, Vec<u8>)> {
         [("spirv", ".spv"), ("container", ".ar20"), ("ar20_bin", ".bin"), ("ir_text", ".ir")]
     {
         seeds.extend(files(part).into_iter().map(|(_, bytes)| (target, bytes)));
+    }
+    if cfg!(feature = "glsl") {
+        for ((_, vertex), (_, fragment)) in files(".vs").into_iter().zip(files(".fs")) {
+            seeds.push(("glsl", [&vertex[..], &fragment].join(&0)));
+            seeds.extend([("glsl", vertex), ("glsl", fragment)]);
+        }
+        let including =
+            "#include \"a\"\nvoid main() { A; }\0#include <a>\0#pragma once\nfloat x = B(1);\0A=x++";
+        seeds.push(("glsl", including.into()));
     }
     let lit = ["shaders/lit.vert.spv", "shaders/lit.frag.spv"].map(|name| files(name).remove(0).1);
     let options = Options { whole_uniforms: true, ..Options::default() };
@@ -53,7 +64,7 @@ fn seeds(programs: u64) -> Vec<(&'static str, Vec<u8>)> {
 #[test]
 fn every_target_passes_its_seeds_and_its_past_findings() {
     let seeds = seeds(3);
-    for (name, target) in TARGETS {
+    for &(name, target) in TARGETS {
         let own: Vec<_> = seeds.iter().filter(|(owner, _)| *owner == name).collect();
         assert!(!own.is_empty(), "{name} has no seed");
         own.into_iter().for_each(|(_, seed)| target(seed));

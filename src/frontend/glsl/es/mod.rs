@@ -24,6 +24,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 pub(super) use pair::check_pair;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) use preprocess::memory::Memory;
 pub(crate) use preprocess::{Disk, Files};
 
 use super::GlslSource;

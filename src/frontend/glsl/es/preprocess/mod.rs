@@ -6,7 +6,7 @@ mod condition;
 mod directive;
 mod include;
 mod macros;
-#[cfg(test)]
+#[cfg(any(test, feature = "fuzzing"))]
 pub(crate) mod memory;
 
 use std::path::PathBuf;
