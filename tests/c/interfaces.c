@@ -122,7 +122,7 @@ static void vendor_interface(void) {
     }
 
     CHECK(CgDrv_Compile(context, CGDRV_GLSL_ES, CGDRV_FRAGMENT, "\nvoid main() { x; }", 19, 0, 0) == 1);
-    CHECK(strstr(context->error, ":2: error") && strstr(context->log, "2 lines, 1 errors.") && !context->binary);
+    CHECK(strstr(context->error, ":2:15: error") && strstr(context->log, "2 lines, 1 errors.") && !context->binary);
     CHECK(CgDrv_Compile(context, CGDRV_GLSL_ES, CGDRV_VERTEX, modules[1].data, modules[1].size, 0, 0) == 1);
     CgDrv_CleanUp(context);
     CHECK(!context->error && !context->log);
