@@ -59,6 +59,9 @@ impl<'a> Session<'a> {
         let mut entries = self.entries(&modules)?;
         self.refuse_other_stages(&entries)?;
         let mut shaders = self.lift_each(&entries)?;
+        if self.options.depth_only && shaders.iter().all(|shader| shader.stage == Stage::Vertex) {
+            shaders.push(empty_fragment_shader());
+        }
 
         let mut checked = self.trace.time("link", || link::check(&shaders.iter().collect::<Vec<_>>()));
         self.diagnostics.extend(checked.diagnostics);
@@ -289,6 +292,19 @@ impl<'a> Session<'a> {
         let output =
             output.map_err(|Stopped| Diagnostic::internal("ar20c", "a pass stopped without an error"))?;
         Ok(Compiled { output, warnings })
+    }
+}
+
+/// The partner of a vertex shader that draws only depth.
+fn empty_fragment_shader() -> Shader {
+    Shader {
+        stage: Stage::Fragment,
+        entry: "main".to_owned(),
+        graph: Graph::default(),
+        interface: Default::default(),
+        refusals: Vec::new(),
+        warnings: Vec::new(),
+        loops: Default::default(),
     }
 }
 

@@ -1,5 +1,11 @@
 //! Just enough scanning of shader text to find its comments and directives, and to number its lines.
 
+/// Whether the bytes are no text but a module: they start with SPIR-V's magic number, in either byte order.
+pub(crate) fn is_spirv(bytes: &[u8]) -> bool {
+    let magic = spirv::MAGIC_NUMBER;
+    bytes.starts_with(&magic.to_le_bytes()) || bytes.starts_with(&magic.to_be_bytes())
+}
+
 /// `source` with each byte of a comment, bar its line ends, turned into a space. Offsets and lines stay as they were.
 pub(crate) fn without_comments(source: &str) -> String {
     let mut clean = String::with_capacity(source.len());

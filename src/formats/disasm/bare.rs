@@ -6,6 +6,7 @@ use crate::isa::block::{Block, MAGIC};
 use crate::isa::to_words;
 use crate::model::diagnostic::{Code, Diagnostic, Error};
 use crate::model::program::{FragmentProgram, Pass, Program, VertexProgram};
+use crate::model::source_text::is_spirv;
 
 /// The kind of a stream's code section.
 const CODE_SECTION: u32 = 19;
@@ -20,7 +21,7 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
 /// for those `language` must say what `bytes` are.
 pub fn disassemble(bytes: &[u8], language: Option<Language>) -> Result<String, Error> {
     let Some(language) = language else {
-        let help = if crate::frontend::read::is_spirv(bytes) {
+        let help = if is_spirv(bytes) {
             "it is a SPIR-V module, so compile it first, with `ar20c compile`"
         } else {
             "for bare vertex or link code, say which it is with `--raw vs` or `--raw lnk`"

@@ -34,12 +34,6 @@ const TELLING_WORDS: [(&[&str], &str, &str); 6] = [
     (&["#version", "void main", "gl_"], "GLSL source text", NAME_IT),
 ];
 
-/// Whether the bytes start with SPIR-V's magic number, in either byte order.
-pub(crate) fn is_spirv(bytes: &[u8]) -> bool {
-    let magic = spirv::MAGIC_NUMBER;
-    bytes.starts_with(&magic.to_le_bytes()) || bytes.starts_with(&magic.to_be_bytes())
-}
-
 /// The refusal of bytes that lack the magic number.
 pub(super) fn not_spirv(bytes: &[u8]) -> Diagnostic {
     let (what, help) = identify(&bytes[..bytes.len().min(SAMPLE_BYTES)]);

@@ -21,8 +21,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use spirv::{ExecutionMode, Op};
 
+pub(crate) use crate::model::source_text::is_spirv;
 pub(crate) use grammar::signature;
-pub(crate) use identify::is_spirv;
 pub(crate) use instruction::Instruction;
 pub(crate) use parse::is_specialized;
 pub(crate) use semantic::Semantic;

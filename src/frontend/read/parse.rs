@@ -44,7 +44,7 @@ pub(super) fn limit(message: String) -> Box<Diagnostic> {
 }
 
 fn split_words(bytes: &[u8]) -> Outcome<Cow<'_, [[u8; 4]]>> {
-    if !identify::is_spirv(bytes) {
+    if !super::is_spirv(bytes) {
         return Err(identify::not_spirv(bytes).into());
     }
     let length = bytes.len();

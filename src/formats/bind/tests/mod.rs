@@ -221,6 +221,19 @@ fn one_varying_lies_where_libgrates_link_programs_put_it() {
 }
 
 #[test]
+fn a_vertex_shader_alone_binds_and_draws_no_colour() {
+    let module = std::fs::read("testdata/bind/colour.vert.spv").unwrap();
+    let options = Options { depth_only: true, ..Options::default() };
+    let compiled = Compiler::new().compile(&[Input::new("colour.vert.spv", &module)], &options).unwrap();
+    assert_eq!(compiled.warnings, []);
+    let (program, draw) =
+        (compiled.output, Draw { clear: [0.0, 0.0, 1.0, 1.0], depth_test: true, ..Draw::new(2, 2) });
+    let replayed = program.replayed(&program.record(&draw).unwrap()).unwrap();
+    assert_eq!(replayed.draw(&draw).unwrap().pixels(), [[0, 0, 255, 255]; 4]);
+    assert_eq!(program.vertex.unwrap().export_mask, 1, "the varying is dropped");
+}
+
+#[test]
 fn reflection_comes_back_from_its_json_and_from_the_container() {
     for program in programs() {
         let reflection = program.reflect();
