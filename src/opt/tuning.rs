@@ -33,6 +33,8 @@ table! {
     gap_for_candidates = 5 in 2..=20;
     /// By how many registers an order may exceed the rows and still be tried. What is only read as `aN` needs none.
     forwarded = 3 in 0..=4;
+    /// A program of more instructions gets only the first proposal, and is not refined.
+    longest = 320 in 100..=600;
     /// The moves, for each operation, that refining may take to save clocks on one row count.
     moves = 10 in 2..=20;
     /// They are all spent if the clocks are this many times their distance from the bound, and fewer if it is nearer.
@@ -44,7 +46,7 @@ table! {
     /// The moves, for each operation, that refining may take to avoid spills.
     moves_against_spills = 60 in 30..=100;
     /// An order that needs this many registers more than there are is not refined out of its spills.
-    hopeless_excess = 3 in 2..=8;
+    hopeless_excess = 4 in 2..=8;
 }
 
 // The tactics of the round scheduler.

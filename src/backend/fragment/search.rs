@@ -20,6 +20,9 @@ const MANY_VARYINGS: usize = 20;
 /// A schedule that still does not fit at so many times its length will not fit at any.
 const MOST_STRETCH: usize = 3;
 
+/// No program of more instructions is refined, so that every compile ends soon.
+const LONGEST: usize = 4096;
+
 const REGISTERS: usize = MAX_ROWS * ROW_REGISTERS;
 
 /// How far a search goes.
@@ -33,20 +36,24 @@ struct Effort {
     moves_against_spills: usize,
     /// How many candidates are refined.
     refined: usize,
+    /// A program of more instructions gets only the first proposal, and is not refined.
+    longest: usize,
+    /// A program whose leanest order needs more registers is left to spill.
+    most_crowded: usize,
 }
 
 impl Effort {
     fn of(options: &Options) -> Effort {
-        // The alternative to avoiding a spill may be a refusal.
-        let insistence = if options.spill { 1 } else { 8 };
         let usual = Effort {
             turns: tuning::turns(),
             width: tuning::width(),
             moves: tuning::moves(),
-            moves_against_spills: insistence * tuning::moves_against_spills(),
+            moves_against_spills: tuning::moves_against_spills(),
             refined: 1,
+            longest: tuning::longest(),
+            most_crowded: REGISTERS + tuning::hopeless_excess(),
         };
-        match options.level {
+        let effort = match options.level {
             OptLevel::O0 => Effort { turns: 0, moves: 0, ..usual },
             OptLevel::O1 => usual,
             OptLevel::O2 => Effort {
@@ -55,8 +62,15 @@ impl Effort {
                 moves: 60,
                 moves_against_spills: 2 * usual.moves_against_spills,
                 refined: 2,
+                longest: 3 * usual.longest,
+                ..usual
             },
+        };
+        if options.spill {
+            return effort;
         }
+        // The alternative to avoiding a spill is a refusal.
+        Effort { moves_against_spills: 8 * usual.moves_against_spills, longest: LONGEST, most_crowded: usize::MAX, ..effort }
     }
 }
 
@@ -81,6 +95,10 @@ impl<'a> Search<'a> {
         }
     }
 
+    fn is_long(&self, index: usize) -> bool {
+        self.contest.candidates[index].problem.nodes.len() > self.effort.longest
+    }
+
     fn fits(&self) -> bool {
         self.contest.leader(Fitting).is_some()
     }
@@ -92,6 +110,9 @@ impl<'a> Search<'a> {
 
     /// Whether the best schedule leaves enough above its bound for more candidates to be worth their time.
     pub fn wants_more_candidates(&self) -> bool {
+        if self.is_long(0) {
+            return self.verdict().is_none();
+        }
         let Some((index, cost)) = self.contest.leader(Fitting) else { return true };
         let gap = (cost.clocks - self.contest.candidates[index].bound.units.clocks()) as usize;
         match self.options.level {
@@ -199,7 +220,8 @@ impl<'a> Search<'a> {
     /// the order that needs the fewest registers.
     pub fn avoid_spills(&mut self) {
         let Some((index, cost)) = self.contest.leader(Spilling) else { return };
-        if cost >= self.contest.to_beat(index, Fitting) {
+        let is_hopeless = self.contest.candidates.iter().all(|candidate| candidate.peak() > self.effort.most_crowded);
+        if cost >= self.contest.to_beat(index, Fitting) || is_hopeless || self.is_long(index) {
             return;
         }
         self.unspill(index);
@@ -280,7 +302,7 @@ impl<'a> Search<'a> {
             ((most + 1).saturating_sub(least), self.effort.moves * candidate.problem.nodes.len());
         let weight = if self.options.level == OptLevel::O2 { most + 1 } else { tuning::gap_weight() };
         let moves = (full * weight * gap / (most + 1)).min(full);
-        if !has_room || moves < tuning::fewest_moves() {
+        if !has_room || self.is_long(index) || moves < tuning::fewest_moves() {
             return;
         }
         let Some(model) = model.get_or_insert_with(|| Model::new(&candidate.problem)) else { return };
