@@ -29,16 +29,14 @@ table! {
     turns = 3 in 1..=6;
     /// On how many prospects it tries each.
     width = 2 in 1..=4;
-    /// The distance from the bound, in clocks, from which it tries more proposals of motion.
-    gap_for_candidates = 5 in 2..=20;
     /// By how many registers an order may exceed the rows and still be tried. What is only read as `aN` needs none.
     forwarded = 3 in 0..=4;
     /// A program of more instructions gets only the first proposal, and is not refined.
     longest = 320 in 100..=600;
     /// The moves, for each operation, that refining may take to save clocks on one row count.
-    moves = 10 in 2..=20;
+    moves = 40 in 2..=60;
     /// They are all spent if the clocks are this many times their distance from the bound, and fewer if it is nearer.
-    gap_weight = 4 in 1..=16;
+    gap_weight = 2 in 1..=16;
     /// Fewer moves than this are not worth the preparation.
     fewest_moves = 100 in 10..=1000;
     /// By how many registers an order may exceed fewer rows, and still be refined for them.

@@ -59,7 +59,7 @@ impl Effort {
             OptLevel::O2 => Effort {
                 turns: 12,
                 width: 3,
-                moves: 60,
+                moves: 2 * usual.moves,
                 moves_against_spills: 2 * usual.moves_against_spills,
                 refined: 2,
                 longest: 3 * usual.longest,
@@ -108,18 +108,18 @@ impl<'a> Search<'a> {
         [Fitting, Spilling].into_iter().find(|&league| self.contest.leader(league).is_some())
     }
 
-    /// Whether the best schedule leaves enough above its bound for more candidates to be worth their time.
+    /// Whether further proposals are worth their time. They seldom save a clock, but often a spill.
     pub fn wants_more_candidates(&self) -> bool {
-        if self.is_long(0) {
-            return self.verdict().is_none();
-        }
-        let Some((index, cost)) = self.contest.leader(Fitting) else { return true };
-        let gap = (cost.clocks - self.contest.candidates[index].bound.units.clocks()) as usize;
-        match self.options.level {
-            OptLevel::O0 => false,
-            OptLevel::O1 => gap >= tuning::gap_for_candidates(),
-            OptLevel::O2 => true,
-        }
+        self.verdict().is_none() || (!self.is_long(0) && (!self.fits() || self.options.level == OptLevel::O2))
+    }
+
+    /// Whether a long program is so near its bound that a further attempt would gain little for its time.
+    fn is_near_enough(&self) -> bool {
+        let is_near = |(index, cost): (usize, Cost)| {
+            let least = self.contest.candidates.iter().map(|other| other.bound.units.clocks()).min();
+            self.is_long(index) && least.is_some_and(|least| cost.clocks <= least + least / 8)
+        };
+        self.contest.leader(Fitting).is_some_and(is_near)
     }
 
     fn attempt(&mut self, index: usize, tactics: Tactics) {
@@ -153,8 +153,10 @@ impl<'a> Search<'a> {
     }
 
     fn take_turn(&mut self, index: usize, rows: usize, turn: usize) {
-        let tactics = Tactics::of_turn(turn, rows, &mut self.dice);
-        self.attempt(index, tactics);
+        if !self.is_near_enough() {
+            let tactics = Tactics::of_turn(turn, rows, &mut self.dice);
+            self.attempt(index, tactics);
+        }
     }
 
     /// Tries the first tactics on every prospect that is new.
@@ -186,7 +188,7 @@ impl<'a> Search<'a> {
             if turn > self.effort.turns && self.fits() {
                 return;
             }
-            let mut left = self.effort.width;
+            let mut left = if self.is_long(0) { 1 } else { self.effort.width };
             for (index, rows) in self.contest.prospects() {
                 if (left > 0 || self.verdict().is_none()) && self.is_worth_turn(index, rows, turn) {
                     self.take_turn(index, rows, turn);
