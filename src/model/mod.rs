@@ -7,6 +7,7 @@ pub(crate) mod dice;
 pub(crate) mod fixed;
 pub(crate) mod format;
 pub(crate) mod host;
+pub(crate) mod ids;
 pub(crate) mod interface;
 pub(crate) mod json;
 pub(crate) mod option_text;

@@ -1,6 +1,6 @@
 //! Lower bounds on the cost of a selected program, whatever its schedule.
 
-use super::machine::{Addressing, Feed, Kind};
+use super::machine::{Addressing, Feed, Kind, PerInst};
 use super::schedule::{Problem, Unit};
 use crate::isa::block::Cost;
 use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
@@ -70,16 +70,16 @@ impl Bound {
 /// shares a clock with its first packet.
 fn chains(problem: &Problem) -> [u32; MAX_ROWS] {
     // For each instruction and row count, the earliest start of its round, and its own earliest clock.
-    let mut earliest: Vec<[(u32, u32); MAX_ROWS]> = Vec::with_capacity(problem.nodes.len());
+    let mut earliest: PerInst<[(u32, u32); MAX_ROWS]> = PerInst::with_capacity(problem.nodes.len());
     let round_after = |(start, clock): (u32, u32), rows: usize| (start + rows as u32).max(clock + 1);
     let mut ends = [1, 2, 3, 4];
-    for (node, id) in problem.nodes.iter().zip(0..) {
+    for (id, node) in problem.nodes.iter_enumerated() {
         let mut own = [(0, 0); MAX_ROWS];
         for &input in &node.after {
             let waits = problem.rounds_between(input, id) > 0;
             let in_packets = node.unit == Unit::Alu && problem.node(input).unit == Unit::Alu;
             let lag = u32::from(in_packets && node.fuses != Some(input));
-            for ((own, &(start, clock)), rows) in own.iter_mut().zip(&earliest[input as usize]).zip(1..) {
+            for ((own, &(start, clock)), rows) in own.iter_mut().zip(&earliest[input]).zip(1..) {
                 let next = round_after((start, clock), rows);
                 let (start, clock) = if waits { (next, next) } else { (start, clock + lag) };
                 *own = (own.0.max(start), own.1.max(clock));

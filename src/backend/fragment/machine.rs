@@ -3,17 +3,36 @@
 //! An ALU instruction is one slot. The operand of a special function, a fetch or a store is private to it, and
 //! shares its virtual register with the result, because the hardware works on those in place.
 
+use index_vec::IndexVec;
 use smallvec::SmallVec;
 
 use crate::model::format::{Channels, Level};
+use crate::model::ids::id;
 use crate::model::program::{CellSource, LoadSource, Part};
 use crate::model::source::Origin;
 
-/// An index into [`Machine::insts`]. Operands precede their users.
-pub(crate) type InstId = u32;
+id! {
+    /// One of [`Machine::insts`]. Operands precede their users.
+    pub(crate) struct InstId;
+}
 
-/// An index into [`Machine::registers`].
-pub(crate) type Reg = u32;
+id! {
+    /// One of [`Machine::registers`].
+    pub(crate) struct Reg;
+}
+
+impl Reg {
+    /// What an instruction has before registers are given out, and after if it needs none.
+    pub const NONE: Reg = Reg(u32::MAX);
+
+    /// This register and those after it.
+    pub fn group(self, size: u8) -> impl Iterator<Item = Reg> + Clone {
+        (0..usize::from(size)).map(move |offset| self + offset)
+    }
+}
+
+pub(crate) type PerInst<T> = IndexVec<InstId, T>;
+pub(crate) type PerReg<T> = IndexVec<Reg, T>;
 
 /// What an ALU operand reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -352,8 +371,8 @@ impl Uniform {
 /// A selected fragment program.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Machine {
-    pub insts: Vec<Inst>,
-    pub registers: Vec<Register>,
+    pub insts: PerInst<Inst>,
+    pub registers: PerReg<Register>,
     pub uniforms: Vec<Uniform>,
     /// For each texture unit, an index into the interface's samplers.
     pub samplers: Vec<u32>,
@@ -361,13 +380,13 @@ pub(crate) struct Machine {
 
 impl Machine {
     pub fn inst(&self, id: InstId) -> &Inst {
-        &self.insts[id as usize]
+        &self.insts[id]
     }
 
     /// The virtual register that a source lies in.
     pub fn register_of(&self, source: Source) -> Option<Reg> {
         match source {
-            Source::Value { inst, offset, .. } => Some(self.inst(inst).reg + Reg::from(offset)),
+            Source::Value { inst, offset, .. } => Some(self.inst(inst).reg + usize::from(offset)),
             Source::Quad { inst, .. } => Some(self.inst(inst).reg),
             _ => None,
         }

@@ -12,7 +12,7 @@ use crate::model::source::SourceMap;
 
 /// One line for each instruction.
 pub(super) fn selected(machine: &Machine, sources: &SourceMap) -> String {
-    (0..machine.insts.len() as InstId).map(|id| format!("{}\n", instruction(machine, id, sources))).collect()
+    machine.insts.indices().map(|id| format!("{}\n", instruction(machine, id, sources))).collect()
 }
 
 /// The instructions in the order in which they run, with their times and registers.
@@ -20,7 +20,7 @@ pub(super) fn scheduled(machine: &Machine, schedule: &Schedule, sources: &Source
     let cost = schedule.cost;
     let mut text = format!("{} clocks, {} EXECs, {} rows\n", cost.clocks, cost.execs, cost.rows);
     for id in schedule.in_time_order() {
-        let issue = schedule.issues[id as usize];
+        let issue = schedule.issues[id];
         let round = issue.time.round();
         let phase = match issue.time {
             time if time == Time::front(round) => "front".to_string(),

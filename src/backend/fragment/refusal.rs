@@ -1,8 +1,9 @@
 //! Why a fragment program cannot be scheduled, or not without spills.
 
+use index_vec::index_vec;
 use std::collections::BTreeMap;
 
-use super::machine::Reg;
+use super::machine::{InstId, PerReg, Reg};
 use super::schedule::{Dw, Problem, Schedule, Time, Tram};
 use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
 use crate::model::diagnostic::{Code, Diagnostic};
@@ -27,15 +28,15 @@ pub(super) fn unschedulable(problem: &Problem) -> Diagnostic {
 /// The refusal of `--no-spill`, with the lines whose values are alive where the most are.
 pub(super) fn spills(problem: &Problem, schedule: &Schedule, sources: &SourceMap) -> Diagnostic {
     let machine = &problem.machine;
-    let time = |id: u32| schedule.issues[id as usize].time;
+    let time = |id: InstId| schedule.issues[id].time;
     // For each register, the round after its first write, that of its last read, and who wrote it.
-    let mut lives: Vec<Option<(usize, usize, Origin)>> = vec![None; machine.registers.len()];
-    for (node, id) in problem.nodes.iter().zip(0..).filter(|&(_, id)| time(id) != Time::NEVER) {
+    let mut lives: PerReg<Option<(usize, usize, Origin)>> = index_vec![None; machine.registers.len()];
+    for (id, node) in problem.nodes.iter_enumerated().filter(|&(id, _)| time(id) != Time::NEVER) {
         let inst = machine.inst(id);
         let written: &[Reg] = if inst.alu().is_some() { &[inst.reg] } else { &node.reads };
         for &reg in written.iter().filter(|&&reg| node.group.is_some() && problem.holds_a_row(reg)) {
             let last = problem.readers.of(reg).iter().map(|&reader| time(reader).round()).max().unwrap_or(0);
-            lives[reg as usize].get_or_insert((time(id).round() + 1, last, inst.origin));
+            lives[reg].get_or_insert((time(id).round() + 1, last, inst.origin));
         }
     }
     let mut changes = vec![0; schedule.rounds.len() + 1];

@@ -70,7 +70,12 @@ impl Effort {
             return effort;
         }
         // The alternative to avoiding a spill is a refusal.
-        Effort { moves_against_spills: 8 * usual.moves_against_spills, longest: LONGEST, most_crowded: usize::MAX, ..effort }
+        Effort {
+            moves_against_spills: 8 * usual.moves_against_spills,
+            longest: LONGEST,
+            most_crowded: usize::MAX,
+            ..effort
+        }
     }
 }
 
@@ -222,7 +227,8 @@ impl<'a> Search<'a> {
     /// the order that needs the fewest registers.
     pub fn avoid_spills(&mut self) {
         let Some((index, cost)) = self.contest.leader(Spilling) else { return };
-        let is_hopeless = self.contest.candidates.iter().all(|candidate| candidate.peak() > self.effort.most_crowded);
+        let is_hopeless =
+            self.contest.candidates.iter().all(|candidate| candidate.peak() > self.effort.most_crowded);
         if cost >= self.contest.to_beat(index, Fitting) || is_hopeless || self.is_long(index) {
             return;
         }

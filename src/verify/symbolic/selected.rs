@@ -6,21 +6,21 @@ use super::{
 };
 use crate::backend::fragment::machine::{
     self, Addressing, Alu, Combine, Feed, Fetch, Function, InstId, Interpolant, Kind, Machine, Operand,
-    Source, Target, Test,
+    PerInst, Source, Target, Test,
 };
 use crate::model::program::{CellSource, Part};
 
 struct Evaluator<'a> {
     machine: &'a Machine,
     /// The registers that each instruction so far has written.
-    values: Vec<Words>,
+    values: PerInst<Words>,
     kills: Vec<Term>,
     expected: Expected,
 }
 
 pub(super) fn evaluate(machine: &Machine) -> Expected {
     let mut evaluator =
-        Evaluator { machine, values: Vec::new(), kills: Vec::new(), expected: Expected::default() };
+        Evaluator { machine, values: PerInst::new(), kills: Vec::new(), expected: Expected::default() };
     for inst in &machine.insts {
         let value = evaluator.instruction(&inst.kind);
         evaluator.values.push(value);
@@ -48,7 +48,7 @@ impl Evaluator<'_> {
     }
 
     fn value(&self, inst: InstId, offset: usize, part: Part) -> Term {
-        self.values[inst as usize][offset].read(part)
+        self.values[inst][offset].read(part)
     }
 
     fn feed(&self, feed: Feed) -> Term {

@@ -61,7 +61,7 @@ impl Encoder<'_> {
 
     /// Which of its row's registers an instruction works on.
     fn column(&self, id: InstId) -> u8 {
-        match self.schedule.issues[id as usize].place {
+        match self.schedule.issues[id].place {
             Place::Row(register) => register % ROW_REGISTERS as u8,
             _ => unreachable!("the front and the stores work on row registers"),
         }

@@ -4,12 +4,13 @@ mod front;
 mod packet;
 mod uniforms;
 
+use index_vec::index_vec;
 use smallvec::SmallVec;
 
 use self::uniforms::Layout;
 pub(super) use self::uniforms::padding;
 use super::Context;
-use super::machine::{InstId, Kind, Machine, Store, Target};
+use super::machine::{InstId, Kind, Machine, PerInst, Store, Target};
 use super::schedule::{self, Problem, Round, Schedule, Time};
 use crate::isa::block::{self, Block};
 use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, Packet, ROW_REGISTERS};
@@ -49,7 +50,7 @@ struct Encoder<'a> {
     /// For each line that the schedule spills to, the line of the spill surface that it uses.
     lines: Vec<u16>,
     /// For each slot that has been written, its number in its packet.
-    slots: Vec<u8>,
+    slots: PerInst<u8>,
     /// The cells that some interpolator reads.
     used_cells: u64,
     pass: usize,
@@ -67,7 +68,7 @@ pub(super) fn encode(problem: &Problem, schedule: &Schedule, context: &Context) 
         schedule,
         uniforms: Layout::new(machine, schedule, context),
         lines,
-        slots: vec![0; machine.insts.len()],
+        slots: index_vec![0; machine.insts.len()],
         used_cells: 0,
         pass: 0,
         block: Block::default(),
@@ -125,7 +126,7 @@ fn reuse_lines(schedule: &Schedule) -> (Vec<u16>, u32) {
         }
     }
     let mut lines = vec![0; last_load.len()];
-    let mut busy_until: Vec<usize> = Vec::new();
+    let mut busy_until: PerInst<usize> = PerInst::new();
     for (number, front) in fronts() {
         if let schedule::Dw::Spill { line, .. } = front.dw {
             let free = busy_until.iter().position(|&until| until < number).unwrap_or(busy_until.len());
@@ -172,9 +173,8 @@ impl Encoder<'_> {
         let mut packets: SmallVec<[Packet; MAX_ROWS * EXEC_ENTRIES]> = SmallVec::new();
         for index in 0..usize::from(round.packets) {
             let now = Time::packet(number, index);
-            let (these, rest) = slots.split_at(
-                slots.iter().take_while(|&&id| self.schedule.issues[id as usize].time == now).count(),
-            );
+            let (these, rest) =
+                slots.split_at(slots.iter().take_while(|&&id| self.schedule.issues[id].time == now).count());
             packets.push(self.packet(these, self.block.packets.len() + index));
             *slots = rest;
         }

@@ -25,7 +25,7 @@ impl Encoder<'_> {
     pub(super) fn packet(&mut self, insts: &[InstId], index: usize) -> Packet {
         let mut chains: SmallVec<[Chain; 4]> = SmallVec::new();
         for &id in insts {
-            let link = self.problem.node(id).fuses.filter(|_| self.schedule.issues[id as usize].fused);
+            let link = self.problem.node(id).fuses.filter(|_| self.schedule.issues[id].fused);
             match chains.iter_mut().find(|chain| chain.last().copied() == link) {
                 Some(chain) => chain.push(id),
                 None => chains.push(smallvec::smallvec![id]),
@@ -45,7 +45,7 @@ impl Encoder<'_> {
                 next += 1;
             }
             packet.slots[first] = self.result(last, Slot { recv: chain.len() == 4, ..packet.slots[first] });
-            self.slots[last as usize] = first as u8;
+            self.slots[last] = first as u8;
         }
         let bits = |index: usize| match immediates
             .get(index)
@@ -63,7 +63,7 @@ impl Encoder<'_> {
 
     /// A slot that reads what `id` reads, and keeps nothing.
     fn operands(&self, id: InstId, immediates: &mut Immediates) -> Slot {
-        let (alu, issue) = (self.alu(id), &self.schedule.issues[id as usize]);
+        let (alu, issue) = (self.alu(id), &self.schedule.issues[id]);
         let mut read = |operand, index: usize| self.operand(id, operand, issue.sources[index], immediates);
         let d = alu.d.map(|d| {
             let from_c = !d.source.shares_register(alu.b.source);
@@ -103,8 +103,8 @@ impl Encoder<'_> {
                 (Register::condition(number / 2), half(number % 2 == 1))
             }
             (Source::Value { inst, part, .. }, _) => {
-                debug_assert!(issues[inst as usize].time.is_just_before(issues[user as usize].time));
-                (Register::result(self.slots[inst as usize]), part)
+                debug_assert!(issues[inst].time.is_just_before(issues[user].time));
+                (Register::result(self.slots[inst]), part)
             }
         };
         Operand {
@@ -119,9 +119,8 @@ impl Encoder<'_> {
 
     /// `slot` with the operation and the destination of `id`.
     fn result(&self, id: InstId, slot: Slot) -> Slot {
-        let (alu, issue) = (self.alu(id), &self.schedule.issues[id as usize]);
-        let reads_result =
-            |&user: &InstId| issue.time.is_just_before(self.schedule.issues[user as usize].time);
+        let (alu, issue) = (self.alu(id), &self.schedule.issues[id]);
+        let reads_result = |&user: &InstId| issue.time.is_just_before(self.schedule.issues[user].time);
         let is_kept = !self.problem.users.of(id).iter().all(reads_result);
         let (dest, mask) = match (alu.target, issue.place) {
             (Target::Kill, _) => (Register::KILL, WriteMask::Both),

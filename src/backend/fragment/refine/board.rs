@@ -1,10 +1,11 @@
 //! Counts what a timetable takes at every clock, and by how much that exceeds the machine.
 
+use index_vec::index_vec;
 use smallvec::SmallVec;
 
 use super::model::{Demand, Model, Pool};
 use super::timetable::Timetable;
-use crate::backend::fragment::machine::InstId;
+use crate::backend::fragment::machine::{InstId, PerInst, PerReg, Reg};
 use crate::backend::fragment::schedule::Unit;
 use crate::isa::fragment::ROW_REGISTERS;
 use crate::opt::tuning;
@@ -85,9 +86,9 @@ pub(super) struct Board<'a> {
     pub limits: Limits,
     pub clocks: Vec<Clock>,
     /// For each operation, the first and the last time that leave room for its chains.
-    pub windows: Vec<(u32, u32)>,
+    pub windows: PerInst<(u32, u32)>,
     /// For each life.
-    pub spans: Vec<Spans>,
+    pub spans: PerReg<Spans>,
     /// 0 if the timetable is feasible, as far as counting shows.
     pub excess: i32,
 }
@@ -99,8 +100,8 @@ impl<'a> Board<'a> {
             table: Timetable::default(),
             limits: Limits::default(),
             clocks: Vec::new(),
-            windows: vec![(0, 0); model.units.len()],
-            spans: vec![Spans::new(); model.lives.len()],
+            windows: index_vec![(0, 0); model.units.len()],
+            spans: index_vec![Spans::new(); model.lives.len()],
             excess: 0,
         }
     }
@@ -117,12 +118,12 @@ impl<'a> Board<'a> {
 
     /// The first time from `time` on at which `op` can run.
     pub fn at_or_after(&self, op: InstId, time: u32) -> u32 {
-        if self.model.units[op as usize] == Unit::Alu { time } else { self.at_or_after_start(time) }
+        if self.model.units[op] == Unit::Alu { time } else { self.at_or_after_start(time) }
     }
 
     /// The last time up to `time` at which `op` can run.
     pub fn at_or_before(&self, op: InstId, time: u32) -> u32 {
-        if self.model.units[op as usize] == Unit::Alu { time } else { self.clocks[time as usize].start }
+        if self.model.units[op] == Unit::Alu { time } else { self.clocks[time as usize].start }
     }
 
     /// Counts its timetable anew, after moving each operation as little as its dependences ask. Fails if the rounds
@@ -132,18 +133,18 @@ impl<'a> Board<'a> {
         self.find_windows()?;
         let model = self.model;
         for &op in &model.ops {
-            let ready = model.before.of(op).iter().map(|edge| self.table.times[edge.op as usize] + edge.lag);
-            let (first, last) = self.windows[op as usize];
-            let wanted = self.table.times[op as usize].min(last);
+            let ready = model.before.of(op).iter().map(|edge| self.table.times[edge.op] + edge.lag);
+            let (first, last) = self.windows[op];
+            let wanted = self.table.times[op].min(last);
             let (early, late) = (self.at_or_before(op, wanted), self.at_or_after(op, wanted));
             let nearest = if wanted - early <= late - wanted { early } else { late };
             let time = self.at_or_after(op, ready.fold(nearest.max(first), u32::max));
-            self.table.times[op as usize] = time;
+            self.table.times[op] = time;
             let clock = self.clock_of(op, time);
-            self.clocks[clock].demand.add(&model.demands[op as usize], 1);
+            self.clocks[clock].demand.add(&model.demands[op], 1);
         }
-        for (index, life) in model.lives.iter().enumerate() {
-            let spans = self.spans_of(index as u32);
+        for (index, life) in model.lives.iter_enumerated() {
+            let spans = self.spans_of(index);
             for span in &spans {
                 self.clocks[span.clocks()].iter_mut().for_each(|clock| clock.live[life.pool as usize] += 1);
                 self.clocks[span.from as usize].demand.interpolations += i16::from(life.varying.is_some());
@@ -169,26 +170,25 @@ impl<'a> Board<'a> {
     fn find_windows(&mut self) -> Option<()> {
         let (model, end) = (self.model, self.end());
         for &op in model.ops.iter().rev() {
-            let is_store = model.units[op as usize] == Unit::Store;
+            let is_store = model.units[op] == Unit::Store;
             let mut last = end - u32::from(!is_store);
             for edge in model.after.of(op) {
-                last = last.min(self.windows[edge.op as usize].1.checked_sub(edge.lag)?);
+                last = last.min(self.windows[edge.op].1.checked_sub(edge.lag)?);
             }
-            self.windows[op as usize].1 = self.at_or_before(op, last);
+            self.windows[op].1 = self.at_or_before(op, last);
         }
         for &op in &model.ops {
-            let ready = model.before.of(op).iter().map(|edge| self.windows[edge.op as usize].0 + edge.lag);
-            let first =
-                self.at_or_after(op, ready.fold((model.units[op as usize] == Unit::Store).into(), u32::max));
-            (first <= self.windows[op as usize].1).then_some(())?;
-            self.windows[op as usize].0 = first;
+            let ready = model.before.of(op).iter().map(|edge| self.windows[edge.op].0 + edge.lag);
+            let first = self.at_or_after(op, ready.fold((model.units[op] == Unit::Store).into(), u32::max));
+            (first <= self.windows[op].1).then_some(())?;
+            self.windows[op].0 = first;
         }
         Some(())
     }
 
     /// The clock that counts the demand of `op` if it runs at `time`.
     pub fn clock_of(&self, op: InstId, time: u32) -> usize {
-        match self.model.units[op as usize] {
+        match self.model.units[op] {
             Unit::Store => self.clocks[time as usize - 1].start as usize,
             _ => time as usize,
         }
@@ -196,14 +196,14 @@ impl<'a> Board<'a> {
 
     /// The first clock at which a register holds what `op` writes.
     pub fn written_at(&self, op: InstId) -> u32 {
-        let time = self.table.times[op as usize];
-        if self.model.units[op as usize] == Unit::Alu { time + 1 } else { self.clock_of(op, time) as u32 }
+        let time = self.table.times[op];
+        if self.model.units[op] == Unit::Alu { time + 1 } else { self.clock_of(op, time) as u32 }
     }
 
     /// Where a life holds a register, by the times of its writers and readers.
-    pub fn spans_of(&self, index: u32) -> Spans {
-        let (model, life) = (self.model, &self.model.lives[index as usize]);
-        let reads = model.readers.of(index).iter().map(|&op| self.table.times[op as usize]);
+    pub fn spans_of(&self, index: Reg) -> Spans {
+        let (model, life) = (self.model, &self.model.lives[index]);
+        let reads = model.readers.of(index).iter().map(|&op| self.table.times[op]);
         let mut spans = Spans::new();
         if life.varying.is_none() {
             let from =
@@ -215,7 +215,7 @@ impl<'a> Board<'a> {
             }
             return spans;
         }
-        let kept = self.table.kept[index as usize];
+        let kept = self.table.kept[index];
         for time in reads {
             let read = Span { from: self.clocks[time as usize].start, to: time + 1 };
             match spans.iter_mut().rfind(|span| kept || span.from == read.from) {
@@ -228,7 +228,7 @@ impl<'a> Board<'a> {
 
     /// Counts `op` at `to` in place of `from`.
     pub fn shift_demand(&mut self, op: InstId, from: u32, to: u32) {
-        let (demand, limits) = (&self.model.demands[op as usize], self.limits);
+        let (demand, limits) = (&self.model.demands[op], self.limits);
         for (time, times) in [(from, -1), (to, 1)] {
             let clock = self.clock_of(op, time);
             let clock = &mut self.clocks[clock];
@@ -242,9 +242,9 @@ impl<'a> Board<'a> {
     }
 
     /// Gives a life other spans, and returns those that it had.
-    pub fn replace_spans(&mut self, index: u32, new: Spans) -> Spans {
-        let life = self.model.lives[index as usize];
-        let old = std::mem::take(&mut self.spans[index as usize]);
+    pub fn replace_spans(&mut self, index: Reg, new: Spans) -> Spans {
+        let life = self.model.lives[index];
+        let old = std::mem::take(&mut self.spans[index]);
         if let ([old], [new], None) = (&old[..], &new[..], life.varying) {
             // Only the ends change.
             for (a, b) in [(old.from, new.from), (new.to, old.to)] {
@@ -263,7 +263,7 @@ impl<'a> Board<'a> {
                 }
             }
         }
-        self.spans[index as usize] = new;
+        self.spans[index] = new;
         old
     }
 

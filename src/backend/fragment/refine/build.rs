@@ -1,5 +1,7 @@
 //! Turns a timetable and its registers into a [`Schedule`].
 
+use index_vec::index_vec;
+
 use super::board::Board;
 use super::place::{CONDITIONS, Tenant};
 use crate::backend::fragment::machine::{Addressing, Alu, Feed, InstId, Interpolant, Kind, Source, Store};
@@ -22,7 +24,7 @@ pub(super) fn schedule(problem: &Problem, board: &Board, tenants: &[Tenant]) -> 
         lengths.iter().enumerate().flat_map(|(number, &length)| std::iter::repeat_n(number, length));
     let schedule = Schedule {
         rounds: vec![Round::default(); lengths.len()],
-        issues: vec![Issue::NONE; problem.nodes.len()],
+        issues: index_vec![Issue::NONE; problem.nodes.len()],
         ..Schedule::default()
     };
     let mut builder = Builder { problem, board, numbers: numbers.collect(), schedule };
@@ -39,7 +41,7 @@ pub(super) fn schedule(problem: &Problem, board: &Board, tenants: &[Tenant]) -> 
 
 impl Builder<'_> {
     fn time(&self, op: InstId) -> u32 {
-        self.board.table.times[op as usize]
+        self.board.table.times[op]
     }
 
     fn slot(&mut self, op: InstId, alu: &Alu) {
@@ -53,19 +55,21 @@ impl Builder<'_> {
         });
         let fused = self.problem.node(op).fuses.is_some_and(|link| self.time(link) == time);
         let time = Time::packet(round, packet as usize);
-        self.schedule.issues[op as usize] = Issue { time, sources, fused, ..Issue::NONE };
+        self.schedule.issues[op] = Issue { time, sources, fused, ..Issue::NONE };
     }
 
     /// Records where the slots find a tenant, and puts its other operations in their rows.
     fn tenant(&mut self, tenant: &Tenant, base: usize) -> Option<()> {
         let (model, machine) = (self.board.model, &self.problem.machine);
-        for ((span, life), place) in tenant.spans.iter().zip(tenant.life.unwrap_or(0)..).zip(base..) {
+        for ((span, life), place) in
+            tenant.spans.iter().zip(tenant.life.into_iter().flat_map(|first| first.group(4))).zip(base..)
+        {
             let held = match place.checked_sub(CONDITIONS) {
                 Some(half) => Place::Condition(half as u8),
                 None => Place::Row(place as u8),
             };
             for &op in model.writers.of(life).iter().filter(|&&op| machine.inst(op).alu().is_some()) {
-                self.schedule.issues[op as usize].place = held;
+                self.schedule.issues[op].place = held;
             }
             let mut first_reader = None;
             for &op in model.readers.of(life) {
@@ -74,17 +78,15 @@ impl Builder<'_> {
                 first_reader = first_reader.or(Some(op));
                 for (index, operand) in [alu.a, alu.b, alu.c].into_iter().enumerate() {
                     let issues = &mut self.schedule.issues;
-                    let is_forwarded = |writer: InstId| {
-                        issues[writer as usize].time.is_just_before(issues[op as usize].time)
-                    };
+                    let is_forwarded = |writer: InstId| issues[writer].time.is_just_before(issues[op].time);
                     if machine.register_of(operand.source) == Some(life)
                         && !operand.source.writer().is_some_and(is_forwarded)
                     {
-                        issues[op as usize].sources[index] = held;
+                        issues[op].sources[index] = held;
                     }
                 }
             }
-            if let Some(varying) = model.lives[life as usize].varying {
+            if let Some(varying) = model.lives[life].varying {
                 self.interpolate(self.numbers[span.from as usize], place, varying, first_reader?)?;
             }
         }
@@ -115,7 +117,7 @@ impl Builder<'_> {
         let (mut time, mut register) = (Time::front(round), base);
         match inst.kind {
             Kind::Function(_, feed) => {
-                register += usize::from(machine.registers[inst.reg as usize].offset);
+                register += usize::from(machine.registers[inst.reg].offset);
                 if let Feed::Varying(varying) = feed {
                     self.interpolate(round, register, varying, op)?;
                 }
@@ -142,7 +144,7 @@ impl Builder<'_> {
             }
             _ => self.front(round, base).pseq = Pseq::Color(op),
         }
-        self.schedule.issues[op as usize] = Issue { time, place: Place::Row(register as u8), ..Issue::NONE };
+        self.schedule.issues[op] = Issue { time, place: Place::Row(register as u8), ..Issue::NONE };
         Some(())
     }
 

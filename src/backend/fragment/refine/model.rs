@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::backend::fragment::machine::{
-    Addressing, Class, Feed, InstId, Interpolant, Kind, Operand, Reg, Source, Store,
+    Addressing, Class, Feed, InstId, Interpolant, Kind, Operand, PerInst, PerReg, Reg, Source, Store,
 };
 use crate::backend::fragment::schedule::{Lists, Problem, Unit};
 
@@ -65,16 +65,16 @@ pub(super) struct Edge {
 pub(in crate::backend::fragment) struct Model {
     /// Every instruction but the varyings, operands first.
     pub(super) ops: Vec<InstId>,
-    pub(super) units: Vec<Unit>,
-    pub(super) demands: Vec<Demand>,
-    pub(super) before: Lists<Edge>,
-    pub(super) after: Lists<Edge>,
+    pub(super) units: PerInst<Unit>,
+    pub(super) demands: PerInst<Demand>,
+    pub(super) before: Lists<InstId, Edge>,
+    pub(super) after: Lists<InstId, Edge>,
     /// The virtual registers, then the registers of stores.
-    pub(super) lives: Vec<Life>,
-    pub(super) writers: Lists,
-    pub(super) readers: Lists,
+    pub(super) lives: PerReg<Life>,
+    pub(super) writers: Lists<Reg, InstId>,
+    pub(super) readers: Lists<Reg, InstId>,
     /// For each operation, the lives that it writes or reads.
-    pub(super) touched: Lists,
+    pub(super) touched: Lists<InstId, Reg>,
     /// For each uniform, whether it is a literal for which no register is left.
     pub(super) is_immediate: Vec<bool>,
 }
@@ -86,8 +86,8 @@ impl Model {
         let is_immediate = immediates(problem)?;
         let count = problem.nodes.len();
         let ops: Vec<InstId> =
-            (0..count as InstId).filter(|&op| problem.node(op).unit != Unit::None).collect();
-        let mut lives: Vec<Life> = machine.registers.iter().map(|register| life(register.class)).collect();
+            problem.nodes.indices().filter(|&op| problem.node(op).unit != Unit::None).collect();
+        let mut lives: PerReg<Life> = machine.registers.iter().map(|register| life(register.class)).collect();
         let (mut writes, mut reads) = (Vec::with_capacity(count + 8), Vec::with_capacity(2 * count));
         let mut edges = Vec::with_capacity(2 * count);
         for &op in &ops {
@@ -96,8 +96,8 @@ impl Model {
             match inst.kind {
                 Kind::Alu(_) => writes.extend(node.group.map(|_| (inst.reg, op))),
                 Kind::Store(Store::Depth | Store::Stencil) => {
-                    writes.push((lives.len() as Reg, op));
-                    reads.push((lives.len() as Reg, op));
+                    writes.push((lives.next_idx(), op));
+                    reads.push((lives.next_idx(), op));
                     lives.push(life(Class::Texel));
                 }
                 Kind::Store(Store::Color(color)) if color.logic => {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::board::{Board, Span};
 use super::model::{Demand, Pool};
-use crate::backend::fragment::machine::{InstId, Kind, Reg, Store};
+use crate::backend::fragment::machine::{InstId, Kind, PerReg, Reg, Store};
 use crate::backend::fragment::schedule::{Problem, Unit};
 use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, ROW_REGISTERS};
 use crate::model::dice::Dice;
@@ -66,7 +66,7 @@ struct Placer<'a> {
     owners: Vec<[u32; PLACES]>,
     fronts: Vec<Front>,
     /// For each life of a varying, the columns that it has been given.
-    columns: Vec<u8>,
+    columns: PerReg<u8>,
     queue: Vec<u32>,
     dice: &'a mut Dice,
 }
@@ -92,7 +92,8 @@ pub(super) fn place(
     });
     let count = board.clocks.len();
     let mut steps = (1 + EVICTIONS) * tenants.len() + 64;
-    let (busy, owners, columns) = (vec![0; count], vec![[0; PLACES]; count], vec![0; board.spans.len()]);
+    let (busy, owners, columns) =
+        (vec![0; count], vec![[0; PLACES]; count], index_vec::index_vec![0; board.spans.len()]);
     let mut placer = Placer { tenants, rows: board.table.rows, busy, owners, fronts, columns, queue, dice };
     while let Some(index) = placer.queue.pop() {
         steps = steps.checked_sub(1)?;
@@ -108,8 +109,7 @@ fn tenants(problem: &Problem, board: &Board) -> Vec<Tenant> {
     let tenant = |life, spans, ops: SmallVec<[InstId; 2]>, allowed: u32| {
         let mut demands: SmallVec<[(usize, Demand); 2]> = SmallVec::new();
         for &op in &ops {
-            let (clock, demand) =
-                (board.clock_of(op, board.table.times[op as usize]), model.demands[op as usize]);
+            let (clock, demand) = (board.clock_of(op, board.table.times[op]), model.demands[op]);
             match demands.iter_mut().find(|(other, _)| *other == clock) {
                 Some((_, total)) => total.add(&demand, 1),
                 None => demands.push((clock, demand)),
@@ -118,8 +118,8 @@ fn tenants(problem: &Problem, board: &Board) -> Vec<Tenant> {
         Tenant { life, spans, ops, demands, allowed, weight: 1, place: None }
     };
     let mut tenants = Vec::with_capacity(model.lives.len());
-    for (life, spans) in (0..).zip(&board.spans).filter(|(_, spans)| !spans.is_empty()) {
-        let kind = model.lives[life as usize];
+    for (life, spans) in board.spans.iter_enumerated().filter(|(_, spans)| !spans.is_empty()) {
+        let kind = model.lives[life];
         if kind.varying.is_some() {
             let is_depth = kind.varying == Some(crate::backend::fragment::machine::Interpolant::Depth);
             for &span in spans {
@@ -130,15 +130,14 @@ fn tenants(problem: &Problem, board: &Board) -> Vec<Tenant> {
             }
             continue;
         }
-        let (offset, size) =
-            machine.registers.get(life as usize).map_or((0, 1), |reg| (reg.offset, reg.size));
+        let (offset, size) = machine.registers.get(life).map_or((0, 1), |reg| (reg.offset, reg.size));
         if offset > 0 || kind.pool == Pool::Quad {
             continue;
         }
-        let group = life..life + Reg::from(size);
+        let group = life.group(size);
         let mut ops: SmallVec<[InstId; 2]> = SmallVec::new();
         for &op in group.clone().flat_map(|reg| model.readers.of(reg)) {
-            ops.extend((model.units[op as usize] != Unit::Alu && !ops.contains(&op)).then_some(op));
+            ops.extend((model.units[op] != Unit::Alu && !ops.contains(&op)).then_some(op));
         }
         let allowed = match (size, ops.first().map(|&op| machine.inst(op).kind)) {
             (_, Some(Kind::Store(Store::Depth))) => rows & 0x8888,
@@ -147,7 +146,7 @@ fn tenants(problem: &Problem, board: &Board) -> Vec<Tenant> {
             (1, _) => rows,
             _ => rows & 0x1111,
         };
-        let spans = group.map(|reg| board.spans[reg as usize].first().copied().unwrap_or_default()).collect();
+        let spans = group.map(|reg| board.spans[reg].first().copied().unwrap_or_default()).collect();
         tenants.push(tenant(Some(life), spans, ops, allowed));
     }
     let coverage = model.ops.iter().filter(|&&op| machine.inst(op).kind == Kind::Store(Store::Coverage));
@@ -190,7 +189,7 @@ impl Placer<'_> {
         let first = tenant.spans.first().copied().unwrap_or_default();
         let around = [first.from.saturating_sub(1), first.to]
             .map(|at| self.busy.get(at as usize).map_or(!0, |&busy| busy));
-        let columns = tenant.life.map_or(0, |life| self.columns[life as usize]);
+        let columns = tenant.life.map_or(0, |life| self.columns[life]);
         members(if easy != 0 { easy } else { tenant.allowed }).min_by_key(|&place| {
             let row = place / ROW_REGISTERS;
             if easy != 0 {
@@ -258,7 +257,7 @@ impl Placer<'_> {
         self.mark(index, place, true);
         let tenant = &self.tenants[index as usize];
         if let Some(life) = tenant.life.filter(|_| tenant.ops.is_empty() && !tenant.demands.is_empty()) {
-            self.columns[life as usize] |= 1 << (place % ROW_REGISTERS);
+            self.columns[life] |= 1 << (place % ROW_REGISTERS);
         }
         Some(())
     }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::board::{Board, Spans};
 use super::model::Model;
 use super::timetable::Timetable;
-use crate::backend::fragment::machine::InstId;
+use crate::backend::fragment::machine::{InstId, Reg};
 use crate::backend::fragment::schedule::Unit;
 use crate::model::dice::Dice;
 use crate::opt::tuning;
@@ -28,11 +28,11 @@ pub(super) struct Repair<'a> {
     focus: usize,
     /// The operations that this move has shifted, with their old times, and the lives with their old spans.
     shifted: Vec<(InstId, u32)>,
-    changed: Vec<(u32, Spans)>,
-    toggled: Option<u32>,
+    changed: Vec<(Reg, Spans)>,
+    toggled: Option<Reg>,
     stack: Vec<(InstId, u32)>,
     /// The lives that hold a register at the focus and the operations near it, as they were when it was chosen.
-    held: Vec<u32>,
+    held: Vec<Reg>,
     near: Vec<InstId>,
 }
 
@@ -130,13 +130,12 @@ impl<'a> Repair<'a> {
         self.held.clear();
         if limits.register_excess(clock) + limits.front_excess(clock) > 0 {
             let holds = |spans: &Spans| spans.iter().any(|span| span.from <= focus && focus < span.to);
-            self.held.extend((0..).zip(spans).filter(|(_, spans)| holds(spans)).map(|(life, _)| life));
+            self.held.extend(spans.iter_enumerated().filter(|(_, spans)| holds(spans)).map(|(life, _)| life));
         }
         let reach = (clock.length as u32).max(2);
         self.near.clear();
-        self.near.extend(
-            model.ops.iter().filter(|&&op| (table.times[op as usize] + 2).wrapping_sub(focus) <= reach + 2),
-        );
+        self.near
+            .extend(model.ops.iter().filter(|&&op| (table.times[op] + 2).wrapping_sub(focus) <= reach + 2));
         self.budget -= 1 + (model.ops.len() / SCANNED_PER_MOVE) as isize;
     }
 
@@ -153,26 +152,26 @@ impl<'a> Repair<'a> {
                 return;
             }
             for &(op, old) in &self.shifted {
-                self.board.shift_demand(op, self.board.table.times[op as usize], old);
+                self.board.shift_demand(op, self.board.table.times[op], old);
             }
             for (life, spans) in self.changed.drain(..).rev() {
                 self.board.replace_spans(life, spans);
             }
         }
         let table = &mut self.board.table;
-        self.shifted.drain(..).for_each(|(op, old)| table.times[op as usize] = old);
-        self.toggled.take().into_iter().for_each(|life| table.kept[life as usize] ^= true);
+        self.shifted.drain(..).for_each(|(op, old)| table.times[op] = old);
+        self.toggled.take().into_iter().for_each(|life| table.kept[life] ^= true);
     }
 
     fn count_move(&mut self) {
         let (board, model) = (&mut self.board, self.trial.model);
         for &(op, old) in &self.shifted {
-            board.shift_demand(op, old, board.table.times[op as usize]);
+            board.shift_demand(op, old, board.table.times[op]);
         }
         let touched = self.shifted.iter().flat_map(|&(op, _)| model.touched.of(op)).chain(&self.toggled);
         for &life in touched {
             let spans = board.spans_of(life);
-            if spans != board.spans[life as usize] {
+            if spans != board.spans[life] {
                 self.changed.push((life, board.replace_spans(life, spans)));
             }
         }
@@ -194,12 +193,12 @@ impl<'a> Repair<'a> {
             return self.vacate(life);
         }
         let is_there = |&op: &InstId| {
-            let is_slot = board.model.units[op as usize] == Unit::Alu;
-            is_slot == (choice < packet) && board.clock_of(op, board.table.times[op as usize]) == focus
+            let is_slot = board.model.units[op] == Unit::Alu;
+            is_slot == (choice < packet) && board.clock_of(op, board.table.times[op]) == focus
         };
         let ops: SmallVec<[InstId; 16]> = self.near.iter().copied().filter(is_there).collect();
-        let is_loaded = |&life: &u32| choice >= packet && board.model.lives[life as usize].varying.is_some();
-        let varyings: SmallVec<[u32; 16]> = self.held.iter().copied().filter(is_loaded).collect();
+        let is_loaded = |&life: &Reg| choice >= packet && board.model.lives[life].varying.is_some();
+        let varyings: SmallVec<[Reg; 16]> = self.held.iter().copied().filter(is_loaded).collect();
         let index = self.dice.below(ops.len() + varyings.len());
         match ops.get(index) {
             Some(&op) => self.nudge(op),
@@ -214,7 +213,7 @@ impl<'a> Repair<'a> {
 
     /// Shifts an operation a little, either way.
     fn nudge(&mut self, op: InstId) -> Option<()> {
-        let (time, (first, last)) = (self.board.table.times[op as usize], self.board.windows[op as usize]);
+        let (time, (first, last)) = (self.board.table.times[op], self.board.windows[op]);
         let distance = 1 + self.extra();
         if time < last && (time == first || self.dice.below(2) == 0) {
             self.delay(op, (time + distance).min(last))
@@ -225,44 +224,38 @@ impl<'a> Repair<'a> {
     }
 
     /// Makes a life end before the focus, or begin after it.
-    fn vacate(&mut self, life: u32) -> Option<()> {
+    fn vacate(&mut self, life: Reg) -> Option<()> {
         let (model, focus) = (self.board.model, self.focus as u32);
         let (readers, extra) = (model.readers.of(life), self.extra());
-        let is_varying = model.lives[life as usize].varying.is_some();
-        let span =
-            *self.board.spans[life as usize].iter().find(|span| span.clocks().contains(&self.focus))?;
+        let is_varying = model.lives[life].varying.is_some();
+        let span = *self.board.spans[life].iter().find(|span| span.clocks().contains(&self.focus))?;
         if is_varying && self.dice.below(3) == 0 {
-            self.board.table.kept[life as usize] ^= true;
+            self.board.table.kept[life] ^= true;
             self.toggled = Some(life);
             return Some(());
         }
-        let is_in =
-            |this: &Self, op: InstId| span.clocks().contains(&(this.board.table.times[op as usize] as usize));
-        let later = |this: &Self, op: InstId| match model.units[op as usize] {
+        let is_in = |this: &Self, op: InstId| span.clocks().contains(&(this.board.table.times[op] as usize));
+        let later = |this: &Self, op: InstId| match model.units[op] {
             _ if is_varying => this.board.at_or_after_start(focus + 1),
             Unit::Alu => focus,
             Unit::Front | Unit::None => focus + 1,
             Unit::Store => this.board.at_or_after_start(focus + 1) + 1,
         };
         let starters = if is_varying { readers } else { model.writers.of(life) };
-        let can_delay = starters.iter().all(|&op| {
-            (is_varying && !is_in(self, op)) || later(self, op) <= self.board.windows[op as usize].1
-        });
-        let can_advance =
-            readers.iter().all(|&op| !is_in(self, op) || self.board.windows[op as usize].0 < focus);
+        let can_delay = starters
+            .iter()
+            .all(|&op| (is_varying && !is_in(self, op)) || later(self, op) <= self.board.windows[op].1);
+        let can_advance = readers.iter().all(|&op| !is_in(self, op) || self.board.windows[op].0 < focus);
         if can_delay && (!can_advance || self.dice.below(2) == 0) {
             for &op in starters {
                 if !is_varying || is_in(self, op) {
-                    self.delay(op, (later(self, op) + extra).min(self.board.windows[op as usize].1))?;
+                    self.delay(op, (later(self, op) + extra).min(self.board.windows[op].1))?;
                 }
             }
         } else if can_advance {
             for &op in readers {
                 if is_in(self, op) {
-                    self.advance(
-                        op,
-                        (focus - 1).saturating_sub(extra).max(self.board.windows[op as usize].0),
-                    )?;
+                    self.advance(op, (focus - 1).saturating_sub(extra).max(self.board.windows[op].0))?;
                 }
             }
         }
@@ -274,7 +267,7 @@ impl<'a> Repair<'a> {
         self.stack.clear();
         self.stack.push((op, time));
         while let Some((op, time)) = self.stack.pop() {
-            if self.board.table.times[op as usize] < time {
+            if self.board.table.times[op] < time {
                 let time = self.board.at_or_after(op, time);
                 self.set_time(op, time)?;
                 self.stack
@@ -289,7 +282,7 @@ impl<'a> Repair<'a> {
         self.stack.clear();
         self.stack.push((op, time));
         while let Some((op, time)) = self.stack.pop() {
-            if self.board.table.times[op as usize] > time {
+            if self.board.table.times[op] > time {
                 let time = self.board.at_or_before(op, time);
                 self.set_time(op, time)?;
                 self.stack
@@ -300,7 +293,7 @@ impl<'a> Repair<'a> {
     }
 
     fn set_time(&mut self, op: InstId, time: u32) -> Option<()> {
-        let old = std::mem::replace(&mut self.board.table.times[op as usize], time);
+        let old = std::mem::replace(&mut self.board.table.times[op], time);
         if !self.shifted.iter().any(|&(other, _)| other == op) {
             self.shifted.push((op, old));
         }

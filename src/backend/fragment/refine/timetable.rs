@@ -1,6 +1,9 @@
 //! A clock for every operation and a length for every round, and the edits that change the rounds.
 
+use index_vec::index_vec;
+
 use super::model::Model;
+use crate::backend::fragment::machine::{PerInst, PerReg};
 use crate::backend::fragment::schedule::{Schedule, Time, Unit};
 use crate::isa::fragment::EXEC_ENTRIES;
 use crate::model::dice::Dice;
@@ -14,9 +17,9 @@ pub(in crate::backend::fragment) struct Timetable {
     /// The clocks of each round.
     pub(super) lengths: Vec<usize>,
     /// For each instruction. A front has the first clock of its round, and a store that of the next.
-    pub(super) times: Vec<u32>,
+    pub(super) times: PerInst<u32>,
     /// For each life of a varying, whether it stays in its register and is not interpolated again.
-    pub(super) kept: Vec<bool>,
+    pub(super) kept: PerReg<bool>,
 }
 
 impl Timetable {
@@ -33,7 +36,8 @@ impl Timetable {
             Unit::Store => starts[time.round() + 1],
         };
         let times = schedule.issues.iter().map(|issue| issue.time).zip(&model.units).map(time).collect();
-        let mut table = Timetable { rows, reserved: 0, lengths, times, kept: vec![false; model.lives.len()] };
+        let mut table =
+            Timetable { rows, reserved: 0, lengths, times, kept: index_vec![false; model.lives.len()] };
         table.mend(&mut Dice(0));
         table
     }

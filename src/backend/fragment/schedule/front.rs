@@ -98,7 +98,7 @@ impl State<'_> {
         };
         node.after.iter().all(is_in_time).then_some(())?;
         let (inst, group) = (machine.inst(id), node.group?);
-        let (offset, size) = ((inst.reg - group) as usize, self.problem.size(group));
+        let (offset, size) = (usize::from(machine.registers[inst.reg].offset), self.problem.size(group));
         let varying =
             |feed: Option<Feed>| if let Some(Feed::Varying(varying)) = feed { Some(varying) } else { None };
         let mut needs = Needs::default();
@@ -178,7 +178,7 @@ impl State<'_> {
         front.pseq = Pseq::Raw(id);
         frame.touched |= pair;
         let group = self.problem.machine.inst(id).reg;
-        (2..4).for_each(|offset| self.occupy(base + offset, group + offset as Reg));
+        (2..4).for_each(|offset| self.occupy(base + offset, group + offset));
         Some(())
     }
 

@@ -1,8 +1,10 @@
 //! Sequential orders of a program that need few registers. The scheduler departs from one only where that is safe.
 
+use index_vec::index_vec;
+
 use super::Schedule;
 use super::problem::{Problem, Unit};
-use crate::backend::fragment::machine::{Class, InstId, Reg};
+use crate::backend::fragment::machine::{Class, InstId, PerInst, PerReg, Reg};
 
 /// A way to put instructions in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +27,7 @@ pub(crate) struct Order {
     pub walk: Walk,
     pub insts: Vec<InstId>,
     /// For each instruction, its index in `insts`.
-    pub rank: Vec<u32>,
+    pub rank: PerInst<u32>,
     /// The most row registers that running them one by one needs.
     pub peak: u32,
 }
@@ -36,10 +38,10 @@ struct Builder<'a> {
     problem: &'a Problem,
     order: Order,
     /// For each instruction, how many of those before it are not placed.
-    waiting: Vec<u32>,
+    waiting: PerInst<u32>,
     /// For each virtual register, how many of its readers are not placed.
-    unread: Vec<u32>,
-    born: Vec<bool>,
+    unread: PerReg<u32>,
+    born: PerReg<bool>,
     held: u32,
     stack: Vec<InstId>,
     /// Instructions that may be worth placing before they are demanded.
@@ -62,7 +64,7 @@ impl Order {
             (_, Walk::Source) if !problem.node(id).after.is_empty() => true,
             _ => problem.users.of(id).is_empty(),
         };
-        let mut roots: Vec<InstId> = (0..problem.nodes.len() as InstId).filter(is_root).collect();
+        let mut roots: Vec<InstId> = problem.nodes.indices().filter(is_root).collect();
         if walk == Walk::Backward {
             roots = backward(problem);
         } else if walk == Walk::Source {
@@ -76,10 +78,20 @@ impl Order {
         let (count, registers) = (problem.nodes.len(), problem.machine.registers.len());
         let mut builder = Builder {
             problem,
-            order: Order { walk, insts: Vec::with_capacity(count), rank: vec![UNPLACED; count], peak: 0 },
+            order: Order {
+                walk,
+                insts: Vec::with_capacity(count),
+                rank: index_vec![UNPLACED; count],
+                peak: 0,
+            },
             waiting: problem.nodes.iter().map(|node| node.after.len() as u32).collect(),
-            unread: (0..registers as Reg).map(|reg| problem.readers.of(reg).len() as u32).collect(),
-            born: vec![false; registers],
+            unread: problem
+                .machine
+                .registers
+                .indices()
+                .map(|reg| problem.readers.of(reg).len() as u32)
+                .collect(),
+            born: index_vec![false; registers],
             held: 0,
             stack: Vec::with_capacity(16),
             candidates: std::collections::VecDeque::with_capacity(16),
@@ -95,15 +107,16 @@ const CHOICES: usize = 16;
 /// The instructions in the order that [`Walk::Backward`] describes.
 fn backward(problem: &Problem) -> Vec<InstId> {
     let count = problem.nodes.len();
-    let mut waiting: Vec<u32> = (0..count as InstId).map(|id| problem.users.of(id).len() as u32).collect();
-    let mut is_live = vec![false; problem.machine.registers.len()];
-    let is_last = |&id: &InstId| waiting[id as usize] == 0 && problem.node(id).unit != Unit::None;
-    let mut ready: Vec<InstId> = (0..count as InstId).filter(is_last).collect();
+    let mut waiting: PerInst<u32> =
+        problem.nodes.indices().map(|id| problem.users.of(id).len() as u32).collect();
+    let mut is_live: PerReg<_> = index_vec![false; problem.machine.registers.len()];
+    let is_last = |&id: &InstId| waiting[id] == 0 && problem.node(id).unit != Unit::None;
+    let mut ready: Vec<InstId> = problem.nodes.indices().filter(is_last).collect();
     let mut insts = Vec::with_capacity(count);
     loop {
         let rank = |&at: &usize| {
             let (id, node) = (ready[at], problem.node(ready[at]));
-            let is_new = |&&reg: &&Reg| problem.holds_a_row(reg) && !is_live[reg as usize];
+            let is_new = |&&reg: &&Reg| problem.holds_a_row(reg) && !is_live[reg];
             let ends = match node.unit {
                 Unit::Front if node.is_load() => node.reads.len(),
                 Unit::Alu => node.group.is_some_and(|reg| problem.holds_a_row(reg)).into(),
@@ -115,10 +128,10 @@ fn backward(problem: &Problem) -> Vec<InstId> {
         let Some(at) = (ready.len().saturating_sub(CHOICES)..ready.len()).max_by_key(rank) else { break };
         let id = ready.remove(at);
         insts.push(id);
-        problem.node(id).reads.iter().for_each(|&reg| is_live[reg as usize] = true);
+        problem.node(id).reads.iter().for_each(|&reg| is_live[reg] = true);
         for &input in &problem.node(id).after {
-            waiting[input as usize] -= 1;
-            ready.extend((waiting[input as usize] == 0).then_some(input));
+            waiting[input] -= 1;
+            ready.extend((waiting[input] == 0).then_some(input));
         }
     }
     insts.reverse();
@@ -127,7 +140,7 @@ fn backward(problem: &Problem) -> Vec<InstId> {
 
 impl Builder<'_> {
     fn is_placed(&self, id: InstId) -> bool {
-        self.order.rank[id as usize] != UNPLACED
+        self.order.rank[id] != UNPLACED
     }
 
     /// Places `root` after all that it needs, the deepest operand first.
@@ -150,7 +163,7 @@ impl Builder<'_> {
             self.place(id);
         }
         while let Some(next) = self.candidates.pop_front() {
-            if !self.is_placed(next) && self.waiting[next as usize] == 0 && self.is_worth_placing(next) {
+            if !self.is_placed(next) && self.waiting[next] == 0 && self.is_worth_placing(next) {
                 self.place(next);
             }
         }
@@ -158,17 +171,14 @@ impl Builder<'_> {
 
     /// The registers that an instruction brings to life.
     fn births(&self, id: InstId) -> u32 {
-        let group = self
-            .problem
-            .node(id)
-            .group
-            .filter(|&reg| self.problem.holds_a_row(reg) && !self.born[reg as usize]);
+        let group =
+            self.problem.node(id).group.filter(|&reg| self.problem.holds_a_row(reg) && !self.born[reg]);
         group.map_or(0, |reg| self.problem.size(reg).into())
     }
 
     fn is_worth_placing(&self, id: InstId) -> bool {
         let node = self.problem.node(id);
-        let dies = |&&reg: &&Reg| self.problem.holds_a_row(reg) && self.unread[reg as usize] == 1;
+        let dies = |&&reg: &&Reg| self.problem.holds_a_row(reg) && self.unread[reg] == 1;
         let is_boolean = node.group.is_some_and(|reg| self.problem.class(reg) == Class::Boolean);
         let deaths = node.reads.iter().filter(dies).count() as u32;
         match self.order.walk {
@@ -181,17 +191,17 @@ impl Builder<'_> {
 
     fn place(&mut self, id: InstId) {
         let (problem, node) = (self.problem, self.problem.node(id));
-        self.order.rank[id as usize] = self.order.insts.len() as u32;
+        self.order.rank[id] = self.order.insts.len() as u32;
         self.order.insts.push(id);
         let births = self.births(id);
-        node.group.into_iter().for_each(|reg| self.born[reg as usize] = true);
+        node.group.into_iter().for_each(|reg| self.born[reg] = true);
         let varyings =
             node.reads.iter().filter(|&&reg| matches!(problem.class(reg), Class::Varying(_))).count();
         let before = self.held + varyings as u32 + if node.unit == Unit::Front { births } else { 0 };
         self.held += births;
         for &reg in &node.reads {
-            self.unread[reg as usize] -= 1;
-            match self.unread[reg as usize] {
+            self.unread[reg] -= 1;
+            match self.unread[reg] {
                 0 if problem.holds_a_row(reg) => self.held -= 1,
                 1 if problem.holds_a_row(reg) => self.candidates.extend(problem.readers.of(reg)),
                 _ => {}
@@ -199,10 +209,10 @@ impl Builder<'_> {
         }
         self.order.peak = self.order.peak.max(before).max(self.held);
         for &user in problem.users.of(id) {
-            self.waiting[user as usize] -= 1;
-            if self.waiting[user as usize] == 0 && problem.reads_quad(user) {
+            self.waiting[user] -= 1;
+            if self.waiting[user] == 0 && problem.reads_quad(user) {
                 self.candidates.push_front(user);
-            } else if self.waiting[user as usize] == 0 {
+            } else if self.waiting[user] == 0 {
                 self.candidates.push_back(user);
             }
         }

@@ -101,9 +101,7 @@ impl State<'_> {
     /// Whether the chain that ends in `link`, which is in this packet, can take one more product.
     fn can_extend(&self, mut link: InstId) -> bool {
         let mut length = 1;
-        while let (true, Some(earlier)) =
-            (self.tables.issues[link as usize].fused, self.problem.node(link).fuses)
-        {
+        while let (true, Some(earlier)) = (self.tables.issues[link].fused, self.problem.node(link).fuses) {
             (link, length) = (earlier, length + 1);
         }
         // A fourth product arrives in place of the first slot's C.
@@ -237,7 +235,7 @@ impl State<'_> {
         for (turn, position) in results {
             let id = self.tables.window[position];
             match self.place_result(machine.inst(id).reg) {
-                Some(place) => self.tables.issues[id as usize].place = place,
+                Some(place) => self.tables.issues[id].place = place,
                 None if turn == 2 && allow_debts => self.frame.debts |= 1 << position,
                 None => return Err(position),
             }

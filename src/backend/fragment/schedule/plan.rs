@@ -1,7 +1,7 @@
 //! A finished schedule: when and where each instruction runs.
 
 use super::Tram;
-use crate::backend::fragment::machine::{InstId, Interpolant};
+use crate::backend::fragment::machine::{InstId, Interpolant, PerInst};
 use crate::isa::block::Cost;
 use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, ROW_REGISTERS};
 use crate::model::source::Origin;
@@ -174,7 +174,7 @@ pub(crate) struct Schedule {
     pub cost: Cost,
     pub rounds: Vec<Round>,
     /// For each instruction.
-    pub issues: Vec<Issue>,
+    pub issues: PerInst<Issue>,
     pub tram: Tram,
     pub spilled_lines: u32,
 }
@@ -182,9 +182,8 @@ pub(crate) struct Schedule {
 impl Schedule {
     /// The instructions that run, the earliest first.
     pub fn in_time_order(&self) -> Vec<InstId> {
-        let time = |id: InstId| self.issues[id as usize].time;
-        let mut insts: Vec<InstId> =
-            (0..self.issues.len() as InstId).filter(|&id| time(id) != Time::NEVER).collect();
+        let time = |id: InstId| self.issues[id].time;
+        let mut insts: Vec<InstId> = self.issues.indices().filter(|&id| time(id) != Time::NEVER).collect();
         insts.sort_unstable_by_key(|&id| (time(id), id));
         insts
     }

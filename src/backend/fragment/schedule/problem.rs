@@ -1,11 +1,12 @@
 //! What the scheduler knows of a selected program before it starts: dependences, readers and depths.
 
+use index_vec::Idx;
 use smallvec::SmallVec;
 
 use super::Lists;
 use crate::backend::fragment::machine::{
-    Addressing, Alu, Class, Combine, Feed, InstId, Interpolant, Kind, Machine, Operand, Reg, Source, Store,
-    Target,
+    Addressing, Alu, Class, Combine, Feed, InstId, Interpolant, Kind, Machine, Operand, PerInst, Reg, Source,
+    Store, Target,
 };
 use crate::isa::fragment::Dw;
 use crate::model::program::Part;
@@ -87,11 +88,11 @@ impl Work {
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
     pub machine: Machine,
-    pub nodes: Vec<Node>,
+    pub nodes: PerInst<Node>,
     /// For each instruction, those that must come after it.
-    pub users: Lists,
+    pub users: Lists<InstId, InstId>,
     /// For each virtual register, the instructions that read it.
-    pub readers: Lists,
+    pub readers: Lists<Reg, InstId>,
     pub work: Work,
     pub color_loads: SmallVec<[InstId; 2]>,
     /// What the TRAM must hold, each once and unclamped.
@@ -110,12 +111,10 @@ impl Problem {
         let users = inverted(nodes.len(), &nodes, |node| &node.after);
         let readers = inverted(machine.registers.len(), &nodes, |node| &node.reads);
         let mut work = Work::default();
-        for (id, inst) in machine.insts.iter().enumerate().rev() {
+        for (id, inst) in machine.insts.iter_enumerated().rev() {
             work.count_of(&inst.kind).into_iter().for_each(|count| *count += 1);
-            let after = |&user: &InstId| {
-                nodes[user as usize].rounds_after + rounds_between(&machine, id as InstId, user)
-            };
-            nodes[id].rounds_after = users.of(id as InstId).iter().map(after).max().unwrap_or(0);
+            let after = |&user: &InstId| nodes[user].rounds_after + rounds_between(&machine, id, user);
+            nodes[id].rounds_after = users.of(id).iter().map(after).max().unwrap_or(0);
             nodes[id].fuses = inst
                 .alu()
                 .and_then(|alu| chain_link(&machine, alu))
@@ -123,7 +122,9 @@ impl Problem {
         }
         let shared_registers = if machine.writes(Target::Quad) { 4 } else { 0 };
         Problem {
-            color_loads: (0..machine.insts.len() as InstId)
+            color_loads: machine
+                .insts
+                .indices()
                 .filter(|&id| matches!(machine.inst(id).kind, Kind::LoadColor(_)))
                 .collect(),
             interpolants: interpolants(&machine),
@@ -140,7 +141,7 @@ impl Problem {
     }
 
     pub fn node(&self, id: InstId) -> &Node {
-        &self.nodes[id as usize]
+        &self.nodes[id]
     }
 
     /// 1 if `user` must be in a later round than `input`.
@@ -149,12 +150,12 @@ impl Problem {
     }
 
     pub fn class(&self, reg: Reg) -> Class {
-        self.machine.registers[reg as usize].class
+        self.machine.registers[reg].class
     }
 
     /// The number of registers in the group that starts at `reg`.
     pub fn size(&self, reg: Reg) -> u8 {
-        self.machine.registers[reg as usize].size
+        self.machine.registers[reg].size
     }
 
     /// Whether a virtual register holds a row register from its first write to its last read.
@@ -169,23 +170,20 @@ impl Problem {
 }
 
 /// For each of `count` keys, the nodes for which `keys` names it.
-fn inverted(count: usize, nodes: &[Node], keys: impl Fn(&Node) -> &[u32]) -> Lists {
-    Lists::new(
-        count,
-        nodes.iter().zip(0..).flat_map(|(node, id)| keys(node).iter().map(move |&key| (key, id))),
-    )
+fn inverted<K: Idx>(count: usize, nodes: &PerInst<Node>, keys: impl Fn(&Node) -> &[K]) -> Lists<K, InstId> {
+    Lists::new(count, nodes.indices().flat_map(|id| keys(&nodes[id]).iter().map(move |&key| (key, id))))
 }
 
-fn nodes(machine: &Machine) -> Vec<Node> {
-    let mut nodes: Vec<Node> = Vec::with_capacity(machine.insts.len());
+fn nodes(machine: &Machine) -> PerInst<Node> {
+    let mut nodes: PerInst<Node> = PerInst::with_capacity(machine.insts.len());
     let mut before_stores: SmallVec<[InstId; 4]> = SmallVec::new();
     let mut color_loads = [None; Dw::TARGETS];
     let mut color_stores: SmallVec<[InstId; 8]> = SmallVec::new();
-    for (id, inst) in machine.insts.iter().enumerate() {
-        let register = machine.registers.get(inst.reg as usize);
-        let own = register.map(|register| inst.reg..inst.reg + Reg::from(register.size)).unwrap_or_default();
+    for (id, inst) in machine.insts.iter_enumerated() {
+        let register = machine.registers.get(inst.reg);
+        let own = inst.reg.group(register.map_or(0, |register| register.size));
         let mut after = inst.inputs();
-        after.retain(|input| nodes[*input as usize].unit != Unit::None);
+        after.retain(|input| nodes[*input].unit != Unit::None);
         let (unit, mut reads): (Unit, SmallVec<[Reg; 4]>) = match &inst.kind {
             Kind::Alu(alu) => {
                 (Unit::Alu, alu.operands().filter_map(|o| machine.register_of(o.source)).collect())
@@ -196,11 +194,11 @@ fn nodes(machine: &Machine) -> Vec<Node> {
             Kind::Store(_) => (Unit::Store, own.collect()),
         };
         match inst.kind {
-            Kind::Alu(Alu { target: Target::Kill, .. }) => before_stores.push(id as InstId),
-            Kind::LoadColor(load) => color_loads[usize::from(load.target)] = Some(id as InstId),
+            Kind::Alu(Alu { target: Target::Kill, .. }) => before_stores.push(id),
+            Kind::LoadColor(load) => color_loads[usize::from(load.target)] = Some(id),
             Kind::Store(Store::Color(color)) => {
                 after.extend(color_loads[usize::from(color.target)]);
-                color_stores.push(id as InstId);
+                color_stores.push(id);
             }
             // At most two colours wait for their stores at a time, so that they cannot take all the registers.
             Kind::Alu(_) if register.is_some_and(|register| register.class == Class::Color) => {
@@ -209,14 +207,14 @@ fn nodes(machine: &Machine) -> Vec<Node> {
             _ => {}
         }
         after.extend(before_stores.iter().copied().filter(|_| unit == Unit::Store));
-        for list in [&mut after, &mut reads] {
-            list.sort_unstable();
-            list.dedup();
-        }
-        let depth = after.iter().map(|&input| nodes[input as usize].depth + 1).max().unwrap_or(0);
+        after.sort_unstable();
+        after.dedup();
+        reads.sort_unstable();
+        reads.dedup();
+        let depth = after.iter().map(|&input| nodes[input].depth + 1).max().unwrap_or(0);
         let group = register
             .filter(|_| matches!(unit, Unit::Alu | Unit::Front))
-            .map(|r| inst.reg - Reg::from(r.offset));
+            .map(|r| inst.reg - usize::from(r.offset));
         nodes.push(Node { unit, after, reads, group, fuses: None, rounds_after: 0, depth });
     }
     nodes

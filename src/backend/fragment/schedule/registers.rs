@@ -2,7 +2,7 @@
 
 use super::plan::Place;
 use super::state::{State, members};
-use crate::backend::fragment::machine::{Class, Reg};
+use crate::backend::fragment::machine::{Class, InstId, Reg};
 use crate::isa::fragment::ROW_REGISTERS;
 
 // Penalties on a choice of register, from the worst down.
@@ -63,7 +63,7 @@ impl State<'_> {
 
     pub(super) fn occupy_group(&mut self, base: usize, group: Reg) {
         (0..self.problem.size(group))
-            .for_each(|offset| self.occupy(base + usize::from(offset), group + Reg::from(offset)));
+            .for_each(|offset| self.occupy(base + usize::from(offset), group + usize::from(offset)));
     }
 
     /// Takes a value out of its register.
@@ -86,8 +86,8 @@ impl State<'_> {
 
     /// Finds the place for a result of the packet that is closing.
     pub(super) fn place_result(&mut self, reg: Reg) -> Option<Place> {
-        let register = self.problem.machine.registers[reg as usize];
-        let group = reg - Reg::from(register.offset);
+        let register = self.problem.machine.registers[reg];
+        let group = reg - usize::from(register.offset);
         let free_condition = self.frame.conditions.trailing_ones() as usize;
         match (register.class, self.holding(reg).place) {
             (Class::Quad, _) => return Some(Place::Nowhere),
@@ -120,9 +120,9 @@ impl State<'_> {
     /// The number of groups in a row that wait for the MFU or for a fetch.
     fn waiting_in_row(&self, row: usize) -> u32 {
         let waits = |&&owner: &&Reg| {
-            let register = self.problem.machine.registers[owner as usize];
+            let register = self.problem.machine.registers[owner];
             let is_front =
-                |&reader: &u32| !self.has_run(reader) && self.problem.machine.inst(reader).alu().is_none();
+                |&reader: &InstId| !self.has_run(reader) && self.problem.machine.inst(reader).alu().is_none();
             matches!(register.class, Class::Function | Class::Texel)
                 && self.problem.readers.of(owner).iter().take(4).any(is_front)
         };
@@ -154,7 +154,7 @@ impl State<'_> {
         })?;
         self.frame.claimed |= span(base, size);
         (0..size).for_each(|index| {
-            self.holding_mut(group + Reg::from(index)).place = Place::Row(base as u8 + index)
+            self.holding_mut(group + usize::from(index)).place = Place::Row(base as u8 + index)
         });
         Some(())
     }

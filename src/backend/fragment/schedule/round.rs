@@ -5,7 +5,7 @@ use super::plan::{Issue, Place, Round, Schedule};
 use super::problem::{Problem, Unit};
 use super::state::{Frame, Holding, MAX_WINDOW, Positions, Scheduler, State, members};
 use super::{Order, Tactics, Tram};
-use crate::backend::fragment::machine::{InstId, Kind, Reg, Store};
+use crate::backend::fragment::machine::{InstId, Kind, Store};
 use crate::isa::block::Cost;
 use crate::isa::fragment::{EXEC_ENTRIES, PASS_ENTRIES};
 use crate::model::dice::Dice;
@@ -84,13 +84,12 @@ impl Scheduler {
             list.clear();
             list.extend(items);
         }
-        let unread =
-            (0..problem.machine.registers.len() as Reg).map(|reg| problem.readers.of(reg).len() as u32);
+        let unread = problem.machine.registers.indices().map(|reg| problem.readers.of(reg).len() as u32);
         refill(
-            &mut self.holdings,
+            &mut self.holdings.raw,
             unread.map(|unread| Holding { unread, place: Place::Nowhere, born: false, spilled: None }),
         );
-        refill(&mut self.issues, problem.nodes.iter().map(|_| Issue::NONE));
+        refill(&mut self.issues.raw, problem.nodes.iter().map(|_| Issue::NONE));
         refill(&mut self.is_loaded, problem.machine.uniforms.iter().map(|_| false));
         self.positions.resize(problem.nodes.len(), 0);
         self.priorities.resize(problem.nodes.len(), 0);
@@ -119,18 +118,18 @@ impl State<'_> {
                     (Unit::Alu, fuses) if fuses != Some(id) => PACKET,
                     _ => PACKET / 4,
                 };
-                self.tables.priorities[user as usize] + latency
+                self.tables.priorities[user] + latency
             });
             // Depth, stencil and coverage take a store each, which other work can hide if the kill comes early.
             let own = match problem.machine.inst(id).kind {
                 Kind::Store(Store::Depth | Store::Stencil | Store::Coverage) => 3 * PACKET,
                 _ => 0,
             };
-            self.tables.priorities[id as usize] =
+            self.tables.priorities[id] =
                 chain.max().unwrap_or(own) + self.random.below(tactics.noise as usize) as i64;
         }
         for (rank, &id) in self.order.insts.iter().enumerate() {
-            self.tables.priorities[id as usize] -= rank as i64 * i64::from(tactics.order_weight);
+            self.tables.priorities[id] -= rank as i64 * i64::from(tactics.order_weight);
         }
     }
 
@@ -196,7 +195,7 @@ impl State<'_> {
     fn open_window(&mut self) {
         let (problem, tables) = (self.problem, &mut *self.tables);
         tables.trail.clear();
-        tables.window.retain(|&id| tables.issues[id as usize].time == Issue::NONE.time);
+        tables.window.retain(|&id| tables.issues[id].time == Issue::NONE.time);
         // A derivative must run in the round that shares its operand.
         while let Some(&next) = self.order.insts.get(self.horizon)
             && (tables.window.len() < self.tactics.window
@@ -205,11 +204,11 @@ impl State<'_> {
             tables.window.push(next);
             self.horizon += 1;
         }
-        tables.window.iter().zip(0..).for_each(|(&id, position)| tables.positions[id as usize] = position);
+        tables.window.iter().zip(0..).for_each(|(&id, position)| tables.positions[id] = position);
         tables.ranked.clear();
         tables.ranked.extend(0..tables.window.len() as u8);
         tables.ranked.sort_unstable_by_key(|&position| {
-            (-tables.priorities[tables.window[usize::from(position)] as usize], position)
+            (-tables.priorities[tables.window[usize::from(position)]], position)
         });
         tables.standings.resize(tables.window.len(), 0);
         (0..).zip(&tables.ranked).for_each(|(standing, &at)| tables.standings[usize::from(at)] = standing);
@@ -282,7 +281,7 @@ impl State<'_> {
                 retries += 1;
                 (number - 1, position)
             } else if let Some(share) = shared.filter(|_| number == most) {
-                (self.time_of(share).packet_number(), self.tables.positions[share as usize].into())
+                (self.time_of(share).packet_number(), self.tables.positions[share].into())
             } else if packet.slots.is_empty() && shared.is_none() {
                 return number;
             } else if debts == 0

@@ -20,7 +20,7 @@ impl State<'_> {
         let limit = self.registers() as i8 - HEADROOM;
         let near = LOOKAHEAD.min(self.tables.window.len());
         while let Some(position) = self.frame.pressure[..near].iter().position(|&need| need > limit) {
-            if !self.spill_one(self.order.rank[self.tables.window[position] as usize] + 1) {
+            if !self.spill_one(self.order.rank[self.tables.window[position]] + 1) {
                 return;
             }
             self.measure_pressure();
@@ -32,7 +32,7 @@ impl State<'_> {
         let mut next = u32::MAX;
         for &reader in self.problem.readers.of(reg).iter().filter(|&&reader| !self.has_run(reader)) {
             self.problem.machine.inst(reader).alu()?;
-            next = next.min(self.order.rank[reader as usize]);
+            next = next.min(self.order.rank[reader]);
         }
         Some(next)
     }

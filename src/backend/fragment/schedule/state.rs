@@ -3,7 +3,7 @@
 use super::plan::{Issue, Place, Round, Time};
 use super::problem::{Problem, Work};
 use super::{Order, Tactics, Tram};
-use crate::backend::fragment::machine::{Class, InstId, Reg};
+use crate::backend::fragment::machine::{Class, InstId, PerInst, PerReg, Reg};
 use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
 use crate::model::dice::Dice;
 
@@ -72,8 +72,8 @@ pub(super) struct Mark {
 /// Buffers that one attempt leaves to the next.
 #[derive(Default)]
 pub(crate) struct Scheduler {
-    pub(super) issues: Vec<Issue>,
-    pub(super) holdings: Vec<Holding>,
+    pub(super) issues: PerInst<Issue>,
+    pub(super) holdings: PerReg<Holding>,
     pub(super) trail: Vec<(Reg, Holding)>,
     pub(super) issued: Vec<InstId>,
     pub(super) rounds: Vec<Round>,
@@ -82,11 +82,11 @@ pub(crate) struct Scheduler {
     /// For each uniform, whether this pass has it in a register; and those that it has, in order.
     pub(super) is_loaded: Vec<bool>,
     pub(super) loaded: Vec<u32>,
-    pub(super) priorities: Vec<i64>,
+    pub(super) priorities: PerInst<i64>,
     /// The instructions that this round chooses from, in order.
     pub(super) window: Vec<InstId>,
     /// For each instruction in the window, its position there.
-    pub(super) positions: Vec<u8>,
+    pub(super) positions: PerInst<u8>,
     /// The window's positions, the most pressing first.
     pub(super) ranked: Vec<u8>,
     /// For each position, its standing: where it is in `ranked`.
@@ -127,7 +127,7 @@ impl State<'_> {
     pub fn restore_holdings(&mut self, trail: usize) {
         let tables = &mut *self.tables;
         for (reg, holding) in tables.trail.drain(trail..).rev() {
-            tables.holdings[reg as usize] = holding;
+            tables.holdings[reg] = holding;
         }
     }
 
@@ -135,22 +135,22 @@ impl State<'_> {
         self.restore_holdings(mark.trail);
         let tables = &mut *self.tables;
         self.frame = mark.frame;
-        tables.issued.drain(mark.issued..).for_each(|id| tables.issues[id as usize] = Issue::NONE);
+        tables.issued.drain(mark.issued..).for_each(|id| tables.issues[id] = Issue::NONE);
         tables.loaded.drain(mark.uniforms..).for_each(|uniform| tables.is_loaded[uniform as usize] = false);
         tables.tram.cells.truncate(mark.cells);
     }
 
     pub fn holding(&self, reg: Reg) -> &Holding {
-        &self.tables.holdings[reg as usize]
+        &self.tables.holdings[reg]
     }
 
     pub fn holding_mut(&mut self, reg: Reg) -> &mut Holding {
         self.tables.trail.push((reg, *self.holding(reg)));
-        &mut self.tables.holdings[reg as usize]
+        &mut self.tables.holdings[reg]
     }
 
     pub fn time_of(&self, id: InstId) -> Time {
-        self.tables.issues[id as usize].time
+        self.tables.issues[id].time
     }
 
     pub fn has_run(&self, id: InstId) -> bool {
@@ -179,8 +179,7 @@ impl State<'_> {
 
     /// The position in the window of an instruction that has not run.
     pub fn position(&self, id: InstId) -> Option<usize> {
-        ((self.order.rank[id as usize] as usize) < self.horizon)
-            .then(|| self.tables.positions[id as usize].into())
+        ((self.order.rank[id] as usize) < self.horizon).then(|| self.tables.positions[id].into())
     }
 
     /// Whether a value can be loaded again after its register is overwritten.
@@ -198,7 +197,7 @@ impl State<'_> {
     pub fn issue(&mut self, position: usize, issue: Issue) {
         let id = self.tables.window[position];
         let (problem, node) = (self.problem, self.problem.node(id));
-        self.tables.issues[id as usize] = issue;
+        self.tables.issues[id] = issue;
         self.tables.issued.push(id);
         self.frame.pending &= !(1 << position);
         self.frame.ready &= !(1 << self.tables.standings[position]);

@@ -4,7 +4,9 @@ use smallvec::smallvec;
 
 use super::Selector;
 use super::form::{Expr, Form, Term, Terms};
-use crate::backend::fragment::machine::{Combine, Feed, Function, Interpolant, Kind, Operand, Source};
+use crate::backend::fragment::machine::{
+    Combine, Feed, Function, InstId, Interpolant, Kind, Operand, Source,
+};
 use crate::ir::Value;
 use crate::model::program::Part;
 use crate::opt::rule::{is_power_of_two, may_gather};
@@ -287,7 +289,7 @@ impl Selector<'_> {
     pub(super) fn functions(&mut self, value: Value, functions: &[Function]) -> Form {
         let form = self.take(value);
         let mut feed = self.feed(form);
-        let mut last = 0;
+        let mut last = InstId::default();
         for &function in functions {
             last = self.push(Kind::Function(function, feed));
             feed = Feed::Inst(last);

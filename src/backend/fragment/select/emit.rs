@@ -7,7 +7,7 @@ use super::arithmetic::is_scale;
 use super::form::{Expr, Form, Term, Terms};
 use super::{Selector, Style};
 use crate::backend::fragment::machine::{
-    Alu, Combine, Feed, Inst, InstId, Interpolant, Kind, Operand, Source, Target, Test, Uniform,
+    Alu, Combine, Feed, Inst, InstId, Interpolant, Kind, Operand, Reg, Source, Target, Test, Uniform,
 };
 use crate::isa::number::{FP20_MIN_POSITIVE, round_fx10, to_fp20, to_fx10};
 use crate::model::program::{LoadSource, Part};
@@ -22,18 +22,17 @@ const SHORT_SUM: usize = 8;
 impl Selector<'_> {
     /// Appends an instruction for the value being selected.
     pub(super) fn push(&mut self, kind: Kind) -> InstId {
-        self.append(Inst { kind, reg: 0, origin: self.origin, position: self.position })
+        self.append(Inst { kind, reg: Reg::NONE, origin: self.origin, position: self.position })
     }
 
     fn append(&mut self, inst: Inst) -> InstId {
-        let inputs = inst.inputs().iter().map(|&input| self.ready[input as usize]).max();
+        let inputs = inst.inputs().iter().map(|&input| self.ready[input]).max();
         self.ready.push(match (inst.kind, inputs) {
             (Kind::Alu(_), inputs) => inputs.unwrap_or(0) + 1,
             (_, Some(inputs)) => (inputs / ROUND + 1) * ROUND,
             (_, None) => 0,
         });
-        self.machine.insts.push(inst);
-        self.machine.insts.len() as InstId - 1
+        self.machine.insts.push(inst)
     }
 
     pub(super) fn uniform(&mut self, uniform: Uniform) -> Operand {
@@ -214,13 +213,13 @@ impl Selector<'_> {
     fn product(&mut self, term: &Term, (a, b): (Operand, Operand)) -> Operand {
         let kind = Kind::Alu(Alu::mad(a, b, Operand::ZERO));
         Operand::result(
-            self.append(Inst { kind, reg: 0, origin: term.origin, position: term.position }),
+            self.append(Inst { kind, reg: Reg::NONE, origin: term.origin, position: term.position }),
             Part::Fp20,
         )
     }
 
     fn ready_at(&self, operand: Operand) -> u32 {
-        operand.source.writer().map_or(0, |inst| self.ready[inst as usize])
+        operand.source.writer().map_or(0, |inst| self.ready[inst])
     }
 
     /// Emits `expr` and returns its last slot.
@@ -239,7 +238,12 @@ impl Selector<'_> {
             exact: expr.exact,
             ..last
         };
-        self.append(Inst { kind: Kind::Alu(alu), reg: 0, origin: expr.origin, position: expr.position })
+        self.append(Inst {
+            kind: Kind::Alu(alu),
+            reg: Reg::NONE,
+            origin: expr.origin,
+            position: expr.position,
+        })
     }
 
     /// Emits all but the last slot of a sum, and returns that.
@@ -279,7 +283,8 @@ impl Selector<'_> {
             }
         };
         for (next, (a, b)) in links {
-            let inst = Inst { kind: Kind::Alu(slot), reg: 0, origin: term.origin, position: term.position };
+            let inst =
+                Inst { kind: Kind::Alu(slot), reg: Reg::NONE, origin: term.origin, position: term.position };
             slot = Alu::mad(a, b, Operand::result(self.append(inst), Part::Fp20));
             term = Term { position: next.position.max(term.position), ..next };
         }

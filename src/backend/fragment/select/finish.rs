@@ -1,16 +1,16 @@
 //! The last step of selection, on whole instructions: removes copies and dead code, pairs products into dual
 //! slots, and gives out virtual registers.
 
+use index_vec::index_vec;
+
 use super::Style;
 use super::emit::two_products;
 use crate::backend::fragment::machine::{
-    Alu, Class, Color, Combine, Feed, Fetch, Inst, InstId, Kind, Load, Machine, Operand, Reg, Register,
-    Source, Store, Target,
+    Alu, Class, Color, Combine, Feed, Fetch, Inst, InstId, Kind, Load, Machine, Operand, PerInst, Reg,
+    Register, Source, Store, Target,
 };
 use crate::model::format::Channels;
 use crate::model::program::Part;
-
-const NO_REGISTER: Reg = Reg::MAX;
 
 pub(super) fn finish(mut machine: Machine, style: Style) -> Machine {
     if style != Style::Safe {
@@ -46,24 +46,24 @@ fn is_cheap(machine: &Machine, alu: &Alu) -> bool {
 
 /// A copy takes a slot and waits a packet; repeating the slot that it copies does not wait.
 fn replace_copies(machine: &mut Machine) {
-    let mut other_users = vec![0u32; machine.insts.len()];
-    let mut feeds_function = vec![false; machine.insts.len()];
+    let mut other_users: PerInst<_> = index_vec![0u32; machine.insts.len()];
+    let mut feeds_function: PerInst<_> = index_vec![false; machine.insts.len()];
     for inst in &machine.insts {
         if copied_slot(machine, inst).is_none() {
-            inst.inputs().iter().for_each(|&input| other_users[input as usize] += 1);
+            inst.inputs().iter().for_each(|&input| other_users[input] += 1);
         }
         if let Kind::Function(_, Feed::Inst(input)) = inst.kind {
-            feeds_function[input as usize] = true;
+            feeds_function[input] = true;
         }
     }
-    for (id, feeds_function) in feeds_function.into_iter().enumerate() {
+    for (id, feeds_function) in feeds_function.into_iter_enumerated() {
         let inst = machine.insts[id];
         let (Some((source, alu)), Some(copy)) = (copied_slot(machine, &inst), inst.alu()) else { continue };
         let from_alu =
             |operand: Operand| operand.source.writer().is_some_and(|w| machine.inst(w).alu().is_some());
         let ends_a_chain = alu.combine == Combine::Add && from_alu(alu.c);
         let reads_quad = alu.operands().any(|operand| matches!(operand.source, Source::Quad { .. }));
-        let only_copied = other_users[source as usize] == 0;
+        let only_copied = other_users[source] == 0;
         if !reads_quad && (is_cheap(machine, &alu) || only_copied || (feeds_function && !ends_a_chain)) {
             let original = *machine.inst(source);
             let position = if is_cheap(machine, &alu) { inst.position } else { original.position };
@@ -75,7 +75,7 @@ fn replace_copies(machine: &mut Machine) {
 
 /// Two channels of a colour that are plain products take one dual slot.
 fn pair_channels(machine: &mut Machine) {
-    for id in 0..machine.insts.len() {
+    for id in machine.insts.indices() {
         let Kind::Store(Store::Color(mut color @ Color { channels: Channels::Fixed, .. })) =
             machine.insts[id].kind
         else {
@@ -93,7 +93,7 @@ fn pair_channels(machine: &mut Machine) {
             };
             let (low, high) = (*machine.inst(pair[0]), *machine.inst(pair[1]));
             let kind = Kind::Alu(Alu { combine: Combine::Dual, target: Target::Row(Part::Fx10Low), ..both });
-            machine.insts[pair[1] as usize] = Inst { kind, position: low.position.max(high.position), ..low };
+            machine.insts[pair[1]] = Inst { kind, position: low.position.max(high.position), ..low };
             pair[0] = pair[1];
         }
         machine.insts[id].kind = Kind::Store(Store::Color(color));
@@ -126,18 +126,18 @@ pub(super) fn rename_inputs(inst: &mut Inst, mut rename: impl FnMut(InstId) -> I
 
 /// Drops what no kill or store needs.
 fn compact(machine: &mut Machine) {
-    let mut live = vec![false; machine.insts.len()];
-    for (id, inst) in machine.insts.iter().enumerate().rev() {
+    let mut live: PerInst<_> = index_vec![false; machine.insts.len()];
+    for (id, inst) in machine.insts.iter_enumerated().rev() {
         live[id] |= matches!(inst.kind, Kind::Store(_) | Kind::Alu(Alu { target: Target::Kill, .. }));
         if live[id] {
-            inst.inputs().iter().for_each(|&input| live[input as usize] = true);
+            inst.inputs().iter().for_each(|&input| live[input] = true);
         }
     }
-    let mut insts: Vec<Inst> = Vec::with_capacity(machine.insts.len());
-    let mut renamed = vec![0; machine.insts.len()];
-    for (id, mut inst) in machine.insts.iter().copied().enumerate().filter(|&(id, _)| live[id]) {
-        rename_inputs(&mut inst, |input| renamed[input as usize]);
-        renamed[id] = insts.len() as InstId;
+    let mut insts: PerInst<Inst> = PerInst::with_capacity(machine.insts.len());
+    let mut renamed: PerInst<_> = index_vec![InstId::default(); machine.insts.len()];
+    for (id, &(mut inst)) in machine.insts.iter_enumerated().filter(|&(id, _)| live[id]) {
+        rename_inputs(&mut inst, |input| renamed[input]);
+        renamed[id] = insts.next_idx();
         insts.push(inst);
     }
     machine.insts = insts;
@@ -145,15 +145,15 @@ fn compact(machine: &mut Machine) {
 
 /// Marks the fetches and loads that the uncovered pixels of a quad must make too, as their neighbours need the result.
 fn mark_dependent_fetches(machine: &mut Machine) {
-    let mut is_shared = vec![false; machine.insts.len()];
-    for (id, inst) in machine.insts.iter_mut().enumerate().rev() {
+    let mut is_shared: PerInst<_> = index_vec![false; machine.insts.len()];
+    for (id, inst) in machine.insts.iter_mut_enumerated().rev() {
         if let Kind::Fetch(Fetch { dependent, .. }) | Kind::LoadColor(Load { dependent, .. }) = &mut inst.kind
         {
             *dependent = is_shared[id];
         }
         if is_shared[id] || matches!(inst.kind, Kind::Fetch(_) | Kind::Alu(Alu { target: Target::Quad, .. }))
         {
-            inst.inputs().iter().for_each(|&input| is_shared[input as usize] = true);
+            inst.inputs().iter().for_each(|&input| is_shared[input] = true);
         }
     }
 }
@@ -161,18 +161,18 @@ fn mark_dependent_fetches(machine: &mut Machine) {
 /// Users come first, so that the private operand of each takes its place in the user's registers.
 fn assign_registers(machine: &mut Machine) {
     let Machine { insts, registers, .. } = machine;
-    insts.iter_mut().for_each(|inst| inst.reg = NO_REGISTER);
-    for id in (0..insts.len()).rev() {
+    insts.iter_mut().for_each(|inst| inst.reg = Reg::NONE);
+    for id in insts.indices().rev() {
         let inst = insts[id];
         let mut reg = inst.reg;
-        if let (NO_REGISTER, Some((class, size))) = (reg, registers_of(&inst.kind)) {
-            reg = registers.len() as Reg;
+        if let (Reg::NONE, Some((class, size))) = (reg, registers_of(&inst.kind)) {
+            reg = registers.next_idx();
             registers.extend((0..size).map(|offset| Register { class, offset, size }));
             insts[id].reg = reg;
         }
         let mut place = |offset: usize, feed: Feed| {
             if let Feed::Inst(input) = feed {
-                insts[input as usize].reg = reg + offset as Reg;
+                insts[input].reg = reg + offset;
             }
         };
         match inst.kind {

@@ -59,7 +59,7 @@ impl Selector<'_> {
             );
         }
         if let Some(inst) = self.spare_half.take()
-            && let Kind::Varying(Interpolant::Fx10 { high, .. }) = &mut self.machine.insts[inst as usize].kind
+            && let Kind::Varying(Interpolant::Fx10 { high, .. }) = &mut self.machine.insts[inst].kind
         {
             *high = Some(source);
             return Operand::result(inst, Part::Fx10High);

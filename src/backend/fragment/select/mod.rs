@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use self::form::{Expr, Form, Term};
 pub(super) use self::recompute::{Thrift, recompute};
-use super::machine::{Combine, Function, Inst, InstId, Machine, Operand, Uniform};
+use super::machine::{Combine, Function, Inst, InstId, Machine, Operand, PerInst, Uniform};
 use crate::ir::{Graph, Op, Reader, Table, Use, Value};
 use crate::isa::fragment::Dw;
 use crate::model::diagnostic::{Diagnostic, Outcome};
@@ -59,7 +59,7 @@ struct Selector<'a> {
     forms: Table<Form>,
     machine: Machine,
     /// For each instruction, an estimate of when its result can be read.
-    ready: Vec<u32>,
+    ready: PerInst<u32>,
     uniform_index: FxHashMap<Uniform, u32>,
     /// The operand that holds the complement of the boolean that an instruction writes.
     complements: FxHashMap<InstId, Operand>,
@@ -83,8 +83,8 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
         style,
         uses: kinds_of_uses(graph),
         forms: Table::with_capacity(graph.len()),
-        machine: Machine { insts: Vec::<Inst>::with_capacity(graph.len() + 8), ..Machine::default() },
-        ready: Vec::with_capacity(graph.len() + 8),
+        machine: Machine { insts: PerInst::<Inst>::with_capacity(graph.len() + 8), ..Machine::default() },
+        ready: PerInst::with_capacity(graph.len() + 8),
         uniform_index: FxHashMap::default(),
         complements: FxHashMap::default(),
         diagonals: FxHashMap::default(),

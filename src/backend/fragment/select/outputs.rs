@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::form::{Expr, Form};
 use super::{Selector, Style};
-use crate::backend::fragment::machine::{Color, Kind, Store, Target};
+use crate::backend::fragment::machine::{Color, InstId, Kind, Store, Target};
 use crate::ir::{Output, Sink};
 
 impl Selector<'_> {
@@ -55,7 +55,7 @@ impl Selector<'_> {
                 .map(|(output, form)| (output, Form::Operand(self.operand(form))))
                 .collect();
         }
-        let mut writers = [0; 4];
+        let mut writers = [InstId::default(); 4];
         for (index, ((output, form), (_, _, part))) in sources.into_iter().zip(channels.places()).enumerate()
         {
             output.into_iter().for_each(|output| self.enter(output));

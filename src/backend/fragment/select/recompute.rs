@@ -3,10 +3,11 @@
 //! It follows one order. Where too many values are alive, it gives up those that are cheapest to make again for how
 //! long they would lie unused, and repeats their instructions before their next readers. Fetching again costs no slot.
 
+use index_vec::index_vec;
 use smallvec::SmallVec;
 
 use super::finish::{rename_inputs, with_registers};
-use crate::backend::fragment::machine::{Class, Feed, InstId, Kind, Machine, Target};
+use crate::backend::fragment::machine::{Class, Feed, InstId, Kind, Machine, PerInst, Reg, Target};
 use crate::backend::fragment::schedule::{Order, Problem};
 use crate::opt::tuning;
 
@@ -41,9 +42,9 @@ struct Walker<'a> {
     order: &'a Order,
     thrift: Thrift,
     /// For each old instruction, the new one that holds its value, unless that was given up.
-    copies: Vec<Option<InstId>>,
+    copies: PerInst<Option<InstId>>,
     /// For each old instruction, the last rank at which its value is needed.
-    until: Vec<u32>,
+    until: PerInst<u32>,
     /// The old instructions whose values hold row registers.
     alive: Vec<InstId>,
     new: Machine,
@@ -54,13 +55,13 @@ struct Walker<'a> {
 /// if nothing is worth repeating.
 pub(crate) fn recompute(problem: &Problem, order: &Order, thrift: Thrift) -> Option<Machine> {
     let old = &problem.machine;
-    let last_use = |id| problem.users.of(id).iter().map(|&user| order.rank[user as usize]).max().unwrap_or(0);
+    let last_use = |id| problem.users.of(id).iter().map(|&user| order.rank[user]).max().unwrap_or(0);
     let mut walker = Walker {
         problem,
         order,
         thrift,
-        copies: vec![None; old.insts.len()],
-        until: (0..old.insts.len() as InstId).map(last_use).collect(),
+        copies: index_vec![None; old.insts.len()],
+        until: old.insts.indices().map(last_use).collect(),
         alive: Vec::new(),
         new: Machine { uniforms: old.uniforms.clone(), samplers: old.samplers.clone(), ..Machine::default() },
         now: 0,
@@ -69,7 +70,7 @@ pub(crate) fn recompute(problem: &Problem, order: &Order, thrift: Thrift) -> Opt
     for (&id, now) in order.insts.iter().zip(0..) {
         walker.now = now;
         walker.emit(id);
-        walker.alive.retain(|&value| walker.until[value as usize] > now);
+        walker.alive.retain(|&value| walker.until[value] > now);
         while walker.alive.len() <= MOST_ALIVE
             && walker.held() > thrift.registers
             && walker.give_one_up().is_some()
@@ -84,20 +85,20 @@ impl Walker<'_> {
     /// Appends an instruction, after those of its operands that were given up.
     fn emit(&mut self, id: InstId) -> InstId {
         let mut inst = *self.problem.machine.inst(id);
-        rename_inputs(&mut inst, |input| self.copies[input as usize].unwrap_or_else(|| self.emit(input)));
+        rename_inputs(&mut inst, |input| self.copies[input].unwrap_or_else(|| self.emit(input)));
         inst.position = self.new.insts.len() as u32;
-        self.new.insts.push(inst);
-        self.copies[id as usize] = Some(inst.position);
+        let copy = self.new.insts.push(inst);
+        self.copies[id] = Some(copy);
         if self.size(id) > 0 && !self.alive.contains(&id) && self.alive.len() <= MOST_ALIVE {
             self.alive.push(id);
         }
-        inst.position
+        copy
     }
 
     /// The row registers that the value of an instruction holds.
     fn size(&self, id: InstId) -> usize {
         let (node, inst) = (self.problem.node(id), self.problem.machine.inst(id));
-        let is_read = |&&reg: &&u32| self.problem.readers.of(reg).len() > 1;
+        let is_read = |&&reg: &&Reg| self.problem.readers.of(reg).len() > 1;
         match inst.kind {
             Kind::Fetch(_) | Kind::LoadColor(_) => node.reads.iter().filter(is_read).count(),
             _ => node.group.is_some_and(|reg| self.problem.holds_a_row(reg)).into(),
@@ -110,10 +111,10 @@ impl Walker<'_> {
 
     /// The rank at which `value` is next needed, if only slots need it.
     fn next_use(&self, value: InstId) -> Option<u32> {
-        let mut next = self.until[value as usize];
+        let mut next = self.until[value];
         for &user in self.problem.users.of(value) {
             self.problem.machine.inst(user).alu()?;
-            next = Some(self.order.rank[user as usize])
+            next = Some(self.order.rank[user])
                 .filter(|&rank| rank > self.now)
                 .map_or(next, |rank| rank.min(next));
         }
@@ -136,7 +137,7 @@ impl Walker<'_> {
         for input in inst.inputs() {
             let is_private = inst.alu().is_none();
             let class = self.problem.class(self.problem.machine.inst(input).reg);
-            let is_there = self.copies[input as usize].is_some() && self.until[input as usize] >= when;
+            let is_there = self.copies[input].is_some() && self.until[input] >= when;
             if matches!(class, Class::Varying(_))
                 || (is_there && !is_private)
                 || recipe.repeated.contains(&input)
@@ -153,7 +154,7 @@ impl Walker<'_> {
                 recipe.repeated.push(input);
                 continue;
             }
-            (!is_private && self.copies[input as usize].is_some()).then_some(())?;
+            (!is_private && self.copies[input].is_some()).then_some(())?;
             recipe.cost = cost;
             recipe.repeated.truncate(repeated);
             recipe.extended.truncate(extended);
@@ -177,7 +178,7 @@ impl Walker<'_> {
             // An operand that must stay for several values counts in shares.
             let share = |operand: &InstId| {
                 let sharers = options.iter().filter(|(.., other)| other.extended.contains(operand)).count();
-                let is_paid = self.until[*operand as usize] > self.now + (when - self.now) / 2;
+                let is_paid = self.until[*operand] > self.now + (when - self.now) / 2;
                 if is_paid { 0.0 } else { self.size(*operand) as f32 / sharers as f32 }
             };
             let freed = self.size(*value) as f32 - recipe.extended.iter().map(share).sum::<f32>();
@@ -186,9 +187,9 @@ impl Walker<'_> {
         let best = options.iter().map(|option| (worth(option), option)).max_by(|a, b| a.0.total_cmp(&b.0));
         let (_, (value, when, recipe)) = best.filter(|&(worth, _)| worth > 0.0)?;
         self.alive.retain(|other| other != value);
-        recipe.repeated.iter().chain([value]).for_each(|&id| self.copies[id as usize] = None);
+        recipe.repeated.iter().chain([value]).for_each(|&id| self.copies[id] = None);
         for &operand in &recipe.extended {
-            self.until[operand as usize] = self.until[operand as usize].max(*when);
+            self.until[operand] = self.until[operand].max(*when);
             if self.size(operand) > 0 && !self.alive.contains(&operand) {
                 self.alive.push(operand);
             }

@@ -3,11 +3,12 @@
 //! It tries every row count, every split into rounds, and every split of a round into packets. It counts registers
 //! but does not place them, so no real schedule is shorter than what it finds, and some may have to be longer.
 
+use index_vec::Idx;
 use rustc_hash::FxHashMap;
 
 use super::*;
 use crate::backend::fragment::bound::Bound;
-use crate::backend::fragment::machine::{Addressing, Class, Feed, InstId, Kind, Reg};
+use crate::backend::fragment::machine::{Addressing, Class, Feed, InstId, Kind, PerInst};
 use crate::backend::fragment::schedule::Unit;
 use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, ROW_REGISTERS};
 use crate::model::dice::Dice;
@@ -18,7 +19,7 @@ type Set = u32;
 const IMPOSSIBLE: usize = 1000;
 
 fn members(set: Set) -> impl Iterator<Item = InstId> {
-    (0..Set::BITS).filter(move |id| set >> id & 1 != 0)
+    (0..Set::BITS as usize).filter(move |id| set >> id & 1 != 0).map(InstId::from_usize)
 }
 
 /// The subsets of `set` that are not empty.
@@ -28,14 +29,14 @@ fn subsets(set: Set) -> impl Iterator<Item = Set> {
 }
 
 fn set_of(insts: &[InstId]) -> Set {
-    insts.iter().fold(0, |set, id| set | 1 << id)
+    insts.iter().fold(0, |set, id| set | 1 << id.index())
 }
 
 struct Exhaustive<'a> {
     problem: &'a Problem,
     rows: usize,
     /// For each instruction, those that must come before it.
-    inputs: Vec<Set>,
+    inputs: PerInst<Set>,
     /// By the instructions that are left.
     clocks: FxHashMap<Set, usize>,
     packets: FxHashMap<Set, usize>,
@@ -43,7 +44,7 @@ struct Exhaustive<'a> {
 
 impl Exhaustive<'_> {
     fn of_unit(&self, set: Set, unit: Unit) -> Set {
-        members(set).filter(|&id| self.problem.node(id).unit == unit).fold(0, |set, id| set | 1 << id)
+        members(set).filter(|&id| self.problem.node(id).unit == unit).fold(0, |set, id| set | 1 << id.index())
     }
 
     /// The fewest clocks for the instructions that are `left`.
@@ -65,7 +66,7 @@ impl Exhaustive<'_> {
     fn round(&mut self, round: Set, left: Set) -> Option<usize> {
         let (problem, rows) = (self.problem, self.rows);
         for id in members(round) {
-            let waits_for = self.inputs[id as usize] & left;
+            let waits_for = self.inputs[id] & left;
             let is_in_time = |input| problem.rounds_between(input, id) == 0;
             (waits_for & !round == 0 && members(waits_for).all(is_in_time)).then_some(())?;
         }
@@ -81,7 +82,7 @@ impl Exhaustive<'_> {
                 (mfu + functions, fetches + usize::from(feeds[1].is_some()), fed + varyings);
         }
         let mut held = 0;
-        for reg in 0..problem.machine.registers.len() as Reg {
+        for reg in problem.machine.registers.indices() {
             let readers = set_of(problem.readers.of(reg));
             let is_written = members(!left & ((1 << problem.nodes.len()) - 1))
                 .any(|id| problem.node(id).unit != Unit::None && problem.machine.inst(id).reg == reg);
@@ -103,8 +104,8 @@ impl Exhaustive<'_> {
         }
         let mut best = IMPOSSIBLE;
         for packet in subsets(slots).filter(|packet| packet.count_ones() <= 4) {
-            let fused = |id| self.problem.node(id).fuses.map_or(0, |link| 1 << link & packet);
-            if members(packet).all(|id| self.inputs[id as usize] & slots & !fused(id) == 0) {
+            let fused = |id| self.problem.node(id).fuses.map_or(0, |link| 1 << link.index() & packet);
+            if members(packet).all(|id| self.inputs[id] & slots & !fused(id) == 0) {
                 best = best.min(1 + self.packets(slots & !packet));
             }
         }
@@ -114,7 +115,7 @@ impl Exhaustive<'_> {
 }
 
 fn fewest_clocks(problem: &Problem) -> usize {
-    let inputs: Vec<Set> = problem.nodes.iter().map(|node| set_of(&node.after)).collect();
+    let inputs: PerInst<Set> = problem.nodes.iter().map(|node| set_of(&node.after)).collect();
     let on_rows = |rows| {
         let (clocks, packets) = Default::default();
         let mut search = Exhaustive { problem, rows, inputs: inputs.clone(), clocks, packets };
