@@ -7,6 +7,8 @@ use super::{EncodeError, Evidence};
 
 /// The most instructions in a program.
 pub(crate) const MAX_INSTRUCTIONS: usize = 256;
+/// The size of an instruction.
+pub(crate) const INSTRUCTION_BYTES: u32 = 16;
 /// The temporary registers.
 pub(crate) const TEMPORARIES: usize = 32;
 /// The components of a register.

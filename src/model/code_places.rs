@@ -2,11 +2,9 @@
 
 use crate::isa::block::Block;
 use crate::isa::fragment::{Dw, Register};
-use crate::isa::vertex::{Instruction, Source};
+use crate::isa::vertex::{INSTRUCTION_BYTES, Instruction, Source};
 use crate::model::program::{CodeLine, FragmentProgram, LoadSource, Program, VertexProgram};
 use crate::model::source::Origin;
-
-const VERTEX_INSTRUCTION_BYTES: u32 = 16;
 
 /// The first origin that is known of the instructions at `offsets`.
 fn first_known(lines: &[CodeLine], offsets: impl IntoIterator<Item = u32>) -> Origin {
@@ -81,7 +79,7 @@ impl VertexProgram {
                     .any(|it| it.source == Source::Constant && it.swizzle.contains(&load.component))
         };
         let readers = self.code.iter().zip(0..).filter(|(words, _)| reads(words));
-        first_known(&self.lines, readers.map(|(_, index)| index * VERTEX_INSTRUCTION_BYTES))
+        first_known(&self.lines, readers.map(|(_, index)| index * INSTRUCTION_BYTES))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The passes from graph to graph, and every rewrite that can change a value.
 
 mod blend;
+pub(crate) mod cost;
 pub(crate) mod formats;
 pub(crate) mod magnitudes;
 pub(crate) mod mobility;

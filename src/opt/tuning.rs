@@ -47,6 +47,20 @@ table! {
     hopeless_excess = 4 in 2..=8;
 }
 
+// The prices of regrouping, in hundredths of a slot.
+table! {
+    /// The values from which a graph counts as long.
+    long_graph = 300 in 100..=1000;
+    /// A packet of latency in a short graph.
+    short_latency = 90 in 20..=300;
+    /// The same in a long one.
+    long_latency = 30 in 5..=150;
+    /// What the readers of a vector's lane times a reciprocal pay for it together.
+    scaling = 150 in 50..=400;
+    /// A value that the vertex stage computes, which needs an interpolator and a register.
+    crossing = 35 in 5..=100;
+}
+
 // The tactics of the round scheduler.
 table! {
     /// How many registers more than exist an instruction may count on when it runs ahead.
@@ -84,7 +98,7 @@ table! {
     /// The registers that it tries to leave free in the leanest order.
     spare_registers = 3 in 1..=6;
     /// The most slots that one value may take there.
-    dear_recomputation = 3 in 1..=6;
+    dear_recomputation = 4 in 1..=6;
     /// For how many instructions a value must lie unused before it is given up.
     least_idleness = 8 in 2..=32;
 }

@@ -3,7 +3,7 @@
 use super::machine::{Addressing, Feed, Kind, PerInst};
 use super::schedule::{Problem, Unit};
 use crate::isa::block::Cost;
-use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
+use crate::isa::fragment::{MAX_ROWS, PACKET_SLOTS, ROW_REGISTERS};
 use crate::model::program::LowerBound;
 
 /// What a program needs at least.
@@ -41,7 +41,7 @@ impl Bound {
         }
         let (work, chains) = (problem.work, chains(problem));
         let units = LowerBound {
-            alu: work.slots.div_ceil(4),
+            alu: work.slots.div_ceil(PACKET_SLOTS as u32),
             mfu: work.functions
                 + addressed
                 + interpolating_fetches.max(varyings.div_ceil(ROW_REGISTERS as u32)),

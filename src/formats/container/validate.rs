@@ -3,18 +3,19 @@
 //! The checksums catch accidents; this catches a file that another tool wrote wrongly. Instructions are left to
 //! their decoders.
 
+use crate::isa;
 use crate::isa::block::Block;
 use crate::model::interface::{Binding, DriverValue, Interface, Interfaces, Shape, Stage};
 use crate::model::program::{CellSource, FragmentProgram, LoadSource, Program, VertexProgram};
 
-const COMPONENTS: u8 = 4;
-const VERTEX_INSTRUCTIONS: usize = 256;
-const LINK_INSTRUCTIONS: usize = 32;
+const COMPONENTS: u8 = isa::vertex::LANES as u8;
+const VERTEX_INSTRUCTIONS: usize = isa::vertex::MAX_INSTRUCTIONS;
+const LINK_INSTRUCTIONS: usize = isa::link::MAX_INSTRUCTIONS;
 /// Attribute slots, exports, texture units and TRAM rows each number this many.
-const SLOTS: u8 = 16;
-const UNIFORM_REGISTERS: u8 = 32;
-const ROWS: u32 = 4;
-const EXECS: u32 = 64;
+const SLOTS: u8 = isa::vertex::ATTRIBUTES as u8;
+const UNIFORM_REGISTERS: u8 = isa::fragment::UNIFORMS as u8;
+const ROWS: u32 = isa::fragment::MAX_ROWS as u32;
+const EXECS: u32 = isa::fragment::PASS_ENTRIES as u32;
 /// The most that a spill instruction can name.
 const SPILL_SLOTS: u32 = 1 << 18;
 

@@ -6,14 +6,13 @@ use crate::formats::disasm::vertex::instruction as vertex_text;
 use crate::formats::disasm::{self, fragment as text};
 use crate::isa::block::{Block, Exec, Layout};
 use crate::isa::fragment::{Dw, Mfu, Pseq, Slot};
-use crate::isa::vertex::{Instruction, ScalarOp, VectorOp};
+use crate::isa::vertex::{INSTRUCTION_BYTES, Instruction, ScalarOp, VectorOp};
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 use crate::model::interface::Interfaces;
 use crate::model::program::{CodeLine, FragmentProgram, Program, VertexProgram};
 use crate::model::source::Origin;
 
-pub(super) const PACKET_SLOTS: usize = 4;
-const VERTEX_INSTRUCTION_BYTES: u32 = 16;
+pub(super) const PACKET_SLOTS: usize = crate::isa::fragment::PACKET_SLOTS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unit {
@@ -132,7 +131,7 @@ fn origins_at(lines: &[CodeLine], offset: u32) -> Vec<Origin> {
 fn vertex_steps(vertex: &VertexProgram) -> Vec<Step> {
     let step = |(index, &words): (usize, &[u32; 4])| {
         let instruction = Instruction::decode(words);
-        let mut origins = origins_at(&vertex.lines, index as u32 * VERTEX_INSTRUCTION_BYTES);
+        let mut origins = origins_at(&vertex.lines, index as u32 * INSTRUCTION_BYTES);
         let mut operations = Vec::new();
         let [of_vector, of_scalar] = access::vertex(&instruction);
         let mut add =

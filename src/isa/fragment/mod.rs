@@ -24,6 +24,12 @@ pub(crate) const UNIFORMS: usize = 32;
 pub(crate) const SAMPLERS: usize = 16;
 /// The TRAM rows that an interpolator can name.
 pub(crate) const TRAM_ROWS: usize = 16;
+/// The slots of a packet.
+pub(crate) const PACKET_SLOTS: usize = 4;
+/// The immediates that a packet may hold in place of its last slot.
+pub(crate) const IMMEDIATES: usize = 3;
+/// The spill slots that a load can name.
+pub(crate) const SPILL_SLOTS: u32 = 1024;
 /// What `posx` and `posy` hold for pixel 0.
 pub(crate) const POSITION_OFFSET: f32 = 8192.0;
 /// The uniform registers in which a write to `u0` lands for the four pixels of a quad, row by row.

@@ -4,19 +4,9 @@
 
 use super::trees::{Readers, Role, Trees};
 use crate::ir::{Op, Table, Value};
+use crate::opt::cost::Cost;
 use crate::opt::mobility::Mobility;
-
-/// The values from which a program counts as long.
-const LONG_PROGRAM: usize = 300;
-
-/// What a trip through the front of the pipeline counts as, in packets.
-const ROUND: f32 = 2.0;
-
-/// What the readers of a vector's lane times a reciprocal pay for it together, in slots.
-const SCALING: f32 = 1.5;
-
-/// What a value that the vertex stage computes costs, in slots: it needs an interpolator and a register.
-const CROSSING: f32 = 0.35;
+use crate::opt::tuning;
 
 /// The state of an expression. Its outermost sum is still open, since a further term may join it.
 #[derive(Clone, Copy, Debug)]
@@ -89,7 +79,9 @@ pub(super) struct Pricing {
 impl Pricing {
     /// A short program waits for its longest chain; a long one has other work to do meanwhile.
     pub fn new(values: usize, moving: bool) -> Pricing {
-        Pricing { moving, latency: if values < LONG_PROGRAM { 0.9 } else { 0.3 } }
+        let latency =
+            if values < tuning::long_graph() { tuning::short_latency() } else { tuning::long_latency() };
+        Pricing { moving, latency: slots(latency) }
     }
 
     pub fn moves(self, mobility: Mobility) -> bool {
@@ -99,7 +91,7 @@ impl Pricing {
     /// What one slot costs each of its readers.
     pub fn slot(self, readers: Readers, mobility: Mobility) -> f32 {
         let discount = [1.0, 0.65, 0.35, 0.28][sharers(readers) as usize - 1];
-        if self.moves(mobility) { discount * CROSSING } else { discount }
+        if self.moves(mobility) { discount * slots(tuning::crossing()) } else { discount }
     }
 
     /// The one figure by which trees are compared.
@@ -182,15 +174,8 @@ impl Pricing {
         let latency = match (trees.role(value), op) {
             (_, Op::Const(bits)) => return Price::constant(f32::from_bits(bits), readers),
             (Role::Dead, _) => 0.0,
-            (Role::Other, Op::Texel(_) | Op::Abs | Op::Neg | Op::Sat | Op::Not) => 0.0,
-            (Role::Other, _) if args.is_empty() => 0.0,
             (Role::Other, Op::Sample { .. }) if args.iter().all(|&arg| earlier[arg].ready == 0.0) => 0.0,
-            (Role::Other, Op::Exp2 | Op::Sin | Op::Cos | Op::Ddx | Op::Ddy) => 1.5 * ROUND,
-            (Role::Other, Op::Sample { .. } | Op::Rcp | Op::Rsq | Op::Sqrt | Op::Log2 | Op::Fract) => {
-                ROUND / 2.0
-            }
-            (Role::Other, Op::Floor) => ROUND,
-            (Role::Other, _) => 1.0,
+            (Role::Other, _) => Cost::of(trees.graph, value).latency() as f32,
             (_, Op::Add) => return self.add(arg(0), arg(1)),
             (_, Op::Mul | Op::Dot) => {
                 return (2..args.len()).step_by(2).fold(product(0), |sum, pair| self.add(sum, product(pair)));
@@ -215,9 +200,16 @@ impl Pricing {
         match trees.role(value) {
             Role::Inner if trees.uses(value) == 1 => price,
             Role::Inner => Price { spent: closed.spent / trees.uses(value) as f32, ..closed },
-            Role::Scaled => Price { spent: SCALING / readers.count_ones() as f32, readers, ..closed },
+            Role::Scaled => {
+                Price { spent: slots(tuning::scaling()) / readers.count_ones() as f32, readers, ..closed }
+            }
             Role::Root { .. } => Price { spent: 0.0, readers, ..closed },
             Role::Other | Role::Dead => price,
         }
     }
+}
+
+/// A tuned price, which counts hundredths of a slot.
+fn slots(hundredths: usize) -> f32 {
+    hundredths as f32 / 100.0
 }

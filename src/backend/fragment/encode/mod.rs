@@ -13,7 +13,7 @@ use super::Context;
 use super::machine::{InstId, Kind, Machine, PerInst, Store, Target};
 use super::schedule::{self, Problem, Round, Schedule, Time};
 use crate::isa::block::{self, Block};
-use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, Packet, ROW_REGISTERS};
+use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, Packet, ROW_REGISTERS, SPILL_SLOTS};
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::format::Surface;
 use crate::model::program::{Cell, CodeLine, FragmentProgram, Pass};
@@ -141,7 +141,7 @@ fn reuse_lines(schedule: &Schedule) -> (Vec<u16>, u32) {
 impl Encoder<'_> {
     fn passes(&mut self, program: &mut FragmentProgram) -> Outcome<()> {
         let schedule = self.schedule;
-        if program.spill_slots > MOST_SPILL_SLOTS {
+        if program.spill_slots > SPILL_SLOTS {
             return Err(too_many_spills(program.spill_slots).into());
         }
         let mut slots = schedule.in_time_order();
@@ -188,12 +188,8 @@ impl Encoder<'_> {
     }
 }
 
-/// The spill slots that a load's field can name.
-const MOST_SPILL_SLOTS: u32 = 1024;
-
 fn too_many_spills(need: u32) -> Diagnostic {
-    let message =
-        format!("the shader keeps {need} values in memory at once, but the limit is {MOST_SPILL_SLOTS}");
+    let message = format!("the shader keeps {need} values in memory at once, but the limit is {SPILL_SLOTS}");
     Diagnostic::error(crate::model::diagnostic::Code::FragmentLimit, message)
         .in_stage(crate::model::interface::Stage::Fragment)
         .help("use smaller local arrays, or split the work over several draws")

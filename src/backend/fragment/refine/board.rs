@@ -7,11 +7,8 @@ use super::model::{Demand, Model, Pool};
 use super::timetable::Timetable;
 use crate::backend::fragment::machine::{InstId, PerInst, PerReg, Reg};
 use crate::backend::fragment::schedule::Unit;
-use crate::isa::fragment::ROW_REGISTERS;
+use crate::isa::fragment::{IMMEDIATES, PACKET_SLOTS, ROW_REGISTERS};
 use crate::opt::tuning;
-
-const SLOTS: i16 = 4;
-const IMMEDIATES: i16 = 3;
 
 /// The clocks at whose start a register holds a value, the end excluded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,8 +50,10 @@ pub(super) struct Limits {
 impl Limits {
     pub fn packet_excess(self, clock: &Clock) -> i32 {
         let Demand { slots, immediates, .. } = clock.demand;
-        i32::from((slots + immediates.min(1) - SLOTS).max(0) + (immediates - IMMEDIATES).max(0))
-            * tuning::slot_excess() as i32
+        i32::from(
+            (slots + immediates.min(1) - PACKET_SLOTS as i16).max(0)
+                + (immediates - IMMEDIATES as i16).max(0),
+        ) * tuning::slot_excess() as i32
     }
 
     pub fn register_excess(self, clock: &Clock) -> i32 {

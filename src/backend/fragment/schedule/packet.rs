@@ -6,10 +6,7 @@ use super::plan::{Issue, Place, Time};
 use super::problem::Unit;
 use super::state::{Positions, State, members};
 use crate::backend::fragment::machine::{Alu, Class, InstId, Operand, Source, Target};
-use crate::isa::fragment::EXEC_ENTRIES;
-
-const SLOTS: usize = 4;
-const IMMEDIATES: usize = 3;
+use crate::isa::fragment::{EXEC_ENTRIES, IMMEDIATES, PACKET_SLOTS};
 
 /// The halves of uniform registers that literals leave to uniforms when several passes are needed anyway.
 const KEPT_FOR_UNIFORMS: u32 = 8;
@@ -19,7 +16,7 @@ pub(super) struct Packet {
     pub number: usize,
     now: Time,
     /// The positions of its slots.
-    pub slots: SmallVec<[usize; SLOTS]>,
+    pub slots: SmallVec<[usize; PACKET_SLOTS]>,
     immediates: SmallVec<[u32; IMMEDIATES]>,
     /// Whether something that could have run before this packet waits for the next round.
     pub is_awaited: bool,
@@ -38,7 +35,7 @@ impl Packet {
 
     /// Immediates take the place of the last slot.
     pub fn is_full(&self) -> bool {
-        self.slots.len() + usize::from(!self.immediates.is_empty()) == SLOTS
+        self.slots.len() + usize::from(!self.immediates.is_empty()) == PACKET_SLOTS
     }
 }
 
@@ -214,14 +211,14 @@ impl State<'_> {
         if !packet.immediates.contains(&index) {
             (packet.immediates.len() < IMMEDIATES).then(|| packet.immediates.push(index))?;
         }
-        (packet.slots.len() < SLOTS - 1).then_some(Place::Immediate)
+        (packet.slots.len() < PACKET_SLOTS - 1).then_some(Place::Immediate)
     }
 
     /// Gives each result of `packet` a place, or makes it a debt. Fails with the position of one that can have neither.
     pub(super) fn close(&mut self, packet: &Packet, allow_debts: bool) -> Result<(), usize> {
         (self.frame.debts, self.frame.just_touched) = (0, 0);
         let machine = &self.problem.machine;
-        let mut results: SmallVec<[(u8, usize); SLOTS]> = SmallVec::new();
+        let mut results: SmallVec<[(u8, usize); PACKET_SLOTS]> = SmallVec::new();
         for &position in &packet.slots {
             let id = self.tables.window[position];
             if self.problem.node(id).group.is_some() && self.holding(machine.inst(id).reg).unread > 0 {
@@ -255,7 +252,7 @@ impl State<'_> {
         };
         matches!(self.problem.class(self.problem.machine.inst(id).reg), Class::Plain | Class::Boolean)
             && packet.number + 1 < EXEC_ENTRIES * self.tactics.rows
-            && users.len() <= SLOTS
+            && users.len() <= PACKET_SLOTS
             && users.iter().all(may_follow)
     }
 }

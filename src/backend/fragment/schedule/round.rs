@@ -7,8 +7,9 @@ use super::state::{Frame, Holding, MAX_WINDOW, Positions, Scheduler, State, memb
 use super::{Order, Tactics, Tram};
 use crate::backend::fragment::machine::{InstId, Kind, Store};
 use crate::isa::block::Cost;
-use crate::isa::fragment::{EXEC_ENTRIES, PASS_ENTRIES};
+use crate::isa::fragment::{EXEC_ENTRIES, PACKET_SLOTS, PASS_ENTRIES};
 use crate::model::dice::Dice;
+use crate::opt::cost;
 
 /// How often a round goes back over unpaid debts before it allows no more of them.
 const DEBT_RETRIES: u32 = 8;
@@ -110,7 +111,7 @@ impl State<'_> {
     /// Ranks each instruction by the chain behind it and its place in the order. An input outranks its users.
     fn prioritize(&mut self) {
         let (problem, tactics) = (self.problem, self.tactics);
-        let round = PACKET * (1 + tactics.rows as i64) / 2 + PACKET;
+        let round = PACKET * i64::from(cost::half_packets_to_next_round(tactics.rows)) / 2;
         for &id in self.order.insts.iter().rev() {
             let chain = problem.users.of(id).iter().map(|&user| {
                 let latency = match (problem.node(id).unit, problem.node(user).fuses) {
@@ -309,7 +310,7 @@ impl State<'_> {
     /// Whether a packet that lengthens its round is better than leaving its work to the next round.
     fn is_worth_a_clock(&self, packet: &Packet) -> bool {
         !packet.is_awaited
-            || packet.slots.len() + usize::from(packet.is_full() && packet.slots.len() < 4)
+            || packet.slots.len() + usize::from(packet.is_full() && packet.slots.len() < PACKET_SLOTS)
                 >= self.tactics.least_fill
             || packet.slots.iter().any(|&position| self.is_urgent(self.tables.window[position]))
     }

@@ -7,7 +7,7 @@ use crate::backend::fragment::machine::Interpolant;
 use crate::isa::fragment::{ROW_REGISTERS, TRAM_ROWS};
 use crate::model::program::{CellSource, Part};
 
-const LINK_INSTRUCTIONS: u32 = 32;
+const LINK_INSTRUCTIONS: u32 = crate::isa::link::MAX_INSTRUCTIONS as u32;
 
 /// One cell.
 #[derive(Clone, Copy, Debug)]

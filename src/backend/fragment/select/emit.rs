@@ -12,7 +12,7 @@ use crate::backend::fragment::machine::{
 use crate::isa::number::{FP20_MIN_POSITIVE, round_fx10, to_fp20, to_fx10};
 use crate::model::program::{LoadSource, Part};
 
-/// What a trip through the front of the pipeline counts as, in packets, when terms are put in order.
+/// More than the packets of any round, so that terms are put in order by their rounds first.
 const ROUND: u32 = 16;
 
 /// Sums up to this length are searched for like terms, and put in the order in which their terms are ready.

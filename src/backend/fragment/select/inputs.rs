@@ -9,12 +9,11 @@ use crate::backend::fragment::machine::{
     Test, Uniform,
 };
 use crate::ir::{Op, TargetChannel, Value};
+use crate::isa::fragment::SAMPLERS;
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 use crate::model::format::{Channels, Level};
 use crate::model::interface::{DriverValue, TextureKind};
 use crate::model::program::{CellSource, LoadSource, Part};
-
-const TEXTURE_UNITS: usize = 16;
 
 /// What `posx` exceeds the centre of its pixel by.
 const POSITION_BIAS: f32 = 8191.5;
@@ -184,8 +183,8 @@ impl Selector<'_> {
     fn unit(&mut self, sampler: u32) -> Outcome<u8> {
         let samplers = &mut self.machine.samplers;
         let unit = samplers.iter().position(|&known| known == sampler).unwrap_or(samplers.len());
-        if unit == TEXTURE_UNITS {
-            let message = format!("the shader reads more than {TEXTURE_UNITS} samplers");
+        if unit == SAMPLERS {
+            let message = format!("the shader reads more than {SAMPLERS} samplers");
             let refusal = Diagnostic::error(Code::Budget, message).help("merge textures into an atlas");
             return Err(refusal.at(self.origin).into());
         }

@@ -9,11 +9,11 @@ use smallvec::SmallVec;
 use super::finish::{rename_inputs, with_registers};
 use crate::backend::fragment::machine::{Class, Feed, InstId, Kind, Machine, PerInst, Reg, Target};
 use crate::backend::fragment::schedule::{Order, Problem};
+use crate::opt::cost::FUNCTION_SLOTS;
 use crate::opt::tuning;
 
-// What repeating an instruction costs, in slots.
+/// What fetching again at interpolated coordinates counts as, in slots.
 const FETCH: u32 = 1;
-const FUNCTION: u32 = 3;
 
 /// The most values that are considered at once. A program with more alive spills whatever is done.
 const MOST_ALIVE: usize = 48;
@@ -127,10 +127,10 @@ impl Walker<'_> {
         recipe.cost += match inst.kind {
             Kind::Alu(alu) if alu.target != Target::Quad && !self.problem.reads_quad(id) => 1,
             Kind::Fetch(fetch) if fetch.feeds.iter().any(|feed| matches!(feed, Some(Feed::Inst(_)))) => {
-                FUNCTION
+                FUNCTION_SLOTS
             }
             Kind::Fetch(_) => FETCH,
-            Kind::Function(..) => FUNCTION,
+            Kind::Function(..) => FUNCTION_SLOTS,
             _ => return None,
         };
         (recipe.cost as usize <= self.thrift.slots).then_some(())?;

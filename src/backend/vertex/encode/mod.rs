@@ -15,11 +15,9 @@ use super::layout::Layout;
 use super::limits::{EXPORTS, Excess, INSTRUCTIONS, Resource};
 use super::operand::{Id, LANES, Opcode, Operand, Term};
 use super::scalar::Scalars;
-use crate::isa::vertex::{self as isa, Dest, Instruction, ScalarOp, Source, VectorOp};
+use crate::isa::vertex::{self as isa, Dest, INSTRUCTION_BYTES, Instruction, ScalarOp, Source, VectorOp};
 use crate::model::program::{CodeLine, VertexProgram};
 use crate::model::source::Origin;
-
-const INSTRUCTION_BYTES: u32 = 16;
 
 /// An instruction in the making.
 struct Step {
