@@ -80,7 +80,6 @@ pub(crate) enum Op {
     /// `sample`: one channel of a fetch of [`Channels::Fixed`], an fx10 from 0 to 1.
     Texel(u8),
     /// `sample`: one channel of any other fetch.
-    #[allow(dead_code, reason = "the lifter does not use it yet")]
     FloatTexel(u8),
     /// The change across a quad in x: the mean of its two rows.
     Ddx,

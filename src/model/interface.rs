@@ -189,7 +189,6 @@ pub(crate) const SIZE_SUFFIX: &str = ".size";
 /// What code that does part of the texture unit's work must know of a texture and its sampler. These are the
 /// integers of one uniform, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(dead_code, reason = "the lifter does not use it yet")]
 pub(crate) enum SamplerState {
     /// The number of levels that the texture has.
     Levels,
@@ -205,7 +204,6 @@ pub(crate) enum SamplerState {
     WrapR,
 }
 
-#[allow(dead_code, reason = "the lifter does not use it yet")]
 impl SamplerState {
     pub const ALL: [SamplerState; 6] = {
         use SamplerState::*;

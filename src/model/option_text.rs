@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::model::diagnostic::Code;
-use crate::model::interface::Stage;
+use crate::model::interface::{Descriptor, Sampler, Stage};
 use crate::model::options::{Blend, BlendEquation, BlendFactor, BlendRule, SpecValue, Specialization};
 
 /// Why a text is not the option that it was given for.
@@ -128,6 +128,24 @@ impl FromStr for Stage {
     }
 }
 
+impl Sampler {
+    /// Whether an option's `pattern` means the texture of this name and descriptor, or its separate sampler.
+    pub fn matches(pattern: &str, name: &str, image: Descriptor, sampler: Option<Descriptor>) -> bool {
+        let is_at = |place: &str, Descriptor { set, binding, element }| {
+            let numbers = place.split('.').map(|number| number.parse::<u32>().ok());
+            numbers.clone().eq([set, binding].map(Some)) || numbers.eq([set, binding, element].map(Some))
+        };
+        match pattern.strip_prefix('@') {
+            Some(place) => is_at(place, image) || sampler.is_some_and(|sampler| is_at(place, sampler)),
+            None if pattern == "*" => true,
+            None => {
+                !name.is_empty()
+                    && name.strip_prefix(pattern).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+            }
+        }
+    }
+}
+
 impl FromStr for Specialization {
     type Err = ParseOptionError;
 
@@ -187,6 +205,14 @@ mod tests {
         for wrong in ["taps", "=4", "taps=", "pixel:taps=4"] {
             assert!(wrong.parse::<Specialization>().is_err(), "{wrong}");
         }
+    }
+
+    #[test]
+    fn a_sampler_is_named_by_name_array_or_place() {
+        let [image, sampler] = [2, 7].map(|binding| Descriptor { set: 1, binding, element: 3 });
+        let matches = |pattern| Sampler::matches(pattern, "maps[3]", image, Some(sampler));
+        assert_eq!(["maps[3]", "maps", "*", "@1.2", "@1.2.3", "@1.7"].map(matches), [true; 6]);
+        assert_eq!(["maps[2]", "map", "", "@1", "@1.2.0", "@0.2"].map(matches), [false; 6]);
     }
 
     #[test]

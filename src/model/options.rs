@@ -238,7 +238,6 @@ impl Options {
     }
 
     /// The colour output whose target is the input attachment with this index.
-    #[allow(dead_code, reason = "the lifter does not use it yet")]
     pub(crate) fn target_of_input(&self, index: u32) -> Option<u8> {
         let is_it = |&output: &u8| {
             self.targets[usize::from(output)].input_attachment == Some(index)

@@ -158,7 +158,9 @@ impl Shape for Line {
         let covered =
             (0.0..1.0).contains(&crossed) && (-self.width / 2.0..self.width / 2.0).contains(&beside);
 
-        let along = (reach[0] * span[0] + reach[1] * span[1]) / (span[0] * span[0] + span[1] * span[1]);
+        // The pixels across a wide line are copies of the one that a thin line would have.
+        let aside = beside - (beside + 0.5).floor();
+        let along = crossed + aside * span[1 - major] / (span[0] * span[0] + span[1] * span[1]);
         let [a, b] = [(1.0 - along) / self.ends[0][3], along / self.ends[1][3]];
         let second = (a * self.parts[0] + b * self.parts[1]) / (a + b);
         Sample { covered, weights: [1.0 - second, second], z: a * self.ends[0][2] + b * self.ends[1][2] }

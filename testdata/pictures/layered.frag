@@ -18,7 +18,8 @@ vec4 shade() {
     vec3 direction = vec3(uv * 2.0 - vec2(1.013, 0.979), (fract(uv.x * 4.0) - 0.49) * 1.7);
     vec3 axis = vec3(0.0, 0.0, 0.97 - 1.94 * step(0.5, uv.y));
     float level = uv.y * 4.0 - 0.53;
-    int whole = int(uv.y * 3.0);
+    // llvmpipe takes this level from one pixel of each quad.
+    int whole = int(uv.y * 4.0);
     switch (MODE) {
     case 0: return textureLod(layers, vec3(place, uv.x * 5.0 - 1.03), level);
     case 1: return texelFetch(layers, ivec3(uv * vec2(textureSize(layers, whole).xy), int(uv.x * 3.0)), whole);

@@ -12,9 +12,11 @@ mod glsl;
 mod link;
 mod machine_code;
 mod outputs;
+mod pictures;
 mod project;
 mod sandbox;
 mod stats;
 #[path = "../../src/bin/ar20c/bench/strip.rs"]
 mod strip;
 mod textures;
+mod words;

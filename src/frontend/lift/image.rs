@@ -3,7 +3,7 @@
 //! An image or sampler is a constant that numbers a [`Handle`], so it passes through variables, calls and selects
 //! like any scalar.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use spirv::{Dim, Op as Spv};
 
 use super::Lifter;
@@ -13,8 +13,11 @@ use super::leaf::Walk;
 use super::refusal::{self, Refusal};
 use super::types::{Kind, TypeId};
 use crate::ir::Op;
+use crate::model::fixed::{InputFormat, SamplerNeed};
+use crate::model::format::{Layers, SamplerFormat, View};
 use crate::model::interface::{
-    Binding, Descriptor, SIZE_SUFFIX, Sampler, Scalar, Shape, TextureKind, Uniform, UniformScalar,
+    Binding, Descriptor, SIZE_SUFFIX, Sampler, SamplerState, Scalar, Shape, TextureKind, Uniform,
+    UniformScalar,
 };
 use crate::model::source::Origin;
 
@@ -25,20 +28,48 @@ pub(super) struct Handle {
     location: Option<u32>,
     origin: Origin,
     pub image: Result<Image, &'static Refusal>,
-    /// For each sampler handle that it has been read through, the interface's sampler.
-    pairs: SmallVec<[(u32, u32); 1]>,
+    /// The colour output whose target it is, if it is an input attachment that is read in place.
+    pub target: Option<u8>,
+    /// What the pipeline says of it, if it is an input attachment.
+    pub input: InputFormat,
+    /// For each sampler handle and view that it has been read through, the interface's sampler.
+    units: SmallVec<[(u32, View, u32); 1]>,
     /// The interface's uniform that holds its size, once that is needed.
     size: Option<u32>,
+    /// The same for the state of each sampler handle.
+    states: SmallVec<[(u32, u32); 1]>,
 }
 
 /// A type of image that AR20 can sample.
 #[derive(Clone, Copy)]
 pub(super) struct Image {
+    /// What the texture unit takes it for.
     pub kind: TextureKind,
+    pub layers: Layers,
     /// The number of coordinates, without the layer. A 1D image is a 2D image of one row.
     pub dimensions: usize,
+    /// Whether a layer follows those.
+    pub is_layered: bool,
+    /// Whether they count texels, as those of a rectangle do.
+    pub counts_texels: bool,
     /// An input attachment, which is a texture of the target's size.
     pub is_attachment: bool,
+}
+
+impl Image {
+    pub fn is_cube(self) -> bool {
+        self.kind == TextureKind::Cube || self.layers == Layers::Faces
+    }
+
+    /// The lanes of its coordinates.
+    pub fn axes(self) -> &'static [usize] {
+        &[0, 1, 2][..self.dimensions]
+    }
+
+    /// The number of its sides that halve from level to level.
+    pub fn sides(self) -> usize {
+        if self.is_cube() { 2 } else { self.dimensions }
+    }
 }
 
 impl<'a> Lifter<'a> {
@@ -47,12 +78,25 @@ impl<'a> Lifter<'a> {
             Kind::SampledImage(image) => (self.image(image), true),
             _ => (self.image(walk.ty), false),
         };
-        let (name, descriptor, location) = (std::mem::take(&mut walk.name), walk.descriptor, walk.location);
+        let index = walk.attachment.filter(|_| image.is_ok_and(|image| image.is_attachment));
+        let index = index.map(|first| first.saturating_add(walk.descriptor.element));
+        let input = index.and_then(|index| self.options.fixed.inputs.get(index as usize));
+        let input = input.copied().unwrap_or(InputFormat::Unknown);
         let number = self.variables.handles.len() as u32;
-        let pairs = SmallVec::new();
-        self.variables.handles.push(Handle { name, descriptor, location, origin, image, pairs, size: None });
+        self.variables.handles.push(Handle {
+            name: std::mem::take(&mut walk.name),
+            descriptor: walk.descriptor,
+            location: walk.location,
+            origin,
+            image: if input == InputFormat::Unreadable { Err(&refusal::INPUT_FORMAT) } else { image },
+            target: index.and_then(|index| self.options.target_of_input(index)),
+            input,
+            units: SmallVec::new(),
+            size: None,
+            states: SmallVec::new(),
+        });
         if let (Ok(image), true) = (image, is_combined) {
-            self.sampler(number, number, image.kind);
+            self.sampler(number, number, image.kind, self.view(number, number, image, false));
         }
         number
     }
@@ -65,23 +109,73 @@ impl<'a> Lifter<'a> {
         let (is_layered, is_multisampled) = (declaration.word(5) != 0, declaration.word(6) != 0);
         let dim = Dim::from_u32(declaration.word(3)).filter(|_| !is_multisampled);
         let flat = if is_layered { TextureKind::Array } else { TextureKind::D2 };
-        let (kind, dimensions) = match dim {
+        let (kind, layers, dimensions) = match (dim, is_layered) {
             _ if !is_float => return Err(&refusal::INTEGER_TEXTURE),
-            Some(Dim::Dim1D) => (flat, 1),
-            Some(Dim::Dim2D) => (flat, 2),
-            Some(Dim::DimSubpassData) if !is_layered => (flat, 2),
-            Some(Dim::DimCube) if !is_layered => (TextureKind::Cube, 3),
+            (Some(Dim::Dim1D), _) => (flat, Layers::Own, 1),
+            (Some(Dim::Dim2D), _) | (Some(Dim::DimRect | Dim::DimSubpassData), false) => {
+                (flat, Layers::Own, 2)
+            }
+            (Some(Dim::Dim3D), false) => (TextureKind::Array, Layers::Slices, 3),
+            (Some(Dim::DimCube), false) => (TextureKind::Cube, Layers::Own, 3),
+            (Some(Dim::DimCube), true) => (TextureKind::Array, Layers::Faces, 3),
             _ => return Err(&refusal::TEXTURE_KIND),
         };
-        Ok(Image { kind, dimensions, is_attachment: dim == Some(Dim::DimSubpassData) })
+        let (counts_texels, is_attachment) = (dim == Some(Dim::DimRect), dim == Some(Dim::DimSubpassData));
+        Ok(Image { kind, layers, dimensions, is_layered, counts_texels, is_attachment })
+    }
+
+    /// The descriptor of a sampler handle that is not part of the image's.
+    fn separate(&self, image: u32, sampler: u32) -> Option<Descriptor> {
+        self.variables.handles.get(sampler as usize).filter(|_| sampler != image).map(|it| it.descriptor)
+    }
+
+    /// Whether an option's `pattern` means this image or its sampler.
+    fn is_named(&self, image: u32, sampler: u32, pattern: &str) -> bool {
+        let handle = &self.variables.handles[image as usize];
+        Sampler::matches(pattern, &handle.name, handle.descriptor, self.separate(image, sampler))
+    }
+
+    /// The descriptor that holds the state of the sampler.
+    fn sampler_descriptor(&self, image: u32, sampler: u32) -> Descriptor {
+        self.separate(image, sampler).unwrap_or(self.variables.handles[image as usize].descriptor)
+    }
+
+    /// The view that the options ask for. `compares` tells whether the instruction is that of a shadow sampler.
+    pub(super) fn view(&self, handle: u32, sampler: u32, image: Image, compares: bool) -> View {
+        let (options, descriptor) = (self.options, self.sampler_descriptor(handle, sampler));
+        let asked = options.sampler_formats.iter().rfind(|entry| self.is_named(handle, sampler, &entry.0));
+        let format = match (self.variables.handles[handle as usize].input, asked) {
+            (InputFormat::Readable(format, _), _) | (_, Some(&(_, format))) => format,
+            _ if compares => SamplerFormat::Depth16,
+            _ => SamplerFormat::FixedUnsigned,
+        };
+        let comparison = compares.then(|| {
+            let fixed =
+                options.fixed.comparisons.iter().find(|entry| entry.0 == descriptor).map(|entry| entry.1);
+            let asked =
+                options.sampler_comparisons.iter().rfind(|entry| self.is_named(handle, sampler, &entry.0));
+            fixed.or(asked.map(|entry| entry.1)).unwrap_or_default()
+        });
+        // Neither a comparison nor the joining of two bytes can follow a filter.
+        let unfiltered = compares || format == SamplerFormat::Depth16;
+        View { format, unfiltered, all_levels: false, comparison, layers: image.layers }
+    }
+
+    /// Whether the sampler makes coordinates count texels.
+    pub(super) fn is_unnormalized(&self, image: u32, sampler: u32) -> bool {
+        self.options.fixed.sampler(self.sampler_descriptor(image, sampler)) == Some(SamplerNeed::Unnormalized)
+    }
+
+    /// Whether the user has promised that the level of detail makes no difference.
+    pub(super) fn lacks_mipmaps(&self, image: u32, sampler: u32) -> bool {
+        self.options.no_mipmaps.iter().any(|pattern| self.is_named(image, sampler, pattern))
     }
 
     /// The interface's entry for an image that is read through a sampler.
-    pub(super) fn sampler(&mut self, image: u32, sampler: u32, kind: TextureKind) -> u32 {
-        let separate =
-            self.variables.handles.get(sampler as usize).filter(|_| sampler != image).map(|it| it.descriptor);
+    fn sampler(&mut self, image: u32, sampler: u32, kind: TextureKind, view: View) -> u32 {
+        let separate = self.separate(image, sampler);
         let handle = &mut self.variables.handles[image as usize];
-        if let Some(&(_, index)) = handle.pairs.iter().find(|pair| pair.0 == sampler) {
+        if let Some(&(.., index)) = handle.units.iter().find(|unit| (unit.0, unit.1) == (sampler, view)) {
             return index;
         }
         let Handle { descriptor, location, origin, .. } = *handle;
@@ -92,30 +186,68 @@ impl<'a> Lifter<'a> {
             image: descriptor,
             sampler: separate,
             location,
-            view: Default::default(),
+            view,
             origin,
         });
-        handle.pairs.push((sampler, index));
+        handle.units.push((sampler, view, index));
         index
+    }
+
+    /// The same for a fetch, whose line stands for the sampler's if that has none.
+    pub(super) fn unit(&mut self, image: u32, sampler: u32, kind: TextureKind, view: View) -> u32 {
+        let index = self.sampler(image, sampler, kind, view);
+        let origin = &mut self.interface.samplers[index as usize].origin;
+        *origin = origin.or(self.math.origin.get());
+        index
+    }
+
+    /// Declares a uniform of integers that the driver fills from a texture.
+    fn add_facts(
+        &mut self,
+        image: u32,
+        suffix: &str,
+        binding: Binding,
+        shape: (u8, SmallVec<[u32; 2]>),
+    ) -> u32 {
+        let name = &self.variables.handles[image as usize].name;
+        self.interface.uniforms.push(Uniform {
+            name: if name.is_empty() { String::new() } else { name.clone() + suffix },
+            shape: Shape { scalar: Scalar::I32, components: shape.0, columns: 1, dimensions: shape.1 },
+            binding,
+            origin: self.math.origin.get(),
+        });
+        self.interface.uniforms.len() as u32 - 1
     }
 
     /// The width, height and layers of an image. AR20 cannot ask for them, so they are a uniform.
     pub(super) fn image_size(&mut self, image: u32) -> Expr<'a> {
-        let (math, stage) = (self.math, self.stage);
-        let (handle, uniforms) = (&mut self.variables.handles[image as usize], &mut self.interface.uniforms);
-        let uniform = *handle.size.get_or_insert_with(|| {
-            uniforms.push(Uniform {
-                name: if handle.name.is_empty() { String::new() } else { handle.name.clone() + SIZE_SUFFIX },
-                shape: Shape { scalar: Scalar::I32, components: 3, columns: 1, dimensions: SmallVec::new() },
-                binding: Binding::TextureSize { image: handle.descriptor, location: handle.location },
-                origin: math.origin.get(),
-            });
-            uniforms.len() as u32 - 1
+        let Handle { descriptor, location, size, .. } = self.variables.handles[image as usize];
+        let binding = Binding::TextureSize { image: descriptor, location };
+        let uniform =
+            size.unwrap_or_else(|| self.add_facts(image, SIZE_SUFFIX, binding, (3, SmallVec::new())));
+        self.variables.handles[image as usize].size = Some(uniform);
+        Expr::from_fn(self.math, 3, |index| self.fact(uniform, index as u32, 1.0).value())
+    }
+
+    /// One number of the uniform that tells how an image is sampled.
+    pub(super) fn sampler_state(&mut self, image: u32, sampler: u32, state: SamplerState) -> Expr<'a> {
+        let handle = &self.variables.handles[image as usize];
+        let known = handle.states.iter().find(|known| known.0 == sampler).map(|known| known.1);
+        let (descriptor, location) = (handle.descriptor, handle.location);
+        let uniform = known.unwrap_or_else(|| {
+            let binding =
+                Binding::SamplerState { image: descriptor, sampler: self.separate(image, sampler), location };
+            let shape = (1, smallvec![SamplerState::ALL.len() as u32]);
+            let uniform = self.add_facts(image, SamplerState::SUFFIX, binding, shape);
+            self.variables.handles[image as usize].states.push((sampler, uniform));
+            uniform
         });
-        Expr::from_fn(math, 3, |index| {
-            let value = math.leaf(Op::Uniform(UniformScalar { stage, uniform, index: index as u32 }));
-            math.assume(value, Bounds::whole(1.0, f32::INFINITY));
-            value
-        })
+        self.fact(uniform, state as u32, 0.0)
+    }
+
+    fn fact(&self, uniform: u32, index: u32, least: f32) -> Expr<'a> {
+        let value = self.math.leaf(Op::Uniform(UniformScalar { stage: self.stage, uniform, index }));
+        self.math.assume(value, Bounds::whole(least, f32::INFINITY));
+        self.math.expr(value)
     }
 }

@@ -62,6 +62,8 @@ pub(super) struct Walk {
     pub name: String,
     pub descriptor: Descriptor,
     pub location: Option<u32>,
+    /// The index of an input attachment.
+    pub attachment: Option<u32>,
     layout: Layout,
     component: u32,
     built_in: Option<u32>,
@@ -85,6 +87,7 @@ impl Walk {
             Decoration::Offset => {
                 (self.layout.offset, self.has_offset) = (self.layout.offset.saturating_add(operand), true)
             }
+            Decoration::InputAttachmentIndex => self.attachment = Some(operand),
             Decoration::MatrixStride => self.layout.matrix_stride = operand,
             Decoration::RowMajor => self.layout.row_major = true,
             Decoration::ColMajor => self.layout.row_major = false,
@@ -225,11 +228,11 @@ impl Lifter<'_> {
         self.budget.copy(walk.name.len())?;
         let Some(scalar) = ty.scalar else {
             if matches!(ty.kind, Kind::Image | Kind::Sampler | Kind::SampledImage(_)) {
-                walk.refusal = self.fixed.sampler(walk.descriptor).map(|need| match need {
-                    SamplerNeed::YcbcrConversion => &refusal::YCBCR,
-                    SamplerNeed::Unnormalized => &refusal::UNNORMALIZED,
-                    SamplerNeed::Reduction => &refusal::REDUCTION,
-                });
+                walk.refusal = match self.fixed.sampler(walk.descriptor) {
+                    Some(SamplerNeed::YcbcrConversion) => Some(&refusal::YCBCR),
+                    Some(SamplerNeed::Reduction) => Some(&refusal::REDUCTION),
+                    Some(SamplerNeed::Unnormalized) | None => None,
+                };
                 return Ok(Role::Handle(self.add_handle(walk, origin)));
             }
             walk.refusal = Some(&refusal::POINTER_VALUE);

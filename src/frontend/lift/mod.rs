@@ -69,8 +69,8 @@ pub(crate) fn lift(
     sources: &mut SourceMap,
 ) -> Result<Shader, Vec<Diagnostic>> {
     let math = Math::new(entry.stage, module.slot_count());
-    let mut lifter = Lifter::new(module, entry, &math, sources);
-    if let Err(error) = lifter.run(options) {
+    let mut lifter = Lifter::new(module, entry, options, &math, sources);
+    if let Err(error) = lifter.run() {
         let origin = error.origin.or(math.origin.get());
         return Err(vec![error.at(origin).in_stage(entry.stage)]);
     }
@@ -112,7 +112,8 @@ struct Lifter<'a> {
     entry: &'a EntryPoint,
     stage: Stage,
     modes: modes::Modes,
-    fixed: FixedState,
+    options: &'a Options,
+    fixed: &'a FixedState,
     /// An instruction with no decoration is computed as written.
     is_precise: bool,
     math: &'a Math,
@@ -145,6 +146,7 @@ impl<'a> Lifter<'a> {
     fn new(
         module: &'a Module<'a>,
         entry: &'a EntryPoint,
+        options: &'a Options,
         math: &'a Math,
         sources: &'a mut SourceMap,
     ) -> Self {
@@ -153,7 +155,8 @@ impl<'a> Lifter<'a> {
             entry,
             stage: entry.stage,
             modes: modes::Modes::default(),
-            fixed: FixedState::default(),
+            options,
+            fixed: &options.fixed,
             is_precise: precise::by_default(module, entry),
             math,
             budget: limits::Budget::default(),
@@ -176,17 +179,16 @@ impl<'a> Lifter<'a> {
         }
     }
 
-    fn run(&mut self, options: &Options) -> Outcome<()> {
+    fn run(&mut self) -> Outcome<()> {
         self.budget.pass_over(self.items.len())?;
         self.warnings.extend(entry::check_modes(self.module, self.entry));
-        self.fixed.clone_from(&options.fixed);
         self.read_modes()?;
         for global in &self.module.globals {
             let instruction = self.module.at(global.offset);
             match instruction.op() {
                 spirv::Op::Variable => self.declare_global(instruction, global.line)?,
                 op if op.is_type() => self.declare_type(instruction)?,
-                _ => self.specialize(instruction, options)?,
+                _ => self.specialize(instruction, self.options)?,
             }
         }
         self.list_interface()?;

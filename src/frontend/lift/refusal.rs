@@ -39,14 +39,11 @@ refusals! {
     BIT_PATTERN: "AR20 cannot reach the bits of a number", "pass the unpacked values as floats";
     VERTEX_TEXTURE: "AR20 can sample a texture only in the fragment stage",
         "sample in the fragment shader, or pass the data as an attribute or uniform";
-    EXPLICIT_LOD: "AR20 cannot sample a texture at an explicit level of detail or with explicit gradients",
-        "use texture(), with a bias if need be";
-    TEXEL_FETCH: "AR20 cannot fetch or gather unfiltered texels",
-        "use texture() at the centre of each texel, with nearest filtering";
-    SHADOW: "AR20 has no depth comparison for shadow samplers", "sample a sampler2D, and compare in the shader";
-    TEXTURE_QUERY: "AR20 cannot query a texture's levels, samples or level of detail", "pass the value as a uniform";
-    TEXTURE_KIND: "AR20 samples only 2D textures, 2D arrays and cube maps, without multisampling",
-        "lay the slices side by side in a 2D texture";
+    TEXTURE_QUERY: "AR20 cannot query a texture's samples or format", "pass the value as a uniform";
+    TEXTURE_KIND: "AR20 has no multisample or buffer textures, and no layered input attachments",
+        "resolve or copy the data into a 2D texture";
+    INPUT_FORMAT: "the pipeline gives this input attachment a format that AR20 cannot read",
+        "use a UNORM format of at most 8 bits a channel, 16-bit floats, or `VK_FORMAT_D16_UNORM`";
     INTEGER_TEXTURE: "AR20 has no integer textures", "use a normalized format, and scale the result";
     SAMPLER_CHOICE: "the sampler is chosen at run time from too many, and AR20 must fetch from each",
         "choose among at most 16 samplers, or use a texture atlas";
@@ -65,8 +62,6 @@ refusals! {
         "remove its xfb_offset, and compute the captured values on the CPU";
     YCBCR: "the pipeline gives this sampler a Y'CbCr conversion, and AR20 has no unit for that",
         "bind each plane as a texture with a plain sampler, and convert to RGB in the shader";
-    UNNORMALIZED: "the pipeline gives this sampler unnormalized coordinates, and AR20 takes only normalized ones",
-        "use a plain sampler, and divide the coordinates by textureSize()";
     REDUCTION: "the pipeline gives this sampler a minimum or maximum reduction mode, and AR20 only averages",
         "fetch the four texels, and combine them in the shader";
     INTEGER_TARGET: "AR20 has no integer render targets", "write a float from 0 to 1";

@@ -3,7 +3,7 @@
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, InsertPoint, Instruction, Operand};
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, ExecutionModel, FunctionControl, Op, StorageClass, Word};
+use spirv::{Decoration, ExecutionModel, FunctionControl, ImageOperands, Op, StorageClass, Word};
 
 use super::generate::is_output;
 use super::tree::{BOOL, Case, FLOAT, Kind, Node, Role, Type, Variable, name};
@@ -80,7 +80,9 @@ impl<'a> Emitter<'a> {
             return id;
         }
         let part = match ty {
-            Type::Float(2..) | Type::Sampler2D | Type::SamplerCube | Type::SamplerArray => self.ty(FLOAT),
+            Type::Float(2..) | Type::Sampler2D | Type::SamplerCube | Type::SamplerArray | Type::Sampler3D => {
+                self.ty(FLOAT)
+            }
             Type::Bool(2..) => self.ty(BOOL),
             Type::Matrix(size) => self.ty(Type::Float(size)),
             _ => 0,
@@ -93,11 +95,8 @@ impl<'a> Emitter<'a> {
             Type::Int => builder.type_int(32, 1),
             Type::Float(lanes) | Type::Bool(lanes) => builder.type_vector(part, lanes),
             Type::Matrix(size) => builder.type_matrix(part, size),
-            Type::Sampler2D | Type::SamplerCube | Type::SamplerArray => {
-                let dim = if ty == Type::SamplerCube { spirv::Dim::DimCube } else { spirv::Dim::Dim2D };
-                let arrayed = u32::from(ty == Type::SamplerArray);
-                let image =
-                    builder.type_image(part, dim, 0, arrayed, 0, 1, spirv::ImageFormat::Unknown, None);
+            Type::Sampler2D | Type::SamplerCube | Type::SamplerArray | Type::Sampler3D => {
+                let image = image_type(builder, part, ty);
                 builder.type_sampled_image(image)
             }
         };
@@ -163,7 +162,7 @@ impl<'a> Emitter<'a> {
                 return self.builder.decorate(id, Decoration::BuiltIn, [Operand::BuiltIn(which)]);
             }
             (Role::Local, _) => {}
-            (_, Type::Sampler2D | Type::SamplerCube | Type::SamplerArray) => {
+            (_, Type::Sampler2D | Type::SamplerCube | Type::SamplerArray | Type::Sampler3D) => {
                 self.builder.decorate(id, Decoration::Binding, place)
             }
             _ => self.builder.decorate(id, Decoration::Location, place),
@@ -219,14 +218,36 @@ impl<'a> Emitter<'a> {
                 let head = [Operand::IdRef(self.glsl), Operand::LiteralExtInstInteger(function as u32)];
                 self.instruction(Op::ExtInst, node.ty, head.into_iter().chain(operands))
             }
-            Kind::Sample(op) => {
-                if operands.len() == 3 {
-                    operands.insert(2, Operand::ImageOperands(spirv::ImageOperands::BIAS));
-                }
-                self.instruction(op, node.ty, operands)
-            }
+            Kind::Sample(op, mask) => self.sample(node, op, mask, operands.into_iter().collect()),
             _ => unreachable!("a statement is void"),
         }
+    }
+
+    fn sample(&mut self, node: &Node, op: Op, mask: ImageOperands, mut operands: Vec<Operand>) -> Word {
+        let (sampler, float, int) = (node.children[0].ty, self.ty(FLOAT), self.ty(Type::Int));
+        let axes = if sampler == Type::Sampler3D { 3 } else { 2 };
+        if op == Op::ImageFetch {
+            let image = image_type(&mut self.builder, float, sampler);
+            let whole = self.builder.type_vector(int, node.children[1].ty.lanes());
+            let [sampled, place] = [0, 1].map(|index| operands[index].unwrap_id_ref());
+            operands[0] = Operand::IdRef(self.builder.image(image, None, sampled).unwrap());
+            operands[1] = Operand::IdRef(self.builder.convert_f_to_s(whole, None, place).unwrap());
+        }
+        if op == Op::ImageGather {
+            operands.push(Operand::IdRef(self.constant(Type::Int, 1.0)));
+        }
+        if mask.contains(ImageOperands::CONST_OFFSET) {
+            let steps = [1.0, -2.0, 3.0].map(|step| self.constant(Type::Int, step));
+            let offset = self.builder.type_vector(int, axes);
+            operands.push(Operand::IdRef(
+                self.builder.constant_composite(offset, steps.into_iter().take(axes as usize)),
+            ));
+        }
+        if !mask.is_empty() {
+            let has_third = matches!(op, Op::ImageGather | Op::ImageSampleDrefImplicitLod);
+            operands.insert(2 + usize::from(has_third), Operand::ImageOperands(mask));
+        }
+        self.instruction(op, node.ty, operands)
     }
 
     /// Whether control goes on after it.
@@ -315,4 +336,22 @@ impl<'a> Emitter<'a> {
         }
         self.builder.begin_block(Some(merge)).unwrap();
     }
+}
+
+fn image_type(builder: &mut Builder, float: Word, sampler: Type) -> Word {
+    let dim = match sampler {
+        Type::SamplerCube => spirv::Dim::DimCube,
+        Type::Sampler3D => spirv::Dim::Dim3D,
+        _ => spirv::Dim::Dim2D,
+    };
+    builder.type_image(
+        float,
+        dim,
+        0,
+        (sampler == Type::SamplerArray).into(),
+        0,
+        1,
+        spirv::ImageFormat::Unknown,
+        None,
+    )
 }

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use spirv::{GlslStd450Op as Glsl, Op};
+use spirv::{GlslStd450Op as Glsl, ImageOperands, Op};
 
 use super::generate::Generator;
 use super::tree::{BOOL, FLOAT, Kind, Node, Role, Type, VEC4};
@@ -276,16 +276,33 @@ impl Generator {
         if !self.is_fragment {
             return self.expression(ty).clamped(0.0, 1.0);
         }
-        let (kind, op, lanes) = match self.dice.below(8) {
-            0 => (Type::SamplerCube, Op::ImageSampleImplicitLod, 3),
-            2 => (Type::SamplerArray, Op::ImageSampleImplicitLod, 3),
-            1 => (Type::Sampler2D, Op::ImageSampleProjImplicitLod, 3),
-            _ => (Type::Sampler2D, Op::ImageSampleImplicitLod, 2),
+        let (kind, lanes) = match self.dice.below(24) {
+            0..3 => (Type::SamplerCube, 3),
+            3..6 => (Type::SamplerArray, 3),
+            6 => (Type::Sampler3D, 3),
+            _ => (Type::Sampler2D, 2),
         };
+        let (is_cube, is_volume) = (kind == Type::SamplerCube, kind == Type::Sampler3D);
+        let (op, mut mask, rest): (_, _, &[Type]) = match self.dice.below(32) {
+            0..3 if kind == Type::Sampler2D => (Op::ImageSampleProjImplicitLod, ImageOperands::NONE, &[]),
+            3..6 => (Op::ImageSampleImplicitLod, ImageOperands::BIAS, &[FLOAT]),
+            6..9 => (Op::ImageSampleExplicitLod, ImageOperands::LOD, &[FLOAT]),
+            9 if is_cube || is_volume => {
+                (Op::ImageSampleExplicitLod, ImageOperands::GRAD, &[Type::Float(3); 2])
+            }
+            9 => (Op::ImageSampleExplicitLod, ImageOperands::GRAD, &[Type::Float(2); 2]),
+            10 if !is_cube => (Op::ImageFetch, ImageOperands::LOD, &[Type::Int]),
+            11 if !is_volume => (Op::ImageGather, ImageOperands::NONE, &[]),
+            12 if !is_volume => (Op::ImageSampleDrefImplicitLod, ImageOperands::NONE, &[FLOAT]),
+            _ => (Op::ImageSampleImplicitLod, ImageOperands::NONE, &[]),
+        };
+        mask.set(ImageOperands::CONST_OFFSET, !is_cube && self.dice.one_in(24));
         let sampler = self.read(|variable| variable.ty == kind).unwrap();
-        let mut children = vec![sampler, self.expression(Type::Float(lanes))];
-        children.extend(self.dice.one_in(8).then(|| self.leaf(FLOAT)));
-        self.swizzled(Node::new(Kind::Sample(op), VEC4, children), ty.lanes())
+        let place = Type::Float(lanes + u32::from(op == Op::ImageSampleProjImplicitLod));
+        let mut children = vec![sampler, self.expression(place)];
+        children.extend(rest.iter().map(|&ty| self.leaf(ty)));
+        let result = if op == Op::ImageSampleDrefImplicitLod { FLOAT } else { VEC4 };
+        self.swizzled(Node::new(Kind::Sample(op, mask), result, children), ty.lanes())
     }
 
     fn integer(&mut self, ty: Type) -> Node {

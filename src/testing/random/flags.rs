@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::tree::{Role, Type, Variable, name};
 use crate::model::dice::Dice;
-use crate::model::format::{LogicOp, TargetFormat};
+use crate::model::format::{CompareOp, LogicOp, SamplerFormat, TargetFormat};
 use crate::model::option_text::{EQUATIONS, FACTORS, parse_color_mask};
 use crate::model::options::{OptLevel, Options};
 
@@ -56,6 +56,21 @@ pub(super) fn generate(dice: &mut Dice, variables: &[Variable]) -> Vec<Flag> {
     if dice.one_in(if outputs > 1 { 2 } else { 6 }) {
         let is_masked = flags.iter().any(|flag| matches!(flag, Flag::ColorMask(_)));
         (0..outputs).for_each(|output| flags.extend(target_flags(dice, output, &alpha, is_masked)));
+    }
+    let is_sampler =
+        |ty| matches!(ty, Type::Sampler2D | Type::SamplerCube | Type::SamplerArray | Type::Sampler3D);
+    for index in (0..variables.len()).filter(|&index| is_sampler(variables[index].ty)) {
+        let format = format!("{}={}", name(index), dice.pick(SamplerFormat::ALL));
+        let comparison =
+            format!("{}={},{}", name(index), dice.pick(CompareOp::ALL), dice.pick(&["nearest", "linear"]));
+        let chances = [
+            (6, "sampler-format", format),
+            (6, "sampler-compare", comparison),
+            (12, "no-mipmaps", name(index)),
+        ];
+        flags.extend(
+            chances.into_iter().filter(|it| dice.one_in(it.0)).map(|(_, name, value)| Flag::Set(name, value)),
+        );
     }
     flags
 }

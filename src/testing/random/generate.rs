@@ -76,7 +76,9 @@ fn interface(dice: &mut Dice) -> Vec<Variable> {
     for _ in 0..dice.pick(&[1, 1, 2, 3, 5, 8, 20]) {
         add(Role::Uniform, float(dice), length(dice, 6, 6));
     }
-    for ty in [Type::Int, Type::Int, BOOL, Type::Sampler2D, Type::SamplerCube, Type::SamplerArray] {
+    for ty in
+        [Type::Int, Type::Int, BOOL, Type::Sampler2D, Type::SamplerCube, Type::SamplerArray, Type::Sampler3D]
+    {
         add(Role::Uniform, ty, None);
     }
     add(Role::Uniform, Type::Sampler2D, length(dice, 4, 3));

@@ -16,6 +16,7 @@ pub(super) enum Type {
     Sampler2D,
     SamplerCube,
     SamplerArray,
+    Sampler3D,
 }
 
 pub(super) const FLOAT: Type = Type::Float(1);
@@ -79,8 +80,8 @@ pub(super) enum Kind {
     /// As `Core`, with `NoContraction`.
     Precise(Op),
     Glsl(GlslStd450Op),
-    /// The sampler, the coordinates, then the bias if there is one.
-    Sample(Op),
+    /// The sampler, the coordinates, any reference, then the image operands. An offset is a constant, and no child.
+    Sample(Op, spirv::ImageOperands),
 
     Block,
     /// The condition and two statements.

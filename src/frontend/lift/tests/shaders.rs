@@ -126,7 +126,7 @@ fn only_live_uses_are_refused_each_at_its_line() {
     let mut refusals = live_refusals(&shader);
     refusals.sort_by_key(|refusal| sources.site(refusal.origin).unwrap().line);
     let expected =
-        [(11, "level of detail"), (12, "trip count"), (13, "`counters`"), (14, "bits"), (15, "gl_FragDepth")];
+        [(11, "multisample"), (12, "trip count"), (13, "`counters`"), (14, "bits"), (15, "gl_FragDepth")];
     assert_eq!(refusals.len(), expected.len(), "{refusals:#?}");
     for (refusal, (line, word)) in refusals.into_iter().zip(expected) {
         assert_eq!(sources.site(refusal.origin).unwrap().line, line);

@@ -1,0 +1,120 @@
+//! Levels of detail, where the program must know which ones a fetch reads, and the size of each.
+
+use super::cube::Face;
+use super::texel::{Lod, Reader};
+use crate::frontend::lift::expr::Expr;
+use crate::frontend::lift::integer;
+use crate::ir::Op;
+use crate::model::format::Layers;
+use crate::model::interface::SamplerState;
+
+/// No texture has a level beyond this one.
+const LAST_LEVEL: f32 = 15.0;
+
+/// The square of the fewest texels to a pixel that are told apart. It keeps 0 from the logarithm.
+const LEAST_SQUARE: f32 = 1.0 / (1 << 24) as f32;
+
+/// A level that reads the largest image, but with the minification filter.
+const JUST_MINIFIED: f32 = 1.0 / 1024.0;
+
+/// One level that a fetch reads.
+#[derive(Clone, Copy)]
+pub(super) struct Mipmap<'a> {
+    /// What makes the texture unit read this level alone.
+    pub lod: Lod<'a>,
+    /// Its sides over those of the largest level, before they are rounded.
+    pub scale: Expr<'a>,
+}
+
+/// The scale of a level, which is a whole number. The special functions are not known to be exact.
+pub(super) fn scale_of(level: Expr<'_>) -> Expr<'_> {
+    integer::power_of_two(level.max(0.0).min(LAST_LEVEL), true)
+}
+
+/// The changes of a place from one pixel to the next, in x and in y.
+pub(super) fn derivatives(place: Expr<'_>) -> [Expr<'_>; 2] {
+    [Op::Ddx, Op::Ddy].map(|op| place.apply(op))
+}
+
+impl<'a> Reader<'_, 'a> {
+    /// The sides of the level of this scale: one for each coordinate, or two for the face of a cube.
+    pub fn sides(&mut self, scale: Expr<'a>) -> Expr<'a> {
+        let largest = self.size().swizzle(&[0, 1, 2][..self.image.sides()]);
+        if scale.as_const() == Some(1.0) { largest } else { (largest * scale).floor().max(1.0) }
+    }
+
+    /// The level of detail at `place`, if that changes by `gradients` from one pixel to the next.
+    pub fn level_of(&mut self, place: Expr<'a>, gradients: [Expr<'a>; 2]) -> Expr<'a> {
+        let sides = self.sides(self.math.number(1.0));
+        let face = self.image.is_cube().then(|| Face::new(place));
+        let [x, y] = gradients.map(|gradient| {
+            let texels = face.map_or(gradient, |face| face.gradient(gradient)) * sides;
+            if texels.len() == 1 { texels * texels } else { texels.dot(texels) }
+        });
+        x.max(y).max(LEAST_SQUARE).log2() * 0.5
+    }
+
+    /// A level of detail within those that the sampler reaches.
+    fn reached(&mut self, level: Expr<'a>) -> Expr<'a> {
+        level.max(0.0).min(self.state(SamplerState::LastLevel))
+    }
+
+    /// What `read` gives at a level of detail, for work that differs from level to level.
+    ///
+    /// The texture unit would use one place on both of the levels that it blends, so each is fetched by itself.
+    pub fn at_each_level(
+        &mut self,
+        lod: Lod<'a>,
+        read: impl Fn(&mut Self, Mipmap<'a>) -> Expr<'a>,
+    ) -> Expr<'a> {
+        let level = match lod {
+            Lod::Explicit(level) if self.has_mipmaps && level.bounds().high > 0.0 => level,
+            _ => return read(self, Mipmap { lod, scale: self.math.number(1.0) }),
+        };
+        let reached = self.reached(level);
+        if level.bounds().whole {
+            return read(self, Mipmap { lod, scale: scale_of(reached) });
+        }
+        if self.view.unfiltered {
+            let nearest = nearest(reached);
+            return read(self, Mipmap { lod: Lod::Explicit(nearest), scale: scale_of(nearest) });
+        }
+        let blends = self.flag(SamplerState::BlendsLevels);
+        let first = blends.select(reached, 0.5 - reached).floor().abs();
+        let scale = scale_of(first);
+        let larger = read(self, Mipmap { lod: Lod::Explicit(first.max(level.min(JUST_MINIFIED))), scale });
+        let smaller = read(self, Mipmap { lod: Lod::Explicit(first + 1.0), scale: scale * 0.5 });
+        larger.ternary(Op::Mix, smaller, blends.select(reached - first, 0.0))
+    }
+
+    /// `textureSize`.
+    pub fn query_size(&mut self, level: Expr<'a>) -> Expr<'a> {
+        let (sides, layers) = (self.sides(scale_of(level)), self.layers());
+        Expr::from_fn(self.math, 4, |lane| if lane < sides.len() { sides.get(lane) } else { layers.value() })
+    }
+
+    /// The number of layers, as the shader counts them.
+    pub fn layers(&mut self) -> Expr<'a> {
+        let images = self.size().lane(2);
+        if self.image.layers == Layers::Faces { ((images + 0.5) * (1.0 / 6.0)).floor() } else { images }
+    }
+
+    /// `textureQueryLod`: the level that would be read, and the level of detail before any limit.
+    pub fn query_level(&mut self, coordinates: Expr<'a>) -> Expr<'a> {
+        let place = coordinates.swizzle(self.image.axes());
+        let level = self.level_of(place, derivatives(place));
+        let read = match self.has_mipmaps {
+            true => {
+                let reached = self.reached(level);
+                self.flag(SamplerState::BlendsLevels).select(reached, nearest(reached))
+            }
+            false => self.math.number(0.0),
+        };
+        Expr::from_fn(self.math, 2, |lane| [read, level][lane].value())
+    }
+}
+
+/// The nearest level to one that is not negative. A tie goes to the larger image.
+fn nearest(level: Expr<'_>) -> Expr<'_> {
+    (0.5 - level).floor().abs()
+}
