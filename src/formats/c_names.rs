@@ -79,7 +79,9 @@ pub(crate) fn check_symbol(name: &str) -> Outcome<()> {
         .or(is_own.then_some("is a name that the header itself defines"));
     let Some(cause) = cause else { return Ok(()) };
     let error = Diagnostic::error(Code::BadOption, format!("`{}` {cause}", name.escape_debug()));
-    Err(error.help("give the program another name, such as `sprite_program`").into())
+    Err(error
+        .help("give the program another name, with `--symbol`, or in `build` with `--symbol-prefix`")
+        .into())
 }
 
 /// A valid name that is as like `name` as can be and not yet among `taken`, to which it is added.

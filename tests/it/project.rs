@@ -92,8 +92,7 @@ fn a_stored_archive_opens() {
 
 #[test]
 fn every_form_is_what_compile_gives() {
-    let output =
-        "[output]\nfolder = 'o'\nsymbol-prefix = 'p_'\nemit = ['c', 'bin', 'asm', 'cgbin', 'structs', 'ir']";
+    let output = "[output]\nfolder = 'o'\nsymbol-prefix = 'p_'\nemit = ['c', 'bin', 'asm', 'cgbin', 'stream', 'structs', 'ir']";
     let sandbox = project("sprite", &format!("{output}\n[pipeline.a-b]"));
     sandbox.ok("ar20c build ar20c.toml");
     for (file, form) in [
@@ -103,6 +102,7 @@ fn every_form_is_what_compile_gives() {
         ("frag.bin", "bin"),
         ("vert.cgbin", "cgbin --stage vertex"),
         ("frag.cgbin", "cgbin"),
+        ("frag.stream", "stream"),
         ("ir", "ir"),
     ] {
         assert_as_compiled(&sandbox, &format!("o/a-b.{file}"), &format!("v.spv f.spv --emit {form}"));

@@ -8,6 +8,7 @@ use object::read::elf::{FileHeader as _, SectionHeader as _};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, SectionHeader};
 
 use super::damaged;
+use crate::formats::archive::Archive;
 use crate::model::diagnostic::{Code, Diagnostic, Outcome};
 
 const WORD: u32 = 4;
@@ -168,7 +169,7 @@ pub(super) fn other_elf() -> Box<Diagnostic> {
     Box::new(Diagnostic::error(Code::BadContainer, message))
 }
 
-/// The refusal of a file that is not ELF, naming the two kinds that are easily mistaken for a container.
+/// The refusal of a file that is not ELF, naming the kinds that are easily mistaken for a container.
 fn foreign(bytes: &[u8]) -> Box<Diagnostic> {
     let refuse =
         |what| Diagnostic::error(Code::BadContainer, format!("this is {what}, not an ar20c container"));
@@ -177,6 +178,8 @@ fn foreign(bytes: &[u8]) -> Box<Diagnostic> {
         refuse("an empty file")
     } else if spirv.iter().any(|magic| bytes.starts_with(magic)) {
         refuse("a SPIR-V module").help("compile it first, with `ar20c compile`")
+    } else if Archive::is_archive(bytes) {
+        refuse("an archive").help("use the `.ar20` file that `ar20c build` wrote for the program")
     } else if bytes.starts_with(b"AR20-BIN") {
         refuse("bare fragment code").help("compile without `--emit bin`")
     } else {
