@@ -15,6 +15,7 @@ pub(crate) use session::{Session, Stopped};
 use crate::formats::reflect::Reflection;
 use crate::frontend::lift;
 use crate::frontend::read::Module;
+use crate::ir::Shader;
 use crate::ir::trace::Trace;
 pub(crate) use crate::model::compiled::Compiled;
 use crate::model::diagnostic::Error;
@@ -108,7 +109,10 @@ impl Compiler {
     /// The interface of each entry point that `options` selects, of any stage, without compiling it.
     pub fn reflect(&mut self, input: Input, options: &Options) -> Result<Compiled<Vec<Reflection>>, Error> {
         self.session(&[input], options, |session| {
-            let reflect = |shader| Reflection::of_shader(shader, crate::link::check(&[shader]).resources);
+            let reflect = |shader: &Shader| {
+                let resources = crate::link::check(&[shader]).resources;
+                Reflection::of_shader(shader.stage, &shader.entry, &shader.interface, resources)
+            };
             Ok(session.lift_all()?.iter().map(reflect).collect())
         })
     }

@@ -18,17 +18,20 @@ pub(crate) fn check_attributes(program: &Program) -> Outcome<()> {
     Err(error.at(input.origin).resolve(&program.sources, None).into())
 }
 
-/// A warning, at its first use, for each value that libgrate and opentegra leave unset. `symbol` gives the name that
-/// the format has for a driver value, and `warning` says what to do about a name.
+/// A warning, at its first use, for each value that a loader leaves unset. `symbol` gives the name that the
+/// format has for a driver value unless the loader supplies it, and `warning` says what to do about a name.
 pub(crate) fn warnings(
     program: &Program,
-    symbol: impl Fn(DriverValue) -> &'static str,
+    symbol: impl Fn(DriverValue) -> Option<&'static str>,
     warning: impl Fn(&str) -> Diagnostic,
 ) -> Vec<Diagnostic> {
     let mut found = BTreeMap::new();
     for source in program.loaded_values() {
         let (name, is_initialized) = match (source, program.texture_size_name(source)) {
-            (LoadSource::Driver(value), _) => (symbol(value), false),
+            (LoadSource::Driver(value), _) => {
+                let Some(name) = symbol(value) else { continue };
+                (name, false)
+            }
             (_, Some(name)) => (name, false),
             (LoadSource::Uniform(scalar), _) if program.interfaces.initial_value(scalar).is_some() => {
                 (program.interfaces.uniform(scalar).name.as_str(), true)

@@ -3,10 +3,10 @@
 layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 color;
 
-const int COUNT = 20;
+const int COUNT = 32;
 
 float advance(float state) {
-    return abs(state * state - uv.y);
+    return fract(state * state + uv.y);
 }
 
 void main() {

@@ -7,7 +7,6 @@ use super::{
     Source, Storage, Target, UniformScalar, VERSION, Vertex, inputs,
 };
 use crate::formats::state;
-use crate::ir::Shader;
 use crate::model::format::{Layers, Surface};
 use crate::model::interface::{self, Binding, DriverValue, Interface, Layout, Scalar, Shape, Stage};
 use crate::model::program::{FragmentProgram, LoadSource, Part, Program, UniformLoad, VertexProgram};
@@ -62,12 +61,14 @@ impl Reflection {
         }
     }
 
-    pub(crate) fn of_shader(shader: &Shader, resources: Vec<Resource>) -> Self {
-        let entry = EntryPoint { stage: shader.stage, name: shader.entry.clone() };
-        Reflection {
-            entry: Some(entry),
-            ..Reflection::new("ar20-module", &[(shader.stage, &shader.interface)], resources)
-        }
+    pub(crate) fn of_shader(
+        stage: Stage,
+        name: &str,
+        interface: &interface::Interface,
+        resources: Vec<Resource>,
+    ) -> Self {
+        let entry = EntryPoint { stage, name: name.to_owned() };
+        Reflection { entry: Some(entry), ..Reflection::new("ar20-module", &[(stage, interface)], resources) }
     }
 }
 

@@ -48,7 +48,6 @@ pub(super) fn refusal(number: u32, stage: Stage) -> Diagnostic {
         BuiltIn::ClipDistance | BuiltIn::CullDistance => {
             "pass the distance as a varying, and discard below 0"
         }
-        BuiltIn::SampleMask => "discard the fragment instead",
         BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::ViewIndex => "draw once for each target",
         BuiltIn::PrimitiveId => "pass the number as a flat varying",
         _ => "pass the value as a uniform or an attribute",
@@ -93,18 +92,40 @@ impl Lifter<'_> {
             // A pixel has one sample, at its centre.
             (Stage::Fragment, Some(BuiltIn::SampleId), 0) => math.constant(0.0),
             (Stage::Fragment, Some(BuiltIn::SamplePosition), 0..2) => math.constant(0.5),
+            (Stage::Fragment, Some(BuiltIn::SampleMask), _) => math.constant(f32::from(index == 0)),
+            // A fragment is one pixel, and there is one device.
+            (Stage::Fragment, Some(BuiltIn::ShadingRateKHR), 0) => math.constant(0.0),
+            (Stage::Fragment, Some(BuiltIn::FragSizeEXT | BuiltIn::FragInvocationCountEXT), _) => {
+                math.constant(1.0)
+            }
+            (Stage::Vertex | Stage::Fragment, Some(BuiltIn::DeviceIndex), 0) => math.constant(0.0),
             _ => math.refuse(refusal(number, self.stage), &[]),
         }
     }
 }
 
 impl Lifter<'_> {
+    /// For a write of `gl_SampleMask`, whether it turns the one sample off.
+    pub(super) fn masks_out(&self, number: u32, index: u32, value: Value) -> Option<Value> {
+        let math = self.math;
+        (self.stage == Stage::Fragment && number == BuiltIn::SampleMask as u32).then(|| {
+            match math.as_integer(value) {
+                _ if index > 0 => math.constant(0.0),
+                Some(bits) => math.constant(f32::from(bits & 1 == 0)),
+                None => (math.expr(value) * 0.5).fract().lt(0.25).value(),
+            }
+        })
+    }
+
     /// Whether writing `value` to a built-in that AR20 lacks does what leaving it unwritten would.
     pub(super) fn is_idle_write(&self, number: u32, value: Value) -> bool {
         match BuiltIn::from_u32(number) {
             // naga gives every member of gl_PerVertex a null initializer, and a distance of 0 clips nothing.
             Some(BuiltIn::ClipDistance | BuiltIn::CullDistance) => {
                 self.math.as_const(value).is_some_and(|it| it >= 0.0)
+            }
+            Some(BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::PrimitiveShadingRateKHR) => {
+                self.stage == Stage::Vertex && self.math.as_const(value) == Some(0.0)
             }
             Some(BuiltIn::FragDepth) => self.modes.early_tests || self.math.op(value) == Op::FragCoord(2),
             _ => false,

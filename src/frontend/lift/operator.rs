@@ -15,7 +15,7 @@ pub(super) fn is_arithmetic(op: Spv) -> bool {
         || between(Spv::Bitcast, Spv::Dot)
         || between(Spv::Any, Spv::IsInf)
         || between(Spv::LogicalEqual, Spv::FwidthCoarse)
-        || matches!(op, Spv::VectorExtractDynamic | Spv::VectorInsertDynamic | Spv::Transpose)
+        || matches!(op, Spv::VectorExtractDynamic | Spv::VectorInsertDynamic | Spv::Transpose | Spv::FmaKHR)
 }
 
 pub(super) fn derivative(op: Op, x: Expr<'_>) -> Expr<'_> {
@@ -103,6 +103,7 @@ pub(super) fn further<'a>(op: Spv, operands: &[Expr<'a>]) -> Option<Expr<'a>> {
             let lanes = Expr::from_fn(vector.math, vector.len(), |lane| vector.math.constant(lane as f32));
             index.equals(lanes).select(value, vector)
         }
+        (Spv::FmaKHR, &[a, b, c]) => a * b + c,
         (Spv::BitFieldSExtract | Spv::BitFieldUExtract, &[base, offset, count]) => {
             integer::extract_field(base, offset, count, op == Spv::BitFieldSExtract)
         }

@@ -35,7 +35,7 @@ impl Lifter<'_> {
 
     /// Sends the outputs to their sinks. `finished` is false if no path reaches the end.
     pub(super) fn write_outputs(&mut self, finished: bool) -> Outcome<()> {
-        let mut invariant = Vec::new();
+        let (mut invariant, mut masked) = (Vec::new(), Vec::new());
         for external in 0..self.variables.externals.len() {
             let External { id, class, ty, .. } = self.variables.externals[external];
             // Another entry point's output may have an initializer.
@@ -44,8 +44,11 @@ impl Lifter<'_> {
                 continue;
             }
             for offset in 0..self.types[ty].size {
-                if let Some((leaf, output)) = self.output(external, offset)? {
-                    invariant.extend(leaf.invariant.then_some(output.value));
+                let Some((leaf, output)) = self.output(external, offset)? else { continue };
+                invariant.extend(leaf.invariant.then_some(output.value));
+                if output.sink == Sink::Discard {
+                    masked.push((output.value, output.origin));
+                } else {
                     self.math.graph.borrow_mut().outputs.push(output);
                 }
             }
@@ -59,7 +62,8 @@ impl Lifter<'_> {
         let discarded = if self.fixed.covers_nothing && self.stage == Stage::Fragment {
             Some((self.math.constant(1.0), Origin::NONE))
         } else {
-            self.discarded_at.map(|origin| (self.tally(Tally::Discarded), origin))
+            let stated = self.discarded_at.map(|origin| (self.tally(Tally::Discarded), origin));
+            stated.into_iter().chain(masked).reduce(|a, b| (self.math.emit_at(Op::Or, &[a.0, b.0], b.1), b.1))
         };
         let effects = self.math.has_loops().then(|| self.tally(Tally::Effects));
         let mut graph = self.math.graph.borrow_mut();
@@ -107,7 +111,10 @@ impl Lifter<'_> {
             (Role::BuiltIn(number), _) => match builtin::sink(number, index, self.stage) {
                 Some(sink) => (sink, value),
                 None if self.is_idle_write(number, value) => return Ok(None),
-                None => (Sink::Effect, math.refuse(builtin::refusal(number, self.stage), &[value])),
+                None => match self.masks_out(number, index, value) {
+                    Some(is_masked) => (Sink::Discard, is_masked),
+                    None => (Sink::Effect, math.refuse(builtin::refusal(number, self.stage), &[value])),
+                },
             },
             _ => return Ok(None),
         };

@@ -14,6 +14,7 @@ const TARGETS: &[(&str, Entry)] = &[
     ("ar20_bin", ar20_bin),
     ("ir_text", ir_text),
     ("assembly", assembly),
+    ("pipeline", pipeline),
     #[cfg(feature = "glsl")]
     ("glsl", glsl),
 ];
@@ -21,9 +22,13 @@ const TARGETS: &[(&str, Entry)] = &[
 /// Sound inputs, each with its target: the files of `testdata/`, and all forms of some random programs.
 fn seeds(programs: u64) -> Vec<(&'static str, Vec<u8>)> {
     let mut seeds = Vec::new();
-    for (target, part) in
-        [("spirv", ".spv"), ("container", ".ar20"), ("ar20_bin", ".bin"), ("ir_text", ".ir")]
-    {
+    for (target, part) in [
+        ("spirv", ".spv"),
+        ("container", ".ar20"),
+        ("ar20_bin", ".bin"),
+        ("ir_text", ".ir"),
+        ("pipeline", ".pipeline.json"),
+    ] {
         seeds.extend(files(part).into_iter().map(|(_, bytes)| (target, bytes)));
     }
     if cfg!(feature = "glsl") {

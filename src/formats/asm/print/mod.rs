@@ -48,7 +48,7 @@ fn driver_values(program: &Program) -> Vec<Diagnostic> {
         Diagnostic::warning(Code::DriverValue, format!("libgrate and opentegra do not supply `{name}`"))
             .help(format!("it is declared as a uniform of that name, which your program must set{usual}"))
     };
-    unsupplied::warnings(program, |value| names::driver_vector(value).0, warning)
+    unsupplied::warnings(program, |value| Some(names::driver_vector(value).0), warning)
 }
 
 fn inexpressible(cause: impl std::fmt::Display) -> Diagnostic {

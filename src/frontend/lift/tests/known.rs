@@ -260,3 +260,90 @@ fn the_upper_origin_is_refused_in_a_module_for_opengl() {
     assert!(with("opengl100", ExecutionMode::OriginLowerLeft, 1).is_ok());
     assert!(with("vulkan100", ExecutionMode::OriginUpperLeft, 1).is_ok());
 }
+
+#[test]
+fn a_built_in_that_the_hardware_lacks_is_refused_by_name() {
+    use BuiltIn as B;
+    let known = [B::FragCoord, B::PointCoord, B::FrontFacing, B::SampleId, B::SamplePosition, B::SampleMask];
+    let constant = [B::ShadingRateKHR, B::FragSizeEXT, B::FragInvocationCountEXT, B::DeviceIndex];
+    for built_in in NUMBERS.filter_map(BuiltIn::from_u32) {
+        let mut sample = Sample::fragment();
+        sample.decorate(sample.input, Decoration::BuiltIn as u32, built_in as u32);
+        match outcome(&sample.copying()) {
+            Ok(_) => assert!(known.contains(&built_in) || constant.contains(&built_in), "{built_in:?}"),
+            Err(message) => assert!(message.contains(&format!("{built_in:?}")), "{message}"),
+        }
+    }
+}
+
+#[test]
+fn a_sample_mask_without_the_first_bit_discards() {
+    let mut sample = Sample::fragment();
+    sample.decorate(sample.output, Decoration::BuiltIn as u32, BuiltIn::SampleMask as u32);
+    let shader = sample.copying();
+    let is_kept = [0.0, 1.0, 6.0, 7.0, -1.0, -2.0].map(|mask| run(&shader, &[mask]).is_some());
+    assert_eq!(is_kept, [false, true, false, true, true, false]);
+}
+
+#[test]
+fn every_image_operand_changes_a_fetch_or_is_harmless_or_refused() {
+    use spirv::ImageOperands as Flags;
+    let fetching = |flag: u32| {
+        let mut sample = Sample::fragment();
+        let (float, loaded, builder) = (sample.float, sample.loaded, &mut sample.builder);
+        let [pair, texel] = [2, 4].map(|count| builder.type_vector(float, count));
+        let image =
+            builder.type_image(float, spirv::Dim::Dim2D, 0, 0, 0, 1, spirv::ImageFormat::Unknown, None);
+        let combined = builder.type_sampled_image(image);
+        let (pointer, texture) =
+            (builder.type_pointer(None, StorageClass::UniformConstant, combined), builder.id());
+        let class = vec![Operand::StorageClass(StorageClass::UniformConstant)];
+        builder.module_mut().types_global_values.push(Instruction::new(
+            Spv::Variable,
+            Some(pointer),
+            Some(texture),
+            class,
+        ));
+        let handle = sample.emit(Spv::Load, combined, &[texture]);
+        let place = sample.emit(Spv::CompositeConstruct, pair, &[loaded, loaded]);
+        let takes_pair =
+            Flags::GRAD | Flags::CONST_OFFSET | Flags::OFFSET | Flags::CONST_OFFSETS | Flags::OFFSETS;
+        let operand = if takes_pair.bits() & flag != 0 { place } else { loaded };
+        let is_explicit = (Flags::LOD | Flags::GRAD).bits() & flag != 0;
+        let op = if is_explicit { Spv::ImageSampleExplicitLod } else { Spv::ImageSampleImplicitLod };
+        let color = sample.emit(op, texel, &[handle, place, flag, operand, operand]);
+        let red = sample.emit(Spv::CompositeExtract, float, &[color, 0]);
+        outcome(&sample.finish(red))
+    };
+    // These concern shared memory, caches and integer texels.
+    let memory = Flags::MAKE_TEXEL_AVAILABLE
+        | Flags::MAKE_TEXEL_VISIBLE
+        | Flags::NON_PRIVATE_TEXEL
+        | Flags::VOLATILE_TEXEL;
+    let harmless = memory | Flags::NONTEMPORAL | Flags::SIGN_EXTEND | Flags::ZERO_EXTEND;
+    let plain = fetching(0);
+    assert!(plain.is_ok());
+    for flag in (0..32).map(|bit| 1 << bit) {
+        assert!(fetching(flag) != plain || harmless.bits() & flag != 0, "{flag:#x} is dropped");
+    }
+}
+
+#[test]
+fn a_refusal_in_a_function_without_lines_names_its_call() {
+    let mut sample = Sample::fragment();
+    let (float, builder) = (sample.float, &mut sample.builder);
+    let (file, callee) = (builder.string("a.frag"), builder.id());
+    let line = Instruction::new(Spv::Line, None, None, [file, 12, 0].map(Operand::LiteralBit32).to_vec());
+    builder.insert_into_block(rspirv::dr::InsertPoint::End, line).unwrap();
+    let result = builder.function_call(float, None, callee, []).unwrap();
+    builder.store(sample.output, result, None, []).unwrap();
+    builder.ret().and_then(|()| builder.end_function()).unwrap();
+    let signature = builder.type_function(float, []);
+    builder.begin_function(float, Some(callee), spirv::FunctionControl::NONE, signature).unwrap();
+    builder.begin_block(None).unwrap();
+    let time = sample.emit(Spv::ReadClockKHR, float, &[callee]);
+    sample.builder.ret_value(time).and_then(|()| sample.builder.end_function()).unwrap();
+    let bytes: Vec<u8> = sample.builder.module().assemble().into_iter().flat_map(u32::to_le_bytes).collect();
+    let (shader, sources) = lifted(&bytes);
+    assert_eq!(sources.site(live_refusals(&shader)[0].origin).unwrap().line, 12);
+}
