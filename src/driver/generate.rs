@@ -7,7 +7,8 @@ use super::passes::runs;
 use super::session::live_refusals;
 use super::untested;
 use crate::backend::fragment::{self, Compiled, Offer};
-use crate::backend::vertex;
+use crate::backend::vertex::price::Handicap;
+use crate::backend::vertex::{self, price};
 use crate::frontend::lift::never_set;
 use crate::ir::crossing::{self, Crossing, Placed};
 use crate::ir::trace::Trace;
@@ -191,18 +192,27 @@ impl Job<'_> {
             let motion = motion.get_or_init(|| may_move.then(|| Motion::new(placed, &context))?).as_ref()?;
             Some((motion, motion.proposals().nth(index)?))
         };
+        let length = OnceCell::new();
         loop {
+            // The vertex graph of each offer. They are asked for in turn.
+            let mut graphs = Vec::new();
             let compiled = self.fragment(unmoved, |index, trace| {
-                let (_, proposal) = trace.time("motion", || proposal(index))?;
-                Some(Offer { placed: &proposal.fragment, handicap: proposal.handicap })
+                trace.time("motion", || {
+                    let (motion, proposal) = proposal(index)?;
+                    let graph = motion.vertex_graph(proposal, vertex, crossings);
+                    let before = *length.get_or_init(|| price::estimate(vertex));
+                    let handicap = Handicap::new(before, price::estimate(&graph));
+                    graphs.push(graph);
+                    Some(Offer { placed: &proposal.fragment, handicap })
+                })
             })?;
-            let Some((motion, proposal)) = compiled.proposal.checked_sub(1).and_then(proposal) else {
+            let Some((_, proposal)) = compiled.proposal.checked_sub(1).and_then(proposal) else {
                 if may_move {
                     self.trace.graph("motion", Stage::Fragment, &unmoved.graph, context.sources);
                 }
                 return join(self.vertex(vertex)?, compiled.program);
             };
-            let graph = self.trace.time("motion", || motion.vertex_graph(proposal, vertex, crossings));
+            let graph = graphs.swap_remove(compiled.proposal - 1);
             self.trace.graph("motion", Stage::Fragment, &proposal.fragment.graph, context.sources);
             self.trace.graph("motion", Stage::Vertex, &graph, context.sources);
             match self.vertex(&graph) {

@@ -235,7 +235,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Runs the back ends. While the vertex program does not fit, keeps more of its loops.
+    /// Runs the back ends. While the vertex program does not fit, unrolls its loops another way.
     fn generate(&mut self, shaders: &mut [Shader], options: &Options) -> Result<Program, Stopped> {
         let mut eagerness = Unroll::default();
         loop {
@@ -262,12 +262,12 @@ impl<'a> Session<'a> {
             }
             let too_long = found.iter().any(|error| error.code == Code::VertexLimit);
             let may_shrink = too_long && vertex.is_some_and(|shader| shader.loops.may_keep_more());
-            let Some(less) = eagerness.less().filter(|_| may_shrink) else {
+            let Some(next) = eagerness.next().filter(|_| may_shrink) else {
                 self.diagnostics.append(&mut found);
                 return Err(Stopped);
             };
             // The shaders are in the order of their stages, so the vertex shader is the first.
-            eagerness = less;
+            eagerness = next;
             self.unroll(&mut shaders[0], eagerness);
         }
     }

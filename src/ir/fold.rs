@@ -170,7 +170,8 @@ impl Graph {
         if sides != (then, otherwise) {
             return Some(self.select(condition, sides.0, sides.1, origin));
         }
-        if !self[then].boolean || !self[otherwise].boolean {
+        // A fragment program computes logic with products, through which a NaN on the side not taken would leak.
+        if self.precise || !self[then].boolean || !self[otherwise].boolean {
             return None;
         }
         let (op, negated, other) = match (self.as_const(then), self.as_const(otherwise)) {

@@ -47,6 +47,9 @@ pub(crate) trait Builder {
 pub(crate) trait Lowering {
     /// A builder with an empty graph.
     fn builder(&self) -> Box<dyn Builder + '_>;
+
+    /// Whether the operation may be refused, or be far longer, unless its operands are constants.
+    fn needs_constants(&self, deferred: Deferred) -> bool;
 }
 
 /// The state of a shader's loops.

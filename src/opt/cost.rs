@@ -40,7 +40,6 @@ impl Cost {
     }
 
     /// All its work, in slots. A fetch has a unit of its own, which is seldom full.
-    #[allow(dead_code)]
     pub fn work(self) -> u32 {
         self.slots + FUNCTION_SLOTS * self.functions
     }

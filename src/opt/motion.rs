@@ -5,6 +5,7 @@ use std::cell::{Cell, OnceCell};
 
 use smallvec::SmallVec;
 
+use super::cost::Cost;
 use super::mobility::{Mobility, mobilities};
 use super::regroup::regroup;
 use super::rule::Rule;
@@ -21,9 +22,6 @@ const MOST_CROSSINGS: usize = 48;
 /// The most constants and uniforms that cross for the sake of fetches.
 const MOST_COORDINATES: usize = 8;
 
-/// What a special function saves, in ALU slots.
-const FUNCTION_WORTH: u32 = 4;
-
 /// Which values a proposal moves: the least work, in slots, that an affine and a flat one must save.
 /// The first nearly always wins, so the others are for where it costs too many registers, or too much of the vertex stage.
 const POLICIES: [(u32, u32); 4] = [(1, 1), (1, 4), (1, u32::MAX), (u32::MAX, 1)];
@@ -31,8 +29,6 @@ const POLICIES: [(u32, u32); 4] = [(1, 1), (1, 4), (1, u32::MAX), (u32::MAX, 1)]
 /// A program with some of its fragment work moved.
 pub(crate) struct Proposal {
     pub fragment: Placed,
-    /// What its clocks are multiplied by beside another's, for the work that it adds to the vertex stage.
-    pub handicap: f32,
     /// Set once the vertex stage has had no room for it.
     pub is_withdrawn: Cell<bool>,
     frontier: Vec<Value>,
@@ -58,15 +54,10 @@ fn worths(graph: &Graph, mobility: &Table<Mobility>) -> Table<u32> {
     for value in graph.values().filter(|&value| mobility[value] != Mobility::Fixed) {
         let args = graph.args(value);
         let own = match graph[value].op {
-            _ if args.is_empty() => 0,
-            Op::Neg | Op::Abs | Op::Not => 0,
             Op::Mul if args.iter().any(|&arg| graph.as_const(arg).is_some_and(|k| k.abs() == 2.0)) => {
                 u32::from(mobility[value] == Mobility::Affine)
             }
-            Op::Rcp | Op::Rsq | Op::Sqrt | Op::Log2 | Op::Fract | Op::Floor => FUNCTION_WORTH,
-            Op::Exp2 | Op::Sin | Op::Cos => 2 * FUNCTION_WORTH,
-            Op::Dot | Op::Pick => args.len() as u32 / 2,
-            _ => 1,
+            _ => Cost::of(graph, value).work(),
         };
         worths[value] = args.iter().fold(own, |sum, &arg| sum.saturating_add(worths[arg])).min(1000);
     }
@@ -312,5 +303,5 @@ fn propose(
         _ => varying(new, old, graph[old].origin),
     });
     let fragment = Placed { graph, varyings: facts };
-    Proposal { fragment, handicap: 1.0, is_withdrawn: Cell::new(false), frontier: moved, moved: crossings }
+    Proposal { fragment, is_withdrawn: Cell::new(false), frontier: moved, moved: crossings }
 }

@@ -3,12 +3,13 @@
 //! Early returns, breaks and nested `if`s lift to `c0 ? a0 : (c1 ? a1 : (c2 ? a2 : ...))`, which can only be
 //! evaluated from the inside. Where each exit builds on the work of the one before, that work must be done from the
 //! outside, and every `a` and `c` waits in a register. This pass turns such a chain round: the result so far is
-//! replaced while a flag says that no exit has been taken. That costs an `And` for each exit and changes no value.
+//! replaced while a flag says that no exit has been taken. That costs one operation for each exit and changes no value.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ir::{Graph, Op, Table, Value};
+use crate::model::source::Origin;
 
 /// A chain is turned round if it would keep this many values waiting.
 const WAITING_VALUES: usize = 8;
@@ -26,10 +27,19 @@ struct Link {
 }
 
 /// Selects, outermost first, each of which is the only reader of the next.
+#[derive(Clone)]
 struct Chain {
     links: Vec<Link>,
     /// The result if no exit is taken.
     last: Value,
+    /// The conditions build on each other too, so the later ones may be anything once an exit is taken.
+    runs_away: bool,
+}
+
+impl Chain {
+    fn select(&self) -> fn(&mut Graph, Value, Value, Value, Origin) -> Value {
+        if self.runs_away { shield } else { Graph::select }
+    }
 }
 
 /// The graph with its long chains turned round, if it has any. It must have no loops.
@@ -41,6 +51,23 @@ pub(crate) fn run_results(graph: &Graph) -> Option<Graph> {
     let uses = graph.use_counts();
     let chains = worth_turning(graph, chains(graph, &uses));
     (!chains.is_empty()).then(|| turned(graph, &uses, &chains))
+}
+
+/// A select that stays one, even between booleans. Work that goes on after an exit can overflow, the comparison of a
+/// NaN is not known to be 0 or 1, and a fragment program's `And` is a product.
+pub(super) fn shield(
+    graph: &mut Graph,
+    condition: Value,
+    then: Value,
+    otherwise: Value,
+    origin: Origin,
+) -> Value {
+    let precise = graph.precise;
+    graph.precise |=
+        graph[then].boolean && graph.as_const(then).is_none() && graph.as_const(condition).is_none();
+    let chosen = graph.select(condition, then, otherwise, origin);
+    graph.precise = precise;
+    chosen
 }
 
 /// The chains of three selects or more.
@@ -65,7 +92,7 @@ fn chains(graph: &Graph, uses: &Table<u32>) -> Vec<Chain> {
             links.push(Link { select, condition: args[0], goes_on_if, arm });
             is_taken[select] = true;
         }
-        chains.push(Chain { links, last });
+        chains.push(Chain { links, last, runs_away: false });
     }
     chains
 }
@@ -74,16 +101,17 @@ fn chains(graph: &Graph, uses: &Table<u32>) -> Vec<Chain> {
 fn worth_turning(graph: &Graph, mut chains: Vec<Chain>) -> Vec<Chain> {
     chains.sort_by_key(|chain| (chain.links[0].condition, std::cmp::Reverse(chain.links.len())));
     let mut search = Search { graph, seen: graph.table(0), mark: 0, steps: STEPS_PER_VALUE * graph.len() };
-    let mut is_worth = FxHashMap::default();
+    let mut worthy = Vec::new();
     for lanes in chains.chunk_by(|a, b| a.links[0].condition == b.links[0].condition) {
         let is_computed =
             |chain: &&Chain| chain.links.iter().skip(1).any(|link| !graph.args(link.arm).is_empty());
         let width = 1 + lanes.iter().filter(is_computed).count();
-        let waiting = (1 + search.dependent_links(&lanes[0].links)) * width;
-        is_worth.insert(lanes[0].links[0].condition, waiting > width && waiting >= WAITING_VALUES);
+        let (dependent, runs_away) = search.dependent_links(&lanes[0].links);
+        if dependent > 0 && (1 + dependent) * width >= WAITING_VALUES {
+            worthy.extend(lanes.iter().map(|chain| Chain { runs_away, ..chain.clone() }));
+        }
     }
-    chains.retain(|chain| is_worth[&chain.links[0].condition]);
-    chains
+    worthy
 }
 
 struct Search<'a> {
@@ -94,23 +122,26 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// How many links need something that was computed for the link before, the first link aside.
-    fn dependent_links(&mut self, links: &[Link]) -> usize {
+    /// How many links need something that was computed for the link before, the first link aside, and whether any
+    /// of their conditions does.
+    fn dependent_links(&mut self, links: &[Link]) -> (usize, bool) {
         let latest = |so_far: Value, link: &Link| so_far.max(link.condition).max(link.arm);
         let mut from = latest(links[0].arm, &links[0]);
-        let mut count = 0;
+        let (mut count, mut by_condition) = (0, false);
         for pair in links[1..].windows(2) {
             let to = latest(from, &pair[0]);
-            count += usize::from(self.reads_between(&pair[1], from, to));
+            self.mark += 1;
+            let is_by_condition = self.reads_between(pair[1].condition, from, to);
+            count += usize::from(is_by_condition || self.reads_between(pair[1].arm, from, to));
+            by_condition |= is_by_condition;
             from = to;
         }
-        count
+        (count, by_condition || self.steps == 0)
     }
 
-    /// Whether a link depends on a computed value after `from` and up to `to`.
-    fn reads_between(&mut self, link: &Link, from: Value, to: Value) -> bool {
-        self.mark += 1;
-        let mut pending: SmallVec<[Value; 16]> = smallvec::smallvec![link.condition, link.arm];
+    /// Whether `reader` depends on a computed value after `from` and up to `to`.
+    fn reads_between(&mut self, reader: Value, from: Value, to: Value) -> bool {
+        let mut pending: SmallVec<[Value; 16]> = smallvec::smallvec![reader];
         while let (Some(value), 1..) = (pending.pop(), self.steps) {
             self.steps -= 1;
             let args = self.graph.args(value);
@@ -149,13 +180,14 @@ fn turned(graph: &Graph, uses: &Table<u32>, chains: &[Chain]) -> Graph {
             let (condition, arm, origin) = (map[link.condition], map[link.arm], graph[link.select].origin);
             new.precise = graph[link.select].precise;
             let goes_on = if link.goes_on_if { condition } else { new.unary(Op::Not, condition, origin) };
+            let (select, never) = (chains[number].select(), new.boolean(false));
             states[number] = Some(states[number].map_or((arm, goes_on), |(result, active)| {
-                (new.select(active, arm, result, origin), new.binary(Op::And, active, goes_on, origin))
+                (select(new, active, arm, result, origin), select(new, active, goes_on, never, origin))
             }));
         }
         new.precise = precise;
         let &number = heads.get(&old)?;
         let (result, active) = states[number]?;
-        Some(new.select(active, map[chains[number].last], result, graph[old].origin))
+        Some(chains[number].select()(new, active, map[chains[number].last], result, graph[old].origin))
     })
 }

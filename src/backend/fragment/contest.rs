@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::bound::Bound;
 use super::schedule::{Order, Problem, Schedule, Walk};
+use crate::backend::vertex::price::Handicap;
 use crate::isa::block::Cost;
 use crate::isa::fragment::MAX_ROWS;
 
@@ -33,8 +34,8 @@ pub(super) enum League {
 pub(super) struct Candidate {
     /// Which proposal of motion it comes from. 0 moves nothing, and wins a tie in clocks.
     pub proposal: usize,
-    /// What its clocks are multiplied by beside another's, for the work that it adds to the vertex stage.
-    pub handicap: f32,
+    /// What it is charged for the work that it adds to the vertex stage.
+    pub handicap: Handicap,
     pub problem: Problem,
     pub bound: Bound,
     /// Made when first needed.
@@ -46,7 +47,7 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(proposal: usize, handicap: f32, problem: Problem) -> Candidate {
+    pub fn new(proposal: usize, handicap: Handicap, problem: Problem) -> Candidate {
         let (bound, seen) = (Bound::new(&problem), [Seen::Untried; MAX_ROWS]);
         Candidate {
             proposal,
@@ -108,7 +109,7 @@ impl Contest {
     pub fn to_beat(&self, index: usize, league: League) -> Cost {
         let Some((leader, cost)) = self.leader(league) else { return UNBEATEN };
         let (best, own) = (&self.candidates[leader], &self.candidates[index]);
-        let even = cost.clocks as f32 * best.handicap / own.handicap;
+        let even = own.handicap.even_with(cost.clocks, best.handicap);
         match own.proposal {
             proposal if proposal == best.proposal => cost,
             0 => Cost { clocks: even as u32, ..UNBEATEN },

@@ -24,6 +24,7 @@ use self::machine::Machine;
 use self::schedule::Problem;
 use self::search::Search;
 use self::select::Style;
+use crate::backend::vertex::price::Handicap;
 use crate::ir::crossing::Placed;
 use crate::ir::trace::Trace;
 use crate::ir::{Context, Graph};
@@ -44,7 +45,7 @@ pub(crate) struct Compiled {
 struct Legal<'a> {
     graph: Cow<'a, Graph>,
     facts: Facts,
-    handicap: f32,
+    handicap: Handicap,
 }
 
 impl<'a> Legal<'a> {
@@ -59,8 +60,8 @@ impl<'a> Legal<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Offer<'a> {
     pub placed: &'a Placed,
-    /// What its clocks are multiplied by beside another's, for the work that it adds to the vertex stage.
-    pub handicap: f32,
+    /// What it is charged for the work that it adds to the vertex stage.
+    pub handicap: Handicap,
 }
 
 /// A search, with the graphs that its candidates are selected from.
@@ -101,7 +102,7 @@ impl<'a, 'b> Job<'a, 'b> {
         placed: &'a Placed,
         mut offer: impl FnMut(usize, &mut Trace) -> Option<Offer<'a>>,
     ) -> Outcome<()> {
-        self.consider(Offer { placed, handicap: 1.0 })?;
+        self.consider(Offer { placed, handicap: Handicap::NONE })?;
         if self.schedule(Search::reaches_floor) {
             return Ok(());
         }

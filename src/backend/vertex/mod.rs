@@ -31,6 +31,7 @@ mod operand;
 mod order;
 mod pack;
 mod pair;
+pub(crate) mod price;
 mod registers;
 mod scalar;
 mod search;

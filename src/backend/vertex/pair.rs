@@ -58,18 +58,31 @@ pub(super) fn pair(code: &mut Code, strategy: Strategy, for_assembler: bool) {
     let mut order = Order::new(code);
     let needs = needs(code, &order, for_assembler);
     let mut packs = Vec::with_capacity(code.packs.len());
-    let mut ready: SmallVec<[usize; 32]> = SmallVec::new();
+    let mut within_horizon: Vec<usize> = Vec::new();
+    let urgency: Vec<(u32, Reverse<u32>, usize)> =
+        (0..needs.len()).map(|place| (needs[place].distance, Reverse(order.heights[place]), place)).collect();
     while order.advance(code) {
         let horizon = strategy.horizon(&order.ready);
-        // Sorted in place, so that the next turn has only the newly ready packs to move.
-        order.ready.sort_by_key(|&place| (needs[place].distance, Reverse(order.heights[place]), place));
-        ready.clear();
-        ready.extend(order.ready.iter().copied().filter(|&place| place < horizon));
+        // Only the packs that have just become ready are out of order, and they are last.
+        for end in 1..order.ready.len() {
+            let key = urgency[order.ready[end]];
+            if key < urgency[order.ready[end - 1]] {
+                let place = order.ready[..end].partition_point(|&other| urgency[other] < key);
+                order.ready[place..=end].rotate_right(1);
+            }
+        }
+        let ready = if strategy.window.is_some() {
+            within_horizon.clear();
+            within_horizon.extend(order.ready.iter().filter(|&&place| place < horizon));
+            &within_horizon
+        } else {
+            &order.ready
+        };
         let is_loner = |&&place: &&usize| !needs[place].on_vector_unit && !needs[place].on_scalar_unit;
         let (first, second) = match ready.iter().filter(is_loner).min() {
             Some(&loner) => (loner, None),
-            None => best_pair(code, &ready, &needs)
-                .map_or((single(code, &ready, &order), None), |(a, b)| (a, Some(b))),
+            None => best_pair(code, ready, &needs)
+                .map_or((single(code, ready, &order), None), |(a, b)| (a, Some(b))),
         };
         for place in [Some(first), second].into_iter().flatten() {
             let mut pack = code.packs[place];

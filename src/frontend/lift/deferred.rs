@@ -103,6 +103,22 @@ impl Lowering for Math {
     fn builder(&self) -> Box<dyn Builder + '_> {
         Box::new(Copier { lifted: self, math: self.successor() })
     }
+
+    fn needs_constants(&self, deferred: Deferred) -> bool {
+        match Function::numbered(deferred.function) {
+            Some(Function::Core(op)) => {
+                let is_comparison =
+                    (Spv::IEqual as u32..=Spv::FUnordGreaterThanEqual as u32).contains(&(op as u32));
+                !is_comparison
+                    && !matches!(
+                        op,
+                        Spv::IAdd | Spv::ISub | Spv::FDiv | Spv::FMod | Spv::ConvertSToF | Spv::ConvertFToS
+                    )
+            }
+            Some(Function::Glsl(function)) => function == Glsl::Ldexp,
+            _ => true,
+        }
+    }
 }
 
 /// The graph that the unroller builds, beside what was known of the lifted one.

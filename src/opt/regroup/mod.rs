@@ -8,8 +8,11 @@
 //! - factors common to a sum: the dot product of two normalized vectors needs neither of them;
 //! - shallow products, and powers by squaring.
 //!
+//! Before that, [`collect`] shortens chains that are too long for a tree.
+//!
 //! A tree ends at whatever the [rule](super::rule) does not let it open. A tree has a bounded size, so the work is linear in the graph.
 
+mod collect;
 mod factor;
 mod polynomial;
 mod price;
@@ -32,7 +35,8 @@ const SMALL_GRAPH: usize = 60;
 ///
 /// With `moving`, work that the vertex stage can do counts as nearly free.
 pub(crate) fn regroup(graph: &Graph, leaves: &Leaves, moving: bool) -> Option<Graph> {
-    let first = once(graph, leaves, moving)?;
+    let collected = collect::collect(graph, leaves);
+    let first = once(collected.as_ref().unwrap_or(graph), leaves, moving).or(collected)?;
     // Work that the lanes now share has one reader where it had several, so trees may have joined.
     let again = leaves.options.level == OptLevel::O2 || (moving && first.len() < SMALL_GRAPH);
     again.then(|| once(&first, leaves, moving)).flatten().or(Some(first))

@@ -25,18 +25,24 @@ use crate::model::interface::Stage;
 use crate::model::source::Origin;
 use facts::Facts;
 use linear::Sums;
-use regions::{Region, Regions, Step};
+use regions::{Leaving, Region, Regions, Step};
 use trips::Reason;
 
 /// Past these totals, no loop gets a second trip: values that were copied, and values that this added.
 const MOST_STEPS: usize = 1 << 24;
 const MOST_VALUES: usize = 1 << 18;
 
+/// About the values of 128 vertex instructions, those of the counter included.
+const HALF_A_PROGRAM: usize = 640;
+
 /// How eagerly loops unroll outside the fragment stage, where they must.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Unroll {
-    /// Every loop with a constant bound that might fit a vertex program.
+    /// Every loop with a constant bound, but for one that would take half a vertex program and loses nothing else
+    /// by being kept.
     #[default]
+    Usual,
+    /// Every loop with a constant bound that might fit a vertex program.
     Eager,
     /// Only loops that unroll to a few instructions.
     Small,
@@ -46,8 +52,9 @@ pub(crate) enum Unroll {
 
 impl Unroll {
     /// The next setting to try when the program does not fit.
-    pub fn less(self) -> Option<Unroll> {
+    pub fn next(self) -> Option<Unroll> {
         match self {
+            Unroll::Usual => Some(Unroll::Eager),
             Unroll::Eager => Some(Unroll::Small),
             Unroll::Small => Some(Unroll::Never),
             Unroll::Never => None,
@@ -57,7 +64,9 @@ impl Unroll {
     fn allowance(self) -> Allowance {
         match self {
             // 256 instructions hold at most some 2000 products, and their operands are values too.
-            Unroll::Eager => Allowance { trips: 1024, open_trips: 16, blind_trips: 0, values: 4096 },
+            Unroll::Usual | Unroll::Eager => {
+                Allowance { trips: 1024, open_trips: 16, blind_trips: 0, values: 4096 }
+            }
             Unroll::Small => Allowance { trips: 64, open_trips: 4, blind_trips: 0, values: 96 },
             Unroll::Never => Allowance::NONE,
         }
@@ -90,7 +99,7 @@ impl Allowance {
 pub(crate) fn unroll(shader: &mut Shader, eagerness: Unroll) {
     let Some(lowering) = shader.loops.lowering.take() else { return };
     let old = shader.loops.regions.take().unwrap_or_else(|| std::mem::take(&mut shader.graph));
-    let (builder, regions) = (lowering.builder(), Regions::new(&old));
+    let (builder, regions) = (lowering.builder(), Regions::new(&old, &*lowering));
     let must_unroll = shader.stage == Stage::Fragment;
     let active = builder.graph().borrow_mut().boolean(true);
     let mut unroller = Unroller {
@@ -99,6 +108,7 @@ pub(crate) fn unroll(shader: &mut Shader, eagerness: Unroll) {
         builder: &*builder,
         must_unroll,
         allowance: if must_unroll { Allowance::FRAGMENT } else { eagerness.allowance() },
+        keeps_long_loops: !must_unroll && eagerness == Unroll::Usual,
         map: Table::with_capacity(old.len()),
         lanes: Table::new(),
         given_up: vec![None; regions.loops.len()],
@@ -123,6 +133,7 @@ struct Unroller<'a> {
     builder: &'a dyn Builder,
     must_unroll: bool,
     allowance: Allowance,
+    keeps_long_loops: bool,
     /// The latest copy of each old value, and the lanes of that of each `Deferred`.
     map: Table<Value>,
     lanes: Table<[Value; DEFERRED_LANES]>,
@@ -132,7 +143,7 @@ struct Unroller<'a> {
     /// Whether an invocation is still in all the unrolled loops around this place.
     active: Value,
     steps: usize,
-    /// A loop of more than one trip was unrolled.
+    /// A loop of more than one trip was unrolled, or could have been.
     has_repeated: bool,
     warnings: &'a mut Vec<Diagnostic>,
 }
@@ -245,20 +256,47 @@ impl<'a> Unroller<'a> {
         }
         if known.is_some() {
             // What the body computes without its variables may be read after it.
-            for variable in &region.variables {
-                let initial = self.get(variable.initial);
-                self.map.insert(variable.carried, initial);
-            }
+            self.start(region);
             self.run(&region.body, &[]);
         }
-        for leaving in &region.leaving {
-            self.map.insert(leaving.after, self.builder.refuse(refusal(reason).at(region.origin)));
+        let refused = |_| self.builder.refuse(refusal(reason).at(region.origin));
+        let results: Vec<Value> = region.leaving.iter().map(refused).collect();
+        self.leave(region, &results);
+    }
+
+    /// Goes on after a loop, given what has left it.
+    fn leave(&mut self, region: &Region, results: &[Value]) {
+        for (leaving, &result) in region.leaving.iter().zip(results) {
+            self.map.insert(leaving.value, result);
+        }
+        self.run(&region.tail, &[]);
+        for &after in &region.afters {
+            let result = self.get(self.old.args(after)[1]);
+            self.map.insert(after, result);
         }
     }
 
-    /// Copies a loop as a loop.
+    /// Whether the loop starts with a short test that the first trip is known to pass.
+    fn takes_first_trip(&mut self, region: &Region) -> bool {
+        let Some(head) = &region.head else { return false };
+        self.start(region);
+        self.run(head, &[]);
+        let goes_on = self.get(region.goes_on);
+        self.graph().as_const(goes_on) == Some(1.0)
+    }
+
+    /// Gives the variables their first values.
+    fn start(&mut self, region: &Region) {
+        for variable in &region.variables {
+            let initial = self.get(variable.initial);
+            self.map.insert(variable.carried, initial);
+        }
+    }
+
+    /// Copies a loop as a loop. Where it can, a trip ends with the test of the next one, which saves a jump.
     fn keep(&mut self, region: &Region) {
         let origin = region.origin;
+        let is_turned = self.takes_first_trip(region);
         let start = self.graph().add(Op::Loop, &[], origin);
         let changing = || region.variables.iter().filter(|variable| variable.next != variable.carried);
         for variable in &region.variables {
@@ -269,25 +307,31 @@ impl<'a> Unroller<'a> {
             self.map.insert(variable.carried, value);
         }
         self.run(&region.body, &[]);
+        let pairs: Vec<[Value; 2]> = changing().map(|it| [self.get(it.carried), self.get(it.next)]).collect();
+        if let (Some(head), true) = (&region.head, is_turned) {
+            for (variable, &[_, next]) in changing().zip(&pairs) {
+                self.map.insert(variable.carried, next);
+            }
+            self.run(head, &[]);
+        }
         // Invocations that are not here must not wait for a loop that works on values which mean nothing to them.
         let exit = self.exit(region);
         let is_here = self.logic(Op::And, self.active, exit.reached, origin);
         let goes_on = self.logic(Op::And, is_here, exit.goes_on, origin);
         let mut args = vec![start, self.graph().unary(Op::Not, goes_on, origin)];
-        for variable in changing() {
-            args.extend([self.get(variable.carried), self.get(variable.next)]);
-        }
+        args.extend(pairs.as_flattened());
         let values: SmallVec<[Value; 8]> =
             region.leaving.iter().map(|leaving| self.get(leaving.value)).collect();
         let repeat = self.graph().add(Op::Repeat, &args, origin);
-        for (leaving, value) in region.leaving.iter().zip(values) {
-            let after = if value > start {
-                self.builder.copy(self.old, leaving.after, &[repeat, value])
-            } else {
-                value
-            };
-            self.map.insert(leaving.after, after);
-        }
+        let after = |(leaving, value): (&Leaving, Value)| {
+            let mut new = self.graph();
+            new.precise = self.old[leaving.value].precise;
+            let after = if value > start { new.add(Op::After, &[repeat, value], origin) } else { value };
+            new.precise = false;
+            after
+        };
+        let results: Vec<Value> = region.leaving.iter().zip(values).map(after).collect();
+        self.leave(region, &results);
     }
 
     /// Leaves out what only trips that never run would have written, or would have been refused for.

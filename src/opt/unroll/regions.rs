@@ -2,11 +2,19 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Graph, Op, Table, Value};
+use crate::ir::{Graph, Lowering, Op, Table, Value};
 use crate::model::source::Origin;
 
 /// How many selects are looked through to find the variable that a result is the last value of.
 const PAIRING_STEPS: usize = 16;
+
+/// Work moves behind a loop if that spares each trip this many operations, and adds at most so many running values.
+const LEAST_GAIN: usize = 3;
+const MOST_ADDED: usize = 4;
+
+/// The most steps of a head, and the most variables of a plain loop. More of those are likely a local array.
+const HEAD_STEPS: usize = 8;
+const PLAIN_VARIABLES: usize = 20;
 
 /// One thing to do in a body.
 #[derive(Clone, Copy)]
@@ -26,22 +34,32 @@ pub(super) struct Variable {
 
 /// A value that leaves a loop.
 pub(super) struct Leaving {
-    pub after: Value,
     pub value: Value,
     /// A variable that can hold it once the loop has been left: nothing is lost if that one stops changing.
     pub holder: Option<usize>,
 }
 
 pub(super) struct Region {
-    pub start: Value,
+    /// Its `Loop` and its `Repeat`.
+    start: Value,
+    end: Value,
     pub origin: Origin,
     /// An [`Op::Exit`], or any other condition.
     pub exit: Value,
     pub body: Vec<Step>,
     pub variables: Vec<Variable>,
     pub leaving: Vec<Leaving>,
+    /// What only the last trip needs of the body, to be done once after the loop, from the values that leave.
+    pub tail: Vec<Step>,
+    pub afters: Vec<Value>,
     /// The conditions in the body, outside inner loops, that the exit depends on.
     pub tests: Vec<Value>,
+    /// The condition for another trip, if the exit is an [`Op::Exit`], and if it is short, the part of the body that
+    /// this and the values that leave need.
+    pub goes_on: Value,
+    pub head: Option<Vec<Step>>,
+    /// Nothing in the body gains from constants: it has few variables, and its tables are of uniforms.
+    pub is_plain: bool,
 }
 
 pub(super) struct Regions {
@@ -51,7 +69,7 @@ pub(super) struct Regions {
 }
 
 impl Regions {
-    pub fn new(graph: &Graph) -> Regions {
+    pub fn new(graph: &Graph, lowering: &dyn Lowering) -> Regions {
         let live = graph.live();
         let (mut top, mut loops) = (Vec::with_capacity(graph.len()), Vec::<Region>::new());
         let mut open: Vec<usize> = Vec::new();
@@ -66,7 +84,7 @@ impl Regions {
                     Step::Loop(number)
                 }
                 (Op::Repeat, Some(inner)) => {
-                    loops[inner].exit = args[1];
+                    (loops[inner].exit, loops[inner].end) = (args[1], value);
                     for pair in args[2..].chunks_exact(2).filter(|pair| live[pair[0]]) {
                         let (carried, initial, next) = (pair[0], graph.args(pair[0])[1], pair[1]);
                         loops[inner].variables.push(Variable { carried, initial, next, steers: false });
@@ -77,8 +95,7 @@ impl Regions {
                     continue;
                 }
                 (Op::After, _) => {
-                    let leaving = Leaving { after: value, value: args[1], holder: None };
-                    loops[closed[&args[0]]].leaving.push(leaving);
+                    loops[closed[&args[0]]].afters.push(value);
                     continue;
                 }
                 // Those that read these take them apart.
@@ -89,8 +106,16 @@ impl Regions {
             };
             inner.map_or(&mut top, |inner| &mut loops[inner].body).push(step);
         }
-        let mut search = Search { graph, nexts, marks: graph.table(0), mark: 0 };
-        loops.iter_mut().for_each(|region| region.study(&mut search));
+        let mut search = Search { graph, nexts, marks: graph.table(0), mark: 0, follows_all: false };
+        for number in 0..loops.len() {
+            // The loops inside this one follow it in the list.
+            let end = loops[number].end;
+            let inner = loops[number + 1..].iter().take_while(|inner| inner.start < end);
+            let inner = inner.flat_map(|inner| inner.values().chain(inner.afters.iter().copied())).collect();
+            loops[number].split_tail(&mut search, inner, lowering);
+            loops[number].study(&mut search);
+            loops[number].head = loops[number].find_head(graph);
+        }
         Regions { top, loops }
     }
 }
@@ -101,6 +126,8 @@ struct Search<'a> {
     nexts: FxHashMap<Value, Value>,
     marks: Table<u32>,
     mark: u32,
+    /// Whether an exit leads to all its operands, or only to the condition for going on.
+    follows_all: bool,
 }
 
 impl Search<'_> {
@@ -113,7 +140,7 @@ impl Search<'_> {
             visit(value);
             match (self.graph[value].op, self.graph.args(value)) {
                 (Op::Repeat, args) => pending.push(args[1]),
-                (Op::Exit, args) => pending.push(args[1]),
+                (Op::Exit, args) if !self.follows_all => pending.push(args[1]),
                 (Op::Carried, args) => pending.extend([args[1], self.nexts[&value]]),
                 (_, args) => pending.extend_from_slice(args),
             }
@@ -127,17 +154,94 @@ impl Search<'_> {
 
 impl Region {
     fn new(start: Value, origin: Origin) -> Region {
-        let (body, variables, leaving, tests) = Default::default();
-        Region { start, origin, exit: start, body, variables, leaving, tests }
+        let (body, variables, leaving, tail, afters, tests) = Default::default();
+        Region {
+            start,
+            end: start,
+            origin,
+            exit: start,
+            body,
+            variables,
+            leaving,
+            tail,
+            afters,
+            tests,
+            goes_on: start,
+            head: None,
+            is_plain: false,
+        }
     }
 
     fn values(&self) -> impl Iterator<Item = Value> {
         self.body.iter().filter_map(|&step| if let Step::Value(value) = step { Some(value) } else { None })
     }
 
+    /// Finds the values that leave. For `if (hit) return shade(p);` that is `p`, and `shade` runs once, unless it is
+    /// cheaper in every trip than the selects for its operands. `staying` are the values of the loops in the body.
+    fn split_tail(&mut self, search: &mut Search, mut staying: Vec<Value>, lowering: &dyn Lowering) {
+        let graph = search.graph;
+        let results: Vec<Value> = self.afters.iter().map(|&after| graph.args(after)[1]).collect();
+        let needs_constants = |value: &Value| match graph[*value].op {
+            Op::Deferred(deferred) => lowering.needs_constants(deferred),
+            op => matches!(op, Op::Pick | Op::Opaque(_)),
+        };
+        let is_table = |value: Value| {
+            graph[value].op == Op::Pick
+                && graph.args(value)[1..].iter().all(|&entry| graph.args(entry).is_empty())
+        };
+        self.is_plain = self.variables.len() <= PLAIN_VARIABLES
+            && self.values().chain(staying.iter().copied()).filter(needs_constants).all(is_table);
+        staying.extend(self.values().filter(needs_constants).chain([self.exit]));
+        staying.extend(self.variables.iter().map(|variable| variable.carried));
+        (search.mark, search.follows_all) = (search.mark + 1, true);
+        search.spread(self.start, staying, |_| {});
+        let stays = |value: Value| {
+            let is_part = matches!(graph[value].op, Op::Lane(_) | Op::Texel(_) | Op::FloatTexel(_));
+            search.is_marked(value)
+                || is_part && (graph.args(value)[0] < self.start || search.is_marked(graph.args(value)[0]))
+        };
+        let tail: Vec<Value> = self.values().filter(|&value| !stays(value)).collect();
+        let read = tail.iter().flat_map(|&value| graph.args(value)).chain(&results).copied();
+        let mut leaving: Vec<Value> =
+            read.filter(|&it| it > self.start && !graph.args(it).is_empty() && stays(it)).collect();
+        leaving.sort_unstable();
+        leaving.dedup();
+        // Most selects there only say which exit was taken, and a constant decides them.
+        let is_work =
+            |value: &&Value| !matches!(graph[**value].op, Op::Select | Op::Neg | Op::Not | Op::Deferred(_));
+        let work = tail.iter().filter(is_work).count();
+        if work + results.len() >= leaving.len() + LEAST_GAIN && leaving.len() <= results.len() + MOST_ADDED {
+            self.body.retain(|step| !matches!(step, Step::Value(value) if tail.binary_search(value).is_ok()));
+            self.tail = tail.into_iter().map(Step::Value).collect();
+        } else {
+            leaving = results;
+        }
+        self.leaving = leaving.into_iter().map(|value| Leaving { value, holder: None }).collect();
+    }
+
+    fn find_head(&mut self, graph: &Graph) -> Option<Vec<Step>> {
+        self.goes_on = (graph[self.exit].op == Op::Exit).then(|| graph.args(self.exit)[1])?;
+        let mut pending: Vec<Value> = self.leaving.iter().map(|it| it.value).chain([self.goes_on]).collect();
+        let mut head = Vec::new();
+        while let Some(value) = pending.pop() {
+            match (graph[value].op, graph.args(value)) {
+                (_, args) if value < self.start || args.is_empty() || head.contains(&value) => {}
+                (Op::Carried, args) if args[0] == self.start => {}
+                (Op::Carried | Op::After | Op::Pick | Op::Opaque(_), _) => return None,
+                _ if head.len() == HEAD_STEPS => return None,
+                (_, args) => {
+                    head.push(value);
+                    pending.extend_from_slice(args);
+                }
+            }
+        }
+        head.sort_unstable();
+        Some(head.into_iter().map(Step::Value).collect())
+    }
+
     fn study(&mut self, search: &mut Search) {
         let graph = search.graph;
-        search.mark += 1;
+        (search.mark, search.follows_all) = (search.mark + 1, false);
         let mut conditions = Vec::new();
         search.spread(self.start, vec![self.exit], |value| match (graph[value].op, graph.args(value)) {
             (Op::Not | Op::And | Op::Or, args) => conditions.extend_from_slice(args),

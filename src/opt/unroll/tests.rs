@@ -24,6 +24,10 @@ impl Lowering for Plain {
     fn builder(&self) -> Box<dyn Builder> {
         Box::new(Plain::default())
     }
+
+    fn needs_constants(&self, _: ir::Deferred) -> bool {
+        false
+    }
 }
 
 impl Builder for Plain {
@@ -124,6 +128,25 @@ fn a_variable_that_decides_the_exit_is_left_alone() {
 }
 
 #[test]
+fn a_flag_is_no_product_with_a_test_that_may_be_nan() {
+    let text =
+        with_break("lt %s %n").replace("output.0.0 = %last", "%k = after %end %test\n output.0.0 = %k");
+    let graph = unrolled(&text, Stage::Fragment, Unroll::Eager).graph;
+    assert_eq!(operations(&graph), "lt sin lt sin precise lt sin precise lt precise");
+}
+
+#[test]
+fn what_only_the_last_trip_needs_is_done_once() {
+    let shading = "%a = cos %s\n %b = mul %a %i\n %c = fract %b\n %d = add %c %s\n %end =";
+    let text = with_break("lt %i %n").replace("%end =", shading).replace("after %end %s", "after %end %d");
+    let graph = unrolled(&text, Stage::Fragment, Unroll::Eager).graph;
+    assert!(
+        operations(&graph).ends_with("select cos mul fract add")
+            && operations(&graph).matches("cos").count() == 1
+    );
+}
+
+#[test]
 fn a_vertex_loop_is_kept_on_request_without_lifting_it_again() {
     let mut shader = unrolled(&with_break("lt %i %n"), Stage::Vertex, Unroll::Eager);
     let first = shader.graph.clone();
@@ -154,7 +177,7 @@ fn exits_that_build_on_each_other_get_a_running_result() {
     assert_same_results(&graph, &turned);
     assert_eq!(
         operations(&turned),
-        format!("mul sin lt not {}neg select", "mul sin lt not select and ".repeat(5))
+        format!("mul sin lt {}neg select", "mul sin lt not select precise ".repeat(5))
     );
     assert!(run_results(&returns(6, false)).is_none() && run_results(&returns(3, true)).is_none());
 }

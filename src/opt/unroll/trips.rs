@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 
 use super::facts::Facts;
 use super::regions::Region;
-use super::{Allowance, Unroller};
+use super::{Allowance, HALF_A_PROGRAM, Unroller};
 use crate::ir::{Graph, Op, Value};
 use crate::model::source::Origin;
+use crate::opt::running::shield;
 
 /// Why a loop is not unrolled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +48,8 @@ struct Run<'a> {
     kept: Vec<Kept>,
     spent: Allowance,
     slack: f64,
+    /// The exit depends on a variable that may overflow in trips which an invocation does not take.
+    runs_away: bool,
 }
 
 impl<'a> Unroller<'a> {
@@ -54,8 +57,15 @@ impl<'a> Unroller<'a> {
     pub(super) fn unroll(&mut self, region: &'a Region) -> Result<(), Reason> {
         let (outer, first_value) = (self.active, self.graph().len());
         let (facts, active) = (Facts::new(self.builder), self.graph().boolean(true));
-        let mut run =
-            Run { region, facts, active, kept: Vec::new(), spent: Allowance::NONE, slack: f64::INFINITY };
+        let mut run = Run {
+            region,
+            facts,
+            active,
+            kept: Vec::new(),
+            spent: Allowance::NONE,
+            slack: f64::INFINITY,
+            runs_away: false,
+        };
         let mut state: SmallVec<[Value; 8]> =
             region.variables.iter().map(|it| self.get(it.initial)).collect();
         // The results if the loop ends where it first leaves an array, and the trips before that one.
@@ -86,6 +96,10 @@ impl<'a> Unroller<'a> {
             if run.spent.blind_trips > self.allowance.blind_trips || !is_in_sight && within_array.is_some() {
                 break Err(Reason::Unbounded);
             }
+            if self.keeps_long_loops && region.is_plain && run.spent.values > HALF_A_PROGRAM {
+                self.has_repeated = true;
+                break Err(Reason::TooLong);
+            }
             if run.spent.exceeds(self.allowance) || self.is_spent() {
                 break Err(if run.spent.blind_trips == 0 { Reason::TooLong } else { Reason::Unbounded });
             }
@@ -102,9 +116,7 @@ impl<'a> Unroller<'a> {
             (Err(reason), _) => return Err(reason),
         };
         self.has_repeated |= run.spent.trips > 0;
-        for (leaving, result) in region.leaving.iter().zip(results) {
-            self.map.insert(leaving.after, result);
-        }
+        self.leave(region, &results);
         Ok(())
     }
 
@@ -145,7 +157,8 @@ impl<'a> Unroller<'a> {
         let origin = if is_open { self.origin_of(goes_on).or(region.origin) } else { region.origin };
         let is_narrower = narrows(&self.graph(), goes_on, run.active);
         let before = run.active;
-        run.active = if is_narrower { goes_on } else { self.logic(Op::And, before, goes_on, origin) };
+        run.active =
+            if is_narrower { goes_on } else { self.and_then(run.runs_away, before, goes_on, origin) };
         for (number, leaving) in region.leaving.iter().enumerate() {
             let left = self.get(leaving.value);
             if is_open && run.kept.len() == number {
@@ -157,19 +170,38 @@ impl<'a> Unroller<'a> {
                 run.kept.push(leaving.holder.filter(suits).map_or(Kept::Listed(Vec::new()), Kept::Held));
             }
             match run.kept.get_mut(number) {
-                Some(Kept::Listed(list)) if is_open => list.push((goes_on, left)),
+                Some(Kept::Listed(list)) if is_open => {
+                    // A flag that says how the loop was left is often the very condition for leaving.
+                    let mut new = self.graph();
+                    let is_certain = [(left, goes_on), (goes_on, left)]
+                        .iter()
+                        .any(|it| new.operand_of(Op::Not, it.0) == Some(it.1));
+                    list.push((
+                        goes_on,
+                        if is_certain || left == goes_on { new.boolean(is_certain) } else { left },
+                    ));
+                }
                 Some(&mut Kept::Held(holder)) => {
-                    let (held, after) = (state[holder], leaving.after);
+                    let (held, how) = (state[holder], (run.runs_away, leaving.value));
                     next[holder] = if !is_open || left == next[holder] {
-                        self.choose(before, next[holder], held, after, origin)
+                        self.choose(before, next[holder], held, how, origin)
                     } else {
-                        let stopped = self.choose(before, left, held, after, origin);
-                        self.choose(run.active, next[holder], stopped, after, origin)
+                        let stopped = self.choose(before, left, held, how, origin);
+                        self.choose(run.active, next[holder], stopped, how, origin)
                     };
                 }
                 _ => {}
             }
         }
+        let graph = self.graph();
+        let is_tame = |number: usize| match (graph[next[number]].op, graph.args(next[number])) {
+            (Op::Add, &[a, b]) => {
+                [(a, b), (b, a)].iter().any(|it| it.0 == state[number] && graph.args(it.1).is_empty())
+            }
+            (_, args) => args.is_empty() || next[number] == state[number],
+        };
+        let mut steering = (0..state.len()).filter(|&number| region.variables[number].steers);
+        run.runs_away |= self.must_unroll && !run.kept.is_empty() && !steering.all(is_tame);
         next
     }
 
@@ -178,21 +210,18 @@ impl<'a> Unroller<'a> {
         let region = run.region;
         let mut results = Vec::with_capacity(region.leaving.len());
         for (number, leaving) in region.leaving.iter().enumerate() {
-            let last = self.get(leaving.value);
+            let (last, how) = (self.get(leaving.value), (run.runs_away, leaving.value));
             results.push(match run.kept.get(number) {
                 None => last,
                 Some(&Kept::Held(holder)) => {
                     let held = self.map[region.variables[holder].carried];
-                    self.choose(run.active, last, held, leaving.after, region.origin)
+                    self.choose(run.active, last, held, how, region.origin)
+                }
+                Some(Kept::Listed(list)) if list.iter().all(|exit| exit.1 == list[0].1) => {
+                    self.choose(run.active, last, list[0].1, how, region.origin)
                 }
                 Some(Kept::Listed(list)) => list.iter().rfold(last, |later, &(goes_on, left)| {
-                    self.choose(
-                        goes_on,
-                        later,
-                        left,
-                        leaving.after,
-                        self.origin_of(goes_on).or(region.origin),
-                    )
+                    self.choose(goes_on, later, left, how, self.origin_of(goes_on).or(region.origin))
                 }),
             });
         }
@@ -207,18 +236,34 @@ impl<'a> Unroller<'a> {
         self.graph().binary(op, a, b, origin)
     }
 
-    /// A select on behalf of the result `after`.
-    fn choose(&self, condition: Value, then: Value, otherwise: Value, after: Value, origin: Origin) -> Value {
+    fn and_then(&self, runs_away: bool, first: Value, second: Value, origin: Origin) -> Value {
         let mut new = self.graph();
-        new.precise = self.old[after].precise;
-        let chosen = match new.operands_of(Op::Or, then) {
-            // Discards stay a list of alternatives, each of which can be a kill of its own.
-            Some((earlier, added)) if earlier == otherwise => {
-                let added = new.binary(Op::And, condition, added, origin);
-                new.binary(Op::Or, earlier, added, origin)
-            }
-            _ => new.select(condition, then, otherwise, origin),
-        };
+        if runs_away {
+            let never = new.boolean(false);
+            shield(&mut new, first, second, never, origin)
+        } else {
+            new.binary(Op::And, first, second, origin)
+        }
+    }
+
+    /// A select on behalf of the old value `leaving`.
+    fn choose(
+        &self,
+        condition: Value,
+        then: Value,
+        otherwise: Value,
+        (runs_away, leaving): (bool, Value),
+        origin: Origin,
+    ) -> Value {
+        // Discards stay a list of alternatives, each of which can be a kill of its own.
+        let alternatives = self.graph().operands_of(Op::Or, then);
+        if let Some((earlier, added)) = alternatives.filter(|it| it.0 == otherwise) {
+            return self.logic(Op::Or, earlier, self.and_then(runs_away, condition, added, origin), origin);
+        }
+        let mut new = self.graph();
+        new.precise = self.old[leaving].precise;
+        let chosen =
+            if runs_away { shield } else { Graph::select }(&mut new, condition, then, otherwise, origin);
         new.precise = false;
         chosen
     }

@@ -1,0 +1,93 @@
+//! What it costs to move work to the vertex stage.
+//!
+//! The compiler does not know how many pixels a draw has for each vertex. So a move must save clocks in proportion to
+//! what it adds to the vertex program, or else a whole clock for each instruction, which pays wherever there are more
+//! pixels than vertices.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
+
+use super::operand::LANES;
+use crate::ir::{Graph, Op, Sink, Table};
+
+/// So many instructions are never charged for: the estimate is no better.
+const FREE_INSTRUCTIONS: usize = 2;
+/// One per cent more vertex instructions weighs as much as this many per cent more clocks.
+const WEIGHT: f32 = 0.25;
+
+/// What a fragment program is charged for the instructions that it has moved.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Handicap {
+    factor: f32,
+    most: f32,
+}
+
+impl Handicap {
+    pub const NONE: Handicap = Handicap { factor: 1.0, most: 0.0 };
+
+    /// For a vertex program that grows from `before` instructions to `after`.
+    pub fn new(before: usize, after: usize) -> Handicap {
+        let before = before + FREE_INSTRUCTIONS;
+        if after <= before {
+            return Handicap::NONE;
+        }
+        let factor = libm::powf(after as f32 / before as f32, WEIGHT);
+        Handicap { factor, most: (after - before) as f32 }
+    }
+
+    /// The clocks at which a program with this handicap is as good as one of `clocks` with the `other`.
+    pub fn even_with(self, clocks: u32, other: Handicap) -> f32 {
+        let charged = (clocks as f32 * other.factor).min(clocks as f32 + other.most);
+        (charged / self.factor).max(charged - self.most)
+    }
+}
+
+/// About how many instructions a graph takes, at a small part of the cost of finding out.
+///
+/// Values whose expressions differ only in components and literals are taken to share instructions by fours.
+pub(crate) fn estimate(graph: &Graph) -> usize {
+    let live = graph.live();
+    // For each family, its values, the instructions for four of them, and whether each could be a dot.
+    let mut families: FxHashMap<u64, (usize, usize, bool)> = FxHashMap::default();
+    let mut functions = 0;
+    let hashes = graph.tabulate(|value, hashes: &Table<u64>| {
+        let (op, args) = (graph[value].op, graph.args(value));
+        let mut hasher = FxHasher::default();
+        match op {
+            _ if !live[value] => return 0,
+            Op::Neg | Op::Abs | Op::Sat | Op::Not => return hashes[args[0]],
+            Op::Input { variable, .. } => variable.hash(&mut hasher),
+            Op::Uniform(scalar) => (scalar.stage, scalar.uniform).hash(&mut hasher),
+            _ => args.iter().for_each(|&arg| hasher.write_u64(hashes[arg])),
+        }
+        std::mem::discriminant(&op).hash(&mut hasher);
+        let steps = match op {
+            _ if args.is_empty() => 0,
+            Op::Add if args.iter().any(|&arg| graph[arg].op == Op::Mul) => 0,
+            Op::Rcp | Op::Rsq | Op::Sqrt | Op::Log2 | Op::Exp2 | Op::Sin | Op::Cos => {
+                functions += 1 + usize::from(op == Op::Sqrt);
+                0
+            }
+            Op::Dot => args.len() / 2,
+            Op::Mix | Op::Select | Op::Repeat => 2,
+            _ => 1,
+        };
+        if steps > 0 {
+            families.entry(hasher.finish()).or_insert((0, steps, op == Op::Dot)).0 += 1;
+        }
+        hasher.finish()
+    });
+    let cost = |&(count, steps, is_dot): &(usize, usize, bool)| {
+        let by_lanes = steps * count.div_ceil(LANES);
+        if is_dot { by_lanes.min(count * steps.div_ceil(LANES)) } else { by_lanes }
+    };
+    // An output vector takes a move for each input that it passes on.
+    let passed_on = graph.outputs.iter().filter(|output| graph.args(output.value).is_empty());
+    let location = |sink| if let Sink::Varying(place) = sink { Some(place.location) } else { None };
+    let mut moves: Vec<_> = passed_on.map(|output| (location(output.sink), hashes[output.value])).collect();
+    moves.sort_unstable();
+    moves.dedup();
+    // About half of the special functions run beside other work.
+    families.values().map(cost).sum::<usize>() + moves.len() + functions / 2
+}
