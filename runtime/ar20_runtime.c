@@ -39,7 +39,7 @@ enum {
     AR20_S_SELECT, AR20_S_READ = 64, AR20_S_DRIVER, AR20_S_CONSTANT, AR20_S_WRITE
 };
 
-enum { AR20_DRIVER_VALUES = 13, AR20_BUFFER_SIZE_FIELD = 8 };
+enum { AR20_DRIVER_VALUES = 13, AR20_BUFFER_SIZE_FIELD = 8, AR20_BUFFER_INITIAL_FIELD = 12 };
 
 typedef const unsigned char *ar20_bytes;
 
@@ -259,7 +259,7 @@ static int ar20_read_fits(const struct ar20_program *program, uint32_t buffer, u
 static int ar20_lists_fit(ar20_bytes table, uint32_t words)
 {
     /* A later release may add fields to the end of a record. */
-    static const unsigned char fields[AR20_LISTS] = {1, 1, 1, 1, 3, 3, 10, 5, 12, 5, 11, 3};
+    static const unsigned char fields[AR20_LISTS] = {1, 1, 1, 1, 3, 3, 10, 5, 13, 5, 11, 3};
     unsigned which;
     for (which = 0; which < AR20_LISTS; which++) {
         ar20_bytes entry = table + 4 * (AR20_H_LISTS + 3 * which);
@@ -350,8 +350,13 @@ static int ar20_descriptions_fit(const void *table)
         {AR20_L_SAMPLERS, 2, AR20_TEXTURE_2D_ARRAY + 1}, {AR20_L_SAMPLERS, 9, AR20_DEPTH16 + 1},
         {AR20_L_TARGETS, 0, 8}, {AR20_L_TARGETS, 1, AR20_FIXED_SIGNED},
     };
-    struct ar20_list names = ar20_list_of(table, AR20_L_NAMES);
+    struct ar20_list names = ar20_list_of(table, AR20_L_NAMES), buffers = ar20_list_of(table, AR20_L_BUFFERS);
     unsigned i;
+    for (; buffers.count--; buffers.first += buffers.record_bytes) {
+        uint32_t initial = ar20_word(buffers.first, AR20_BUFFER_INITIAL_FIELD);
+        if (initial != AR20_NONE && (uint64_t)initial + ar20_word(buffers.first, AR20_BUFFER_SIZE_FIELD) > 4 * names.count)
+            return 0;
+    }
     if (names.count && names.first[4 * (size_t)names.count - 1] != 0)
         return 0;
     for (i = AR20_L_BUFFERS; i <= AR20_L_SAMPLERS; i++)
@@ -544,6 +549,7 @@ static void ar20_read_descriptor(struct ar20_descriptor *descriptor, ar20_bytes 
 AR20_API int ar20_get_buffer(const struct ar20_program *program, uint32_t index, struct ar20_buffer_info *info)
 {
     ar20_bytes record;
+    uint32_t initial;
     if (index >= program->buffer_count)
         return 0;
     record = ar20_record(program->table, AR20_L_BUFFERS, index);
@@ -555,6 +561,8 @@ AR20_API int ar20_get_buffer(const struct ar20_program *program, uint32_t index,
     info->location = ar20_word(record, 7);
     info->size = ar20_word(record, AR20_BUFFER_SIZE_FIELD);
     ar20_read_descriptor(&info->sampler, record, 9);
+    initial = ar20_word(record, AR20_BUFFER_INITIAL_FIELD);
+    info->initial = initial == AR20_NONE ? NULL : ar20_list_of(program->table, AR20_L_NAMES).first + initial;
     return 1;
 }
 

@@ -100,7 +100,8 @@ struct ar20_buffer_info {
     struct ar20_descriptor descriptor; /* of the uniform buffer, or of the texture */
     struct ar20_descriptor sampler;    /* of a separate sampler object, for AR20_BLOCK_SAMPLER_STATE */
     uint32_t location;
-    uint32_t size; /* the bytes up to the last that is read */
+    uint32_t size;       /* the bytes up to the last that is read */
+    const void *initial; /* null, or those bytes as the uniform's initializer has them */
 };
 
 /* What code that does part of a texture unit's work must know. */
@@ -111,7 +112,7 @@ struct ar20_sampler_state {
     int32_t wrap_r; /* 0 to clamp, 1 to repeat, 2 to mirror */
 };
 
-/* One vector of a vertex input. gl_VertexIndex has no location. */
+/* One vector of a vertex input: `slot` takes the first `components` of `location`. gl_VertexIndex has no location. */
 struct ar20_attribute {
     const char *name;
     uint32_t location, column, components, slot;

@@ -3,7 +3,7 @@
  *   draw_words PROGRAM.ar20 [KEY=FILE]...
  *
  * Each FILE has the raw bytes of a buffer. Its KEY is SET.BINDING for a uniform buffer, `push` for the push constants,
- * or else the uniform's name. A buffer that is not given holds zeros. */
+ * or else the uniform's name. A buffer that is not given holds its initializer, or zeros. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +45,8 @@ static struct ar20_buffer read_file(const char *path)
 /* The application's bytes for one of the buffers that the program reads. */
 static struct ar20_buffer find_buffer(const struct ar20_buffer_info *info, char **arguments)
 {
-    struct ar20_buffer zeros;
+    struct ar20_buffer unset;
+    void *bytes;
     char place[32];
     const char *key = info->block == AR20_BLOCK_UNIFORM ? place : info->block == AR20_BLOCK_PUSH ? "push" : info->name;
     sprintf(place, "%lu.%lu", (unsigned long)info->descriptor.set, (unsigned long)info->descriptor.binding);
@@ -53,9 +54,10 @@ static struct ar20_buffer find_buffer(const struct ar20_buffer_info *info, char 
     for (; *arguments; arguments++)
         if (strncmp(*arguments, key, strlen(key)) == 0 && (*arguments)[strlen(key)] == '=')
             return read_file(*arguments + strlen(key) + 1);
-    zeros.data = allocate(info->size, 1);
-    zeros.size = info->size;
-    return zeros;
+    bytes = allocate(info->size, 1);
+    unset.data = info->initial ? memcpy(bytes, info->initial, info->size) : bytes;
+    unset.size = info->size;
+    return unset;
 }
 
 static void print_words(const uint32_t *words, size_t count)

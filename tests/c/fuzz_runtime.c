@@ -56,6 +56,8 @@ static void upload(const struct ar20_program *program, const uint8_t *data, size
         size_t given = info.size <= MAX_BUFFER_BYTES ? info.size : 0, steered = given < size ? given : size;
         void *bytes = calloc(given, 1);
         sink = strlen(info.name);
+        if (info.initial && info.size)
+            sink = ((const unsigned char *)info.initial)[info.size - 1];
         is_whole &= given == info.size;
         buffers[count].data = memcpy(bytes, data + size - steered, steered);
         buffers[count].size = given;

@@ -3,7 +3,8 @@
  * A job is a file, a `struct ar20_channel`, a `struct ar20_draw_state`, a count and that many buffers. A file or a
  * buffer is its size and its bytes, unpadded. Each is copied to an odd address at the end of an allocation, so that
  * a sanitizer sees any access past it. The answer is the status of ar20_open and, if that is AR20_OK, the channel,
- * the bind words, the memory, the status of the upload, its words and its memory; each array after its length. */
+ * a description, the bind words, the memory, the status of the upload, its words and its memory; each array after
+ * its length. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -53,6 +54,27 @@ static uint32_t *new_words(size_t count)
     return words;
 }
 
+/* Some numbers of each buffer, attribute and sampler, and the first letter of its name. */
+static void describe(const struct ar20_program *program)
+{
+    struct ar20_buffer_info buffer;
+    struct ar20_attribute attribute;
+    struct ar20_sampler sampler;
+    uint32_t i, at;
+    give(2 + 4 * (program->buffer_count + program->attribute_count + program->sampler_count));
+    give(program->parking_bytes), give(program->spill_bytes);
+    for (i = 0; ar20_get_buffer(program, i, &buffer); i++) {
+        uint32_t sum = 0;
+        for (at = 0; buffer.initial && at < buffer.size; at++)
+            sum += (at + 1) * ((const unsigned char *)buffer.initial)[at];
+        give((unsigned char)*buffer.name), give(buffer.size), give(buffer.fragment), give(sum);
+    }
+    for (i = 0; ar20_get_attribute(program, i, &attribute); i++)
+        give((unsigned char)*attribute.name), give(attribute.slot), give(attribute.components), give(attribute.location);
+    for (i = 0; ar20_get_sampler(program, i, &sampler); i++)
+        give((unsigned char)*sampler.name), give(sampler.unit), give(sampler.image.set), give(sampler.image.binding);
+}
+
 static void run(const struct ar20_program *program, struct ar20_channel *channel, const struct ar20_draw_state *state,
                 const struct ar20_buffer *buffers)
 {
@@ -60,6 +82,7 @@ static void run(const struct ar20_program *program, struct ar20_channel *channel
     uint32_t *upload = new_words(program->upload_words), *reloads = new_words(program->reload_words);
     size_t count = ar20_write_bind(program, channel, bind, memory);
     give_array(channel, sizeof *channel / sizeof(uint32_t));
+    describe(program);
     give_array(bind, count);
     give_array(memory, program->memory_words);
     give(ar20_write_upload(program, buffers, state, upload, reloads));

@@ -8,6 +8,9 @@ use crate::formats::reflect::{Resolver, Storage, byte_offset};
 use crate::model::interface::{Binding, Scalar, Stage, UniformScalar};
 use crate::model::program::{LoadSource, Program};
 
+/// A larger uniform has its initial values only in the reflection, so that a number in a file sizes no allocation.
+const MAX_INITIAL_BYTES: u32 = 1 << 16;
+
 /// Some bytes that the application supplies to each upload.
 ///
 /// A uniform buffer or the push constants are laid out as the shader declares them. Any other is one uniform: its
@@ -25,6 +28,8 @@ pub struct Buffer {
     pub storage: Storage,
     /// The bytes up to the last that is read.
     pub size: u32,
+    /// Those bytes as the uniform's initializer has them, to supply until the application sets it.
+    pub initial: Option<Vec<u8>>,
 }
 
 /// The plan that reads the application's buffers and the draw state.
@@ -51,8 +56,18 @@ pub(super) fn by_buffer(program: &Program, template: &Template) -> (Gather, Vec<
             buffers.len() - 1
         });
         buffers[buffer].size = buffers[buffer].size.max(offset + SCALAR_BYTES);
+        if let Some(value) = program.interfaces.initial_value(scalar).filter(|_| offset < MAX_INITIAL_BYTES) {
+            let bits = if uniform.shape.scalar == Scalar::F32 { value.to_bits() } else { value as i64 as u32 };
+            let bytes = buffers[buffer].initial.get_or_insert_default();
+            bytes.resize(bytes.len().max((offset + SCALAR_BYTES) as usize), 0);
+            bytes[offset as usize..][..4].copy_from_slice(&bits.to_le_bytes());
+        }
         Some(Location { buffer: buffer as u32, offset, scalar: uniform.shape.scalar })
     });
+    for buffer in &mut buffers {
+        buffer.initial.take_if(|_| buffer.size > MAX_INITIAL_BYTES);
+        buffer.initial.iter_mut().for_each(|bytes| bytes.resize(buffer.size as usize, 0));
+    }
     (gather, buffers)
 }
 
@@ -68,7 +83,7 @@ fn describe(resolver: &Resolver, scalar: UniformScalar) -> Buffer {
     if let Storage::Uniform { offset, .. } | Storage::Push { offset } = &mut first.storage {
         *offset = 0;
     }
-    Buffer { name: first.name, scalar: first.scalar, stage: first.stage, storage: first.storage, size: 0 }
+    Buffer { name: first.name, scalar: first.scalar, stage: first.stage, storage: first.storage, size: 0, initial: None }
 }
 
 /// The plan that reads one buffer of floats, and what each of those is: a value, with its gap if it has one.

@@ -116,6 +116,7 @@ impl Table {
             stage: Stage::Vertex,
             storage: Storage::Loose { location: None },
             size: SCALAR_BYTES * values as u32,
+            initial: None,
         });
         table.list(List::Buffers, buffer.as_slice(), Table::buffer);
         table.sealed()
@@ -150,7 +151,7 @@ impl Table {
     fn new(bind: &Commands, upload: &Commands, gather: &Gather) -> Table {
         let mut words = Vec::with_capacity(256 + bind.words.len() + bind.memory.len() + upload.words.len());
         words.resize(FIRST_LIST_ENTRY, 0);
-        words.extend([1, 1, 1, 1, 3, 3, 10, 5, 12, 5, 11, 3].map(|size| [0, 0, size]).as_flattened());
+        words.extend([1, 1, 1, 1, 3, 3, 10, 5, 13, 5, 11, 3].map(|size| [0, 0, size]).as_flattened());
         debug_assert_eq!(words.len(), FIRST_LIST_ENTRY + 3 * LISTS);
         let mut table = Table { words, names: Vec::with_capacity(64) };
         table.list(List::Bind, &bind.words, |_, &word| [word]);
@@ -222,13 +223,14 @@ impl Table {
             program.vertex.iter().flat_map(|it| &it.attributes),
             |table, attribute| {
                 let input = &interfaces.vertex.inputs[attribute.variable as usize];
+                let first = program.vertex.as_ref().map_or(0, |it| it.first_component(input));
                 let location =
                     if input.vertex_index { NONE } else { input.location.saturating_add(attribute.column) };
                 [
                     table.name(&input.name),
                     location,
                     attribute.column,
-                    input.shape.components.into(),
+                    u32::from(first + input.shape.components),
                     attribute.slot.into(),
                 ]
             },
@@ -259,7 +261,12 @@ impl Table {
         );
     }
 
-    fn buffer(&mut self, buffer: &Buffer) -> [u32; 12] {
+    fn buffer(&mut self, buffer: &Buffer) -> [u32; 13] {
+        // The name follows them, so that the list still ends with a zero.
+        let initial = buffer.initial.as_ref().map_or(NONE, |bytes| {
+            self.names.extend(bytes);
+            (self.names.len() - bytes.len()) as u32
+        });
         let Origin { block, descriptor: [set, binding, element], sampler, location, .. } =
             Origin::of(buffer.storage);
         let scalar = reflect::SCALARS.iter().position(|&name| name == buffer.scalar).unwrap_or(0) as u32;
@@ -276,8 +283,7 @@ impl Table {
             buffer.size,
             sampler[0],
             sampler[1],
-            sampler[2],
-        ]
+            sampler[2], initial]
     }
 
     fn name(&mut self, name: &str) -> u32 {

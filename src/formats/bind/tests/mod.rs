@@ -68,6 +68,13 @@ fn with_host_program(mut program: Program) -> Program {
     program
 }
 
+/// A container with bind words, a host program and specialization constants, which may never be written again.
+fn stored() -> (Vec<u8>, Program) {
+    let file = std::fs::read("testdata/containers/v1-bind.ar20").unwrap();
+    let program = Program::from_container(&file).unwrap();
+    (file, program)
+}
+
 fn channel() -> Channel {
     Channel { memory: MEMORY, parking: 0x5000_0000, spill: 0x6000_0000, ..Channel::new(Some(22), 3) }
 }
@@ -231,6 +238,22 @@ fn a_vertex_shader_alone_binds_and_draws_no_colour() {
     let replayed = program.replayed(&program.record(&draw).unwrap()).unwrap();
     assert_eq!(replayed.draw(&draw).unwrap().pixels(), [[0, 0, 255, 255]; 4]);
     assert_eq!(program.vertex.unwrap().export_mask, 1, "the varying is dropped");
+}
+
+#[test]
+fn a_stored_container_keeps_its_constants_and_its_host_program() {
+    let reflection = stored().1.reflect();
+    assert_eq!(reflection.specialization_constants.iter().map(|it| it.id).sum::<u32>(), 3 + 7 + 8);
+    let json = serde_json::to_value(&reflection.host[0].steps[3..7]).unwrap();
+    assert_eq!([0, 1, 2, 3].map(|step| json[step]["op"].as_str().unwrap()), ["mul", "add", "sqrt", "mul"]);
+}
+
+#[test]
+fn an_initializer_is_a_buffer_to_start_with() {
+    let binder = Binder::new(&pair("declared/all")).unwrap();
+    let initial = |name: &str| binder.buffers().iter().find(|it| it.name == name).unwrap().initial.clone().unwrap();
+    assert_eq!(initial("gain.steps"), 2u32.to_le_bytes());
+    assert_eq!(initial("gain.scales")[12..], 0.25f32.to_le_bytes());
 }
 
 #[test]

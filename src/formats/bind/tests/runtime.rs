@@ -26,7 +26,7 @@ struct Job {
     pub buffers: Vec<Vec<u8>>,
 }
 
-/// The channel afterwards, the bind and the upload; or a status.
+/// The channel afterwards with the description, the bind and the upload; or a status.
 type Answer = Result<(Vec<u32>, Commands, Commands), u32>;
 
 fn channel_words(it: &Channel) -> Vec<u32> {
@@ -34,6 +34,21 @@ fn channel_words(it: &Channel) -> Vec<u32> {
     let tests = [it.culling, it.stencil_control, it.depth_control, it.top_row_first.into(), it.tram_setup];
     [&[it.memory, it.parking, it.spill][..], &tests, &[syncpoint, it.wait_base.into(), it.wait_offset.into()]]
         .concat()
+}
+
+/// What `describe` in `tests/c/words.c` gives, from the reflection.
+fn description(program: &Program, binder: &Binder) -> Vec<u32> {
+    let (vertex, fragment) = (program.reflect().vertex.unwrap(), program.reflect().fragment.unwrap());
+    let letter = |name: &str| name.bytes().next().map_or(0, u32::from);
+    let buffers = binder.buffers().iter().map(|it| {
+        let sum = it.initial.iter().flatten().zip(1..).map(|(&byte, at)| u32::from(byte) * at).sum();
+        [letter(&it.name), it.size, (it.stage == Stage::Fragment).into(), sum]
+    });
+    let attributes = (vertex.attributes.iter())
+        .map(|it| [letter(&it.name), it.slot.into(), it.components.into(), it.location.unwrap_or(u32::MAX)]);
+    let samplers = fragment.samplers.iter().map(|it| [letter(&it.name), it.unit.into(), it.image.set, it.image.binding]);
+    let rows = buffers.chain(attributes).chain(samplers).flatten();
+    [fragment.parking_bytes, fragment.spill_bytes].into_iter().chain(rows).collect()
 }
 
 impl Job {
@@ -62,11 +77,12 @@ impl Job {
 
     /// What the library makes of it.
     pub fn expected(&self) -> Answer {
-        let binder = Binder::new(&Program::from_container(&self.file).unwrap()).unwrap();
+        let program = Program::from_container(&self.file).unwrap();
+        let binder = Binder::new(&program).unwrap();
         let mut channel = self.channel.clone();
         let bind = binder.bind(&mut channel);
         Ok((
-            channel_words(&channel),
+            [channel_words(&channel), description(&program, &binder)].concat(),
             bind,
             binder.upload_buffers(&self.state, &slices(&self.buffers)).unwrap(),
         ))
@@ -96,7 +112,7 @@ fn run(jobs: &[Job]) -> Vec<Answer> {
         };
         status(&mut words)?;
         let (channel, bind) =
-            (array(&mut words), Commands { words: array(&mut words), memory: array(&mut words) });
+            ([array(&mut words), array(&mut words)].concat(), Commands { words: array(&mut words), memory: array(&mut words) });
         let (uploaded, upload) =
             (status(&mut words), Commands { words: array(&mut words), memory: array(&mut words) });
         uploaded.map(|()| (channel, bind, upload))
@@ -148,7 +164,7 @@ fn any_float(dice: &mut Dice) -> f32 {
 fn c_and_rust_give_the_same_words_for_any_values() {
     let mut dice = Dice::of("runtime");
     let mut jobs = Vec::new();
-    let more = [(compile("bind/spill", "bind/point"), 8), (every_operation(), 3000)];
+    let more = [(compile("bind/spill", "bind/point"), 8), (pair("declared/all"), 1), (every_operation(), 3000)];
     for (program, count) in programs().iter().map(|program| (program.clone(), 12)).chain(more) {
         let (job, tram_setup) = (Job::new(&program), Binder::new(&program).unwrap().bind.tram_setup());
         for _ in 0..count {
@@ -180,7 +196,7 @@ fn c_and_rust_give_the_same_words_for_any_values() {
         }
     }
     for (job, answer) in jobs.iter().zip(run(&jobs)) {
-        assert_eq!(answer, job.expected(), "{:x?}", job.buffers.first().map(|buffer| &buffer[..12]));
+        assert_eq!(answer, job.expected(), "{:x?}", job.buffers.first().map(|buffer| &buffer[..buffer.len().min(12)]));
     }
 }
 
@@ -219,6 +235,15 @@ fn each_file_that_cannot_be_bound_has_its_status() {
     cases.extend((table + 8..table + size).step_by(13).map(|at| (Err(DAMAGED), changed(at, 1 << (at % 8)))));
     let (expected, jobs): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
     assert_eq!(run(&jobs), expected);
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn a_stored_table_still_binds() {
+    let (file, program) = stored();
+    let (_, bind, upload) = run(&[Job { file, ..Job::new(&program) }]).remove(0).unwrap();
+    let replayed = program.replayed(&recording(&bind, &upload)).unwrap();
+    assert_eq!(replayed.draw(&draw(&program)).unwrap(), program.draw(&draw(&program)).unwrap());
 }
 
 #[test]
