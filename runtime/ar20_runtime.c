@@ -193,9 +193,11 @@ static double ar20_exp2(double x)
 
 static double ar20_sine_of_turns(double turns)
 {
-    double part = turns - ar20_floor(turns + 0.5), sum = 1;
-    double angle = AR20_TAU * (part > 0.25 ? 0.5 - part : part < -0.25 ? -0.5 - part : part);
+    double part = turns - ar20_floor(turns + 0.5), sum = 1, angle;
     int term;
+    if (part < -0.5) /* the sum above can round up to the next whole number */
+        part += 1;
+    angle = AR20_TAU * (part > 0.25 ? 0.5 - part : part < -0.25 ? -0.5 - part : part);
     for (term = 23; term > 1; term -= 2)
         sum = 1 - sum * angle * angle / (term * (term - 1));
     return angle * sum;

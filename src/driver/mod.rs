@@ -3,6 +3,7 @@
 pub(crate) mod generate;
 pub(crate) mod glsl;
 mod ir_text;
+mod load;
 mod passes;
 mod session;
 mod untested;

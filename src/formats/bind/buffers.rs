@@ -57,7 +57,8 @@ pub(super) fn by_buffer(program: &Program, template: &Template) -> (Gather, Vec<
         });
         buffers[buffer].size = buffers[buffer].size.max(offset + SCALAR_BYTES);
         if let Some(value) = program.interfaces.initial_value(scalar).filter(|_| offset < MAX_INITIAL_BYTES) {
-            let bits = if uniform.shape.scalar == Scalar::F32 { value.to_bits() } else { value as i64 as u32 };
+            let bits =
+                if uniform.shape.scalar == Scalar::F32 { value.to_bits() } else { value as i64 as u32 };
             let bytes = buffers[buffer].initial.get_or_insert_default();
             bytes.resize(bytes.len().max((offset + SCALAR_BYTES) as usize), 0);
             bytes[offset as usize..][..4].copy_from_slice(&bits.to_le_bytes());
@@ -83,7 +84,14 @@ fn describe(resolver: &Resolver, scalar: UniformScalar) -> Buffer {
     if let Storage::Uniform { offset, .. } | Storage::Push { offset } = &mut first.storage {
         *offset = 0;
     }
-    Buffer { name: first.name, scalar: first.scalar, stage: first.stage, storage: first.storage, size: 0, initial: None }
+    Buffer {
+        name: first.name,
+        scalar: first.scalar,
+        stage: first.stage,
+        storage: first.storage,
+        size: 0,
+        initial: None,
+    }
 }
 
 /// The plan that reads one buffer of floats, and what each of those is: a value, with its gap if it has one.

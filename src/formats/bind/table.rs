@@ -283,7 +283,9 @@ impl Table {
             buffer.size,
             sampler[0],
             sampler[1],
-            sampler[2], initial]
+            sampler[2],
+            initial,
+        ]
     }
 
     fn name(&mut self, name: &str) -> u32 {

@@ -16,26 +16,20 @@ use crate::model::options::Options;
 use crate::model::program::{FragmentProgram, LoadSource, Program, VertexProgram};
 use crate::model::source::Origin;
 
+/// The stage in a `.cgbin`, without its resource list.
+pub(crate) fn open(bytes: &[u8]) -> Result<Program, Error> {
+    let program = Some(bytes).filter(|bytes| Program::is_cgbin(bytes)).and_then(read::program);
+    let unsound = || Diagnostic::error(Code::BadContainer, "the file is not a whole, sound `.cgbin`").into();
+    program
+        .filter(|program| crate::formats::container::validate::program(program).is_ok())
+        .ok_or_else(unsound)
+}
+
 impl Program {
     /// Whether `bytes` begin as the vendor's container does.
     pub fn is_cgbin(bytes: &[u8]) -> bool {
         let header = bytes.get(..8).and_then(to_words);
         matches!(header.as_deref(), Some([format::VERTEX_MAGIC | format::FRAGMENT_MAGIC, format::VERSION]))
-    }
-
-    /// The stage in a `.cgbin`, the vendor compiler's or ours. [`Program::link`] joins two of these by their names.
-    pub fn from_cgbin(bytes: &[u8]) -> Result<Program, Error> {
-        let program = Some(bytes).filter(|bytes| Program::is_cgbin(bytes)).and_then(read::program);
-        let Some(mut program) =
-            program.filter(|program| crate::formats::container::validate::program(program).is_ok())
-        else {
-            return Err(
-                Diagnostic::error(Code::BadContainer, "the file is not a whole, sound `.cgbin`").into()
-            );
-        };
-        // Linking reports the faults of the interface.
-        program.list_resources();
-        Ok(program)
     }
 
     /// The program as a `.cgbin`. It must be one stage, compiled alone with [`Options::whole_uniforms`].

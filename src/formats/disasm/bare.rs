@@ -31,17 +31,6 @@ pub fn disassemble(bytes: &[u8], language: Option<Language>) -> Result<String, E
     program(language, &words(bytes)?)?.listing()
 }
 
-impl Program {
-    /// The program in any file that says what it is: a container, AR20-BIN, or the vendor's `.cgbin` or `.stream`.
-    /// From AR20-BIN and `.stream` it takes the code alone, which can be listed and measured, but not bound.
-    pub fn from_any(bytes: &[u8]) -> Result<Program, Error> {
-        if Program::is_cgbin(bytes) {
-            return Program::from_cgbin(bytes);
-        }
-        signed(bytes)?.map_or_else(|| Program::from_container(bytes), Ok)
-    }
-}
-
 fn unknown_kind() -> Diagnostic {
     let message = "the file is not an ar20c container, AR20-BIN, or the vendor's .cgbin or .stream";
     Diagnostic::error(Code::BadContainer, message)
@@ -52,7 +41,7 @@ fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
 }
 
 /// The code in `bytes`, if they begin as AR20-BIN or a stream does.
-fn signed(bytes: &[u8]) -> Result<Option<Program>, Error> {
+pub(crate) fn signed(bytes: &[u8]) -> Result<Option<Program>, Error> {
     match &to_words(bytes.get(..8).unwrap_or_default()).unwrap_or_default()[..] {
         signature if signature == MAGIC => program(Language::Fragment, &words(bytes)?).map(Some),
         [_, VERTEX_STREAM] => program(Language::Vertex, stream_code(&words(bytes)?, UPLOAD_WORDS)?).map(Some),

@@ -12,6 +12,7 @@ mod tests;
 pub(crate) mod vertex;
 
 pub use bare::disassemble;
+pub(crate) use bare::signed;
 pub(crate) use notes::origins;
 
 use crate::model::diagnostic::Error;

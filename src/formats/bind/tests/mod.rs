@@ -251,7 +251,8 @@ fn a_stored_container_keeps_its_constants_and_its_host_program() {
 #[test]
 fn an_initializer_is_a_buffer_to_start_with() {
     let binder = Binder::new(&pair("declared/all")).unwrap();
-    let initial = |name: &str| binder.buffers().iter().find(|it| it.name == name).unwrap().initial.clone().unwrap();
+    let initial =
+        |name: &str| binder.buffers().iter().find(|it| it.name == name).unwrap().initial.clone().unwrap();
     assert_eq!(initial("gain.steps"), 2u32.to_le_bytes());
     assert_eq!(initial("gain.scales")[12..], 0.25f32.to_le_bytes());
 }

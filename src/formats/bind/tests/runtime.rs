@@ -46,7 +46,8 @@ fn description(program: &Program, binder: &Binder) -> Vec<u32> {
     });
     let attributes = (vertex.attributes.iter())
         .map(|it| [letter(&it.name), it.slot.into(), it.components.into(), it.location.unwrap_or(u32::MAX)]);
-    let samplers = fragment.samplers.iter().map(|it| [letter(&it.name), it.unit.into(), it.image.set, it.image.binding]);
+    let samplers =
+        fragment.samplers.iter().map(|it| [letter(&it.name), it.unit.into(), it.image.set, it.image.binding]);
     let rows = buffers.chain(attributes).chain(samplers).flatten();
     [fragment.parking_bytes, fragment.spill_bytes].into_iter().chain(rows).collect()
 }
@@ -111,8 +112,10 @@ fn run(jobs: &[Job]) -> Vec<Answer> {
             words.take(count).collect()
         };
         status(&mut words)?;
-        let (channel, bind) =
-            ([array(&mut words), array(&mut words)].concat(), Commands { words: array(&mut words), memory: array(&mut words) });
+        let (channel, bind) = (
+            [array(&mut words), array(&mut words)].concat(),
+            Commands { words: array(&mut words), memory: array(&mut words) },
+        );
         let (uploaded, upload) =
             (status(&mut words), Commands { words: array(&mut words), memory: array(&mut words) });
         uploaded.map(|()| (channel, bind, upload))
@@ -164,7 +167,8 @@ fn any_float(dice: &mut Dice) -> f32 {
 fn c_and_rust_give_the_same_words_for_any_values() {
     let mut dice = Dice::of("runtime");
     let mut jobs = Vec::new();
-    let more = [(compile("bind/spill", "bind/point"), 8), (pair("declared/all"), 1), (every_operation(), 3000)];
+    let more =
+        [(compile("bind/spill", "bind/point"), 8), (pair("declared/all"), 1), (every_operation(), 3000)];
     for (program, count) in programs().iter().map(|program| (program.clone(), 12)).chain(more) {
         let (job, tram_setup) = (Job::new(&program), Binder::new(&program).unwrap().bind.tram_setup());
         for _ in 0..count {
@@ -196,7 +200,12 @@ fn c_and_rust_give_the_same_words_for_any_values() {
         }
     }
     for (job, answer) in jobs.iter().zip(run(&jobs)) {
-        assert_eq!(answer, job.expected(), "{:x?}", job.buffers.first().map(|buffer| &buffer[..buffer.len().min(12)]));
+        assert_eq!(
+            answer,
+            job.expected(),
+            "{:x?}",
+            job.buffers.first().map(|buffer| &buffer[..buffer.len().min(12)])
+        );
     }
 }
 
