@@ -9,6 +9,7 @@ mod pictures;
 use super::magnitudes::fit;
 use super::motion::Motion;
 use super::regroup::regroup;
+use super::rule::Rule;
 use super::running::run_results;
 use super::shorten::shorten;
 use super::simplify::simplify;
@@ -16,7 +17,7 @@ use crate::ir::crossing::{Crossing, Placed};
 use crate::ir::interpret::{Environment, run_vertex};
 use crate::ir::range::Range;
 use crate::ir::tests::{shader, text_of};
-use crate::ir::{Context, Graph, Op, Sink, VaryingFacts, parse};
+use crate::ir::{Context, Graph, Op, Sink, Value, VaryingFacts, parse};
 use crate::model::dice::Dice;
 use crate::model::interface::{Interfaces, Stage, TextureKind};
 use crate::model::options::Options;
@@ -125,4 +126,35 @@ fn each_pass_gives_the_text_that_its_tests_expect_and_keeps_the_results() {
             None => assert!(text == format!("{input}\n{lines}"), "{path} now gives\n{lines}"),
         }
     }
+}
+
+/// The rule for a graph of these lines and its colour `%r`, in which `%x` and `%y` are any numbers and `%n` any integer.
+fn rule_of<T>(lines: &str, ask: impl Fn(&Rule, Value) -> T) -> T {
+    let text = format!("%x = varying.0.0 / %y = varying.0.1 / %n = floor %y / {lines} / color.0.0 = %r");
+    let graph = parse(&text.replace(" / ", "\n")).unwrap();
+    let last = graph.values().rfind(|&value| matches!(graph[value].op, Op::Add | Op::Mul)).unwrap();
+    ask(&Rule::new(&graph, |_| Range::ANY), last)
+}
+
+#[test]
+fn the_rule_opens_a_sum_only_where_little_can_be_lost() {
+    let amplified = |gain| format!("%s = sin %x / %c = cos %x / %m = neg %c / %d = add %s %m / %k = {gain} / %r = dot %d %k %s %s");
+    for (lines, expected) in [
+        ("%p = mul %x %x / %r = add %p %y", true),
+        ("%p = mul %x %x / %r = precise add %p %y", false),
+        ("%p = mul %x %x / %a = add %p %y / %r = fract %a", false),
+        ("%p = mul %n %n / %r = add %p %n", false),
+        ("%k = 1e9 / %r = mul %x %k", false),
+        (&amplified("2.0"), true),
+        (&amplified("100.0"), false),
+    ] {
+        assert_eq!(rule_of(lines, |rule, last| rule.is_open(last)), expected, "{lines}");
+    }
+}
+
+#[test]
+fn a_pole_stays_steep_when_it_crosses_between_the_stages() {
+    let range = rule_of("%p = rcp %x / %r = mul %p %y", |rule, last| rule.range_across(last));
+    let graph = parse("%r = varying.0.0.flat\ncolor.0.0 = %r").unwrap();
+    assert!(!Rule::new(&graph, |_| range).may_multiply_out(graph.outputs[0].value));
 }
