@@ -113,6 +113,8 @@ impl HostOp {
 /// Reduces the angle in a way that a runtime without a mathematics library can repeat exactly.
 fn sine_of_turns(turns: f64) -> f32 {
     let part = turns - (turns + 0.5).floor();
+    // The sum above can round up to the next whole number.
+    let part = if part < -0.5 { part + 1.0 } else { part };
     let folded = if part.abs() > 0.25 { 0.5f64.copysign(part) - part } else { part };
     libm::sin(folded * TAU) as f32
 }

@@ -138,7 +138,11 @@ fn rule_of<T>(lines: &str, ask: impl Fn(&Rule, Value) -> T) -> T {
 
 #[test]
 fn the_rule_opens_a_sum_only_where_little_can_be_lost() {
-    let amplified = |gain| format!("%s = sin %x / %c = cos %x / %m = neg %c / %d = add %s %m / %k = {gain} / %r = dot %d %k %s %s");
+    let amplified = |gain| {
+        format!(
+            "%s = sin %x / %c = cos %x / %m = neg %c / %d = add %s %m / %k = {gain} / %r = dot %d %k %s %s"
+        )
+    };
     for (lines, expected) in [
         ("%p = mul %x %x / %r = add %p %y", true),
         ("%p = mul %x %x / %r = precise add %p %y", false),

@@ -50,6 +50,12 @@ fn a_difference_keeps_what_is_left_of_it() {
     ] {
         check(VERTEX, fragment, u, expected);
     }
+    check(
+        "uv.x = (u.x * position.w - u.y * position.w) + u.z;",
+        "r = uv.x;",
+        [1e9, 1e9, 0.25, 0.0],
+        [0.25; 2],
+    );
     for vertex in [
         "(u.x - u.y) + position.xy * 0.5 + 0.5",
         "mix(u.xy, position.xy * 0.5 + 0.5, u.z)",
@@ -65,6 +71,11 @@ fn no_rewrite_makes_an_overflow_or_an_undefined_pixel() {
         ("float h = uv.x - 0.5; r = h < 0.0 || sqrt(h) > 0.6 ? 1.0 : 0.25;", [0.0; 4], [1.0, 0.25]),
         ("float h = uv.x - 0.5; r = 1.0; if (h > 0.0) r = step(0.6, sqrt(h));", [0.0; 4], [1.0, 0.0]),
         ("float h = uv.x - 0.5; if (h < 0.0 || log2(h) > 0.0) discard; r = 1.0;", [0.0; 4], [0.0, 1.0]),
+        (
+            "bool a = uv.x < u.x, b = sqrt(uv.x - u.x) > 0.6; r = float(a || b) * 0.5 + (a ? u.y : b ? u.z : u.w);",
+            [0.5, 0.25, 0.0, 0.1],
+            [0.75, 0.1],
+        ),
         ("r = smoothstep(u.x, u.x + u.y, uv.x);", [0.7, 0.0, 0.0, 0.0], [0.0, 1.0]),
         ("r = (wide - u.x) * u.y;", [700.0, 1e9, 0.0, 0.0], [0.0, 1.0]),
         ("r = uv.x + u.x / u.y + normalize(u.xyz).x;", [0.0; 4], [0.25, 0.75]),
