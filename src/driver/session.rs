@@ -2,6 +2,8 @@
 //!
 //! A step reports all that it finds before it stops, so that one run shows as many errors as it can.
 
+use std::borrow::Cow;
+
 use super::{Input, passes};
 use crate::frontend::lift;
 use crate::frontend::pragmas;
@@ -58,7 +60,8 @@ impl<'a> Session<'a> {
         let modules = self.read()?;
         let mut entries = self.entries(&modules)?;
         self.refuse_other_stages(&entries)?;
-        let mut shaders = self.lift_each(&entries)?;
+        let (options, said_of_pragmas) = self.with_pragmas(&entries);
+        let mut shaders = self.lift_each(&entries, &options)?;
         if self.options.depth_only && shaders.iter().all(|shader| shader.stage == Stage::Vertex) {
             shaders.push(empty_fragment_shader());
         }
@@ -75,14 +78,12 @@ impl<'a> Session<'a> {
             return Err(Stopped);
         }
         self.check_lowp_names(&shaders);
-        let mut with_pragmas = None;
-        if let Some(entry) = entries.iter().find(|entry| entry.point.stage == Stage::Fragment) {
-            let (options, found) = pragmas::apply(entry.module, self.options);
-            self.diagnostics.extend(found);
-            with_pragmas = self.unless_failed(options)?;
+        if entries.iter().any(|entry| entry.point.stage == Stage::Fragment) {
+            self.diagnostics.extend(said_of_pragmas);
+            self.unless_failed(())?;
         }
 
-        let mut program = self.generate(&mut shaders, with_pragmas.as_ref().unwrap_or(self.options))?;
+        let mut program = self.generate(&mut shaders, &options)?;
         program.resources = checked.resources;
         // Warnings still need the sources, and most compiles have none.
         program.sources = if self.diagnostics.is_empty() {
@@ -111,7 +112,17 @@ impl<'a> Session<'a> {
     pub fn lift_all(&mut self) -> Result<Vec<Shader>, Stopped> {
         let modules = self.read()?;
         let entries = self.entries(&modules)?;
-        self.lift_each(&entries)
+        let (options, _) = self.with_pragmas(&entries);
+        self.lift_each(&entries, &options)
+    }
+
+    /// The options with the fragment shader's pragmas, which the lifter needs for formats, and what there is to say
+    /// about those.
+    fn with_pragmas(&self, entries: &[Entry]) -> (Cow<'a, Options>, Vec<Diagnostic>) {
+        let fragment = entries.iter().find(|entry| entry.point.stage == Stage::Fragment);
+        let (options, found) =
+            fragment.map(|entry| pragmas::apply(entry.module, self.options)).unwrap_or_default();
+        (options.map_or(Cow::Borrowed(self.options), Cow::Owned), found)
     }
 
     /// A module for each input.
@@ -191,10 +202,10 @@ impl<'a> Session<'a> {
     }
 
     /// A shader for each entry.
-    pub fn lift_each(&mut self, entries: &[Entry]) -> Result<Vec<Shader>, Stopped> {
+    pub fn lift_each(&mut self, entries: &[Entry], options: &Options) -> Result<Vec<Shader>, Stopped> {
         let mut shaders = Vec::with_capacity(entries.len());
         for entry in entries {
-            let found = match self.lift(entry) {
+            let found = match self.lift(entry, options) {
                 Ok(mut shader) => {
                     let warnings = std::mem::take(&mut shader.warnings);
                     shaders.push(shader);
@@ -208,8 +219,8 @@ impl<'a> Session<'a> {
         if shaders.len() == entries.len() { Ok(shaders) } else { Err(Stopped) }
     }
 
-    fn lift(&mut self, entry: &Entry) -> Result<Shader, Vec<Diagnostic>> {
-        let Session { trace, options, sources, .. } = self;
+    fn lift(&mut self, entry: &Entry, options: &Options) -> Result<Shader, Vec<Diagnostic>> {
+        let Session { trace, sources, .. } = self;
         let mut shader = trace.time("lift", || lift::lift(entry.module, entry.point, options, sources))?;
         trace.graph("lift", shader.stage, &shader.graph, sources);
         self.unroll(&mut shader, Unroll::default());

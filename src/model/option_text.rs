@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::model::diagnostic::Code;
-use crate::model::interface::{Descriptor, Sampler, Stage};
+use crate::model::interface::{Descriptor, Stage};
 use crate::model::options::{Blend, BlendEquation, BlendFactor, BlendRule, SpecValue, Specialization};
 
 /// Why a text is not the option that it was given for.
@@ -128,21 +128,16 @@ impl FromStr for Stage {
     }
 }
 
-impl Sampler {
-    /// Whether an option's `pattern` means the texture of this name and descriptor, or its separate sampler.
-    pub fn matches(pattern: &str, name: &str, image: Descriptor, sampler: Option<Descriptor>) -> bool {
-        let is_at = |place: &str, Descriptor { set, binding, element }| {
-            let numbers = place.split('.').map(|number| number.parse::<u32>().ok());
-            numbers.clone().eq([set, binding].map(Some)) || numbers.eq([set, binding, element].map(Some))
+impl Descriptor {
+    /// Whether an option's `pattern` means the texture or sampler of this `name` that is here.
+    pub fn is_named(self, name: &str, pattern: &str) -> bool {
+        let Some(place) = pattern.strip_prefix('@') else {
+            let rest = name.strip_prefix(pattern).filter(|_| !name.is_empty());
+            return pattern == "*" || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
         };
-        match pattern.strip_prefix('@') {
-            Some(place) => is_at(place, image) || sampler.is_some_and(|sampler| is_at(place, sampler)),
-            None if pattern == "*" => true,
-            None => {
-                !name.is_empty()
-                    && name.strip_prefix(pattern).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
-            }
-        }
+        let (numbers, own) =
+            (place.split('.').map(|it| it.parse().ok()), [self.set, self.binding, self.element].map(Some));
+        numbers.clone().eq(own) || numbers.eq(own.into_iter().take(2))
     }
 }
 
@@ -209,9 +204,8 @@ mod tests {
 
     #[test]
     fn a_sampler_is_named_by_name_array_or_place() {
-        let [image, sampler] = [2, 7].map(|binding| Descriptor { set: 1, binding, element: 3 });
-        let matches = |pattern| Sampler::matches(pattern, "maps[3]", image, Some(sampler));
-        assert_eq!(["maps[3]", "maps", "*", "@1.2", "@1.2.3", "@1.7"].map(matches), [true; 6]);
+        let matches = |pattern| Descriptor { set: 1, binding: 2, element: 3 }.is_named("maps[3]", pattern);
+        assert_eq!(["maps[3]", "maps", "*", "@1.2", "@1.2.3"].map(matches), [true; 5]);
         assert_eq!(["maps[2]", "map", "", "@1", "@1.2.0", "@0.2"].map(matches), [false; 6]);
     }
 

@@ -107,9 +107,11 @@ fn removing_sections_works_in_place_or_on_a_copy() {
 /// These files may never be written again: they stand for the containers that users have kept.
 #[test]
 fn format_version_1_still_opens() {
-    for (name, a_line) in
-        [("v1", "return texture(albedo, uv);"), ("v1-passes", "vec3 error = colors[i] - wanted;")]
-    {
+    for (name, a_line) in [
+        ("v1", "return texture(albedo, uv);"),
+        ("v1-passes", "vec3 error = colors[i] - wanted;"),
+        ("v1-formats", "glow = texelFetch(sky, ivec2(uv), 1);"),
+    ] {
         let read = |extension| std::fs::read(testdata(&format!("containers/{name}.{extension}"))).unwrap();
         let program = Program::from_container(&read("ar20")).unwrap();
         let now = serde_json::from_str(&program.reflect().to_json()).unwrap();

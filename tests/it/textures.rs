@@ -1,7 +1,7 @@
-//! Texture features that the compiler builds from plain fetches and a uniform.
+//! What textures and targets ask of options, loaders and draws. `pictures` has what each feature draws.
 
-use ar20c::Program;
-use ar20c::draw::{Corner, Draw, Filter, Image, Texture, Wrap};
+use ar20c::draw::{Corner, Draw, Filter, Image, Primitive, Texture, Wrap};
+use ar20c::{Compiler, Input, Options, Program};
 
 use crate::sandbox::{Sandbox, compile, testdata};
 
@@ -77,5 +77,113 @@ fn every_loader_learns_that_it_must_supply_a_size() {
     for kind in ["asm", "cgbin"] {
         let warnings = sandbox.stderr(0, &format!("ar20c compile f.spv --emit {kind} -o {kind}"));
         assert!(warnings.contains("`earlier.size`"), "{warnings}");
+    }
+}
+
+/// A folder with the stages as `v.spv` and `f.spv`.
+fn sandbox(fragment: &str) -> Sandbox {
+    let sandbox = Sandbox::with("sprite");
+    sandbox.write("v.spv", module("screen.vert"));
+    sandbox.write("f.spv", module(fragment));
+    sandbox
+}
+
+#[test]
+fn a_pragma_gives_a_format_as_the_option_does() {
+    let sandbox = sandbox("pragmas.frag");
+    sandbox.ok("ar20c compile v.spv f.spv --pragmas --verify -o p.ar20");
+    let fragment = sandbox.json("ar20c reflect --json p.ar20")["fragment"].take();
+    assert_eq!(fragment["samplers"][0]["format"], "half_float");
+    assert_eq!(fragment["targets"][0]["format"], "half_float_packed");
+    let listing = sandbox.ok("ar20c disasm p.ar20");
+    let three = |line: &str| line.split_once("colour 0 = ").is_some_and(|it| it.1.matches('r').count() == 3);
+    assert!(listing.contains("second half") && listing.lines().any(three), "{listing}");
+}
+
+#[test]
+fn an_option_for_a_texture_that_is_not_there_is_a_warning() {
+    let sandbox = sandbox("offset.frag");
+    let warnings = |name| {
+        sandbox.stderr(0, &format!("ar20c compile v.spv f.spv --sampler-format {name}=half_float -o p.ar20"))
+    };
+    assert!(warnings("imgae").contains("`--sampler-format imgae` names no texture"));
+    assert_eq!(["image", "@0.0", "*"].map(warnings), [""; 3]);
+}
+
+#[test]
+fn a_mask_is_refused_where_the_logic_operation_cannot_spare_a_channel() {
+    let sandbox = sandbox("offset.frag");
+    let error = sandbox.stderr(1, "ar20c compile v.spv f.spv --logic-op nand --color-mask RGB -o p.ar20");
+    assert!(
+        error.contains("offset.frag:") && error.contains("colour mask and the logic operation `nand`"),
+        "{error}"
+    );
+}
+
+#[test]
+fn every_fetch_load_and_store_has_its_line() {
+    let sandbox = sandbox("pragmas.frag");
+    sandbox.ok("ar20c compile v.spv f.spv --pragmas -o p.ar20 --line-map lines.json");
+    let map: serde_json::Value = serde_json::from_slice(&sandbox.read("lines.json")).unwrap();
+    let words = map["fragment"].as_array().unwrap().iter().filter(|row| row["size"] == 4);
+    let mut lines: Vec<u64> = words.filter_map(|row| row["line"].as_u64()).collect();
+    lines.sort_unstable();
+    // Both halves of the texel, the load of the target, and the store.
+    assert_eq!(lines, [10, 10, 11, 12]);
+}
+
+fn shapes(mode: &str) -> Program {
+    let modules = ["vert", "frag"]
+        .map(|stage| std::fs::read(testdata(&format!("pictures/shapes.{stage}.spv"))).unwrap());
+    let mut options = Options::default();
+    options.set("spec", &format!("0={mode}")).unwrap();
+    Compiler::new().compile(&modules.each_ref().map(|it| Input::new("shapes", it)), &options).unwrap().output
+}
+
+#[test]
+fn a_program_for_points_draws_points_without_being_told() {
+    let covered = |program: &Program, positions: Option<&[[f32; 2]]>, primitive| {
+        let mut draw = Draw::new(16, 16);
+        draw.attributes.insert("paint".into(), vec![vec![1.0, 1.0, 1.0, 0.375]]);
+        draw.attributes.extend(positions.map(|all| ("position".into(), all.iter().map(Vec::from).collect())));
+        draw.primitive = primitive;
+        program.draw(&draw).map(|image| image.pixels().iter().filter(|pixel| pixel[2] != 0).count())
+    };
+    let (plain, sprites, two) = (shapes("0"), shapes("1"), [[-0.5, 0.0], [0.5, 0.0]]);
+    // A point has 4 by 4 pixels.
+    assert_eq!(
+        [covered(&plain, Some(&two[..1]), None), covered(&plain, Some(&two), None)].map(Result::unwrap),
+        [16, 32]
+    );
+    assert_eq!([covered(&plain, None, None), covered(&sprites, None, None)].map(Result::unwrap), [256, 16]);
+    let error = covered(&sprites, None, Some(Primitive::Triangles)).unwrap_err().to_string();
+    assert!(error.contains("gl_PointCoord is read, but the primitive is no point"), "{error}");
+}
+
+#[test]
+fn a_depth_picture_keeps_its_16_bits_in_a_file() {
+    let image = Image::from_depths(2, 1, &[0x1234, 0xfffe]).unwrap();
+    assert_eq!(Vec::from_iter(Image::from_png(&image.to_png()).unwrap().depths()), [0x1234, 0xfffe]);
+}
+
+#[test]
+fn a_draw_file_names_the_level_or_target_that_does_not_fit() {
+    let read = |file: &str| Ok(std::fs::read(testdata(&format!("pictures/images/{file}.png"))).unwrap());
+    for (text, cause) in [
+        (
+            r#"{"textures": {"image": {"file": "wide0", "mipmaps": ["wide2"]}}}"#,
+            "needs 1 image(s) of 8 by 4 pixels",
+        ),
+        (r#"{"textures": {"image": {"file": "wide4", "mipmaps": ["wide4"]}}}"#, "beyond the last"),
+        (r#"{"textures": {"image": {"slices": ["wide0", "odd0"]}}}"#, "`slices` of one size"),
+        (
+            r#"{"targets": {"0": {"file": "start"}}}"#,
+            "starts with 16 by 16 pixels, but the picture has 256 by 256",
+        ),
+        (r#"{"targets": {"8": {}}}"#, "no colour output 8"),
+    ] {
+        let drawn =
+            Draw::from_json("draw.json", text, read).and_then(|draw| program("offset.frag").draw(&draw));
+        assert!(drawn.as_ref().is_err_and(|error| error.to_string().contains(cause)), "{text}: {drawn:?}");
     }
 }

@@ -4,6 +4,9 @@ use crate::isa::fragment::{
     AluOp, Dw, Interpolator, Mfu, MulSource, Multiplier, Operand, Packet, Pair, Pseq, ROW_REGISTERS,
     RegisterKind, SfuOp, Slot, Tex,
 };
+use crate::model::format::Channels;
+use crate::model::interface::Interfaces;
+use crate::model::program::FragmentProgram;
 
 /// The suffix of a write of no half, the low half, the high half or both.
 const HALVES: [&str; 4] = [".none", ".l", ".h", ""];
@@ -120,9 +123,26 @@ pub(crate) fn mfu(mfu: &Mfu, row: usize) -> String {
     with_unknown(if parts.is_empty() { "idle".to_owned() } else { parts.join("; ") }, mfu.unknown)
 }
 
-pub(crate) fn tex(tex: Tex, row: usize) -> String {
-    let mut text =
-        format!("{} = unit {} at {}", pair(row, tex.result), tex.sampler, pair(row, tex.coordinates));
+/// The registers from `first` on that hold these channels.
+fn color(row: usize, first: Pair, channels: Channels) -> String {
+    (0..channels.registers()).map(|k| register(row, first.first() + k)).collect::<Vec<_>>().join(" ")
+}
+
+fn target_color(row: usize, first: Pair, target: u8, stage: &FragmentProgram) -> String {
+    color(row, first, stage.surfaces[usize::from(target)].format.channels())
+}
+
+pub(crate) fn tex(tex: Tex, row: usize, stage: &FragmentProgram, interfaces: &Interfaces) -> String {
+    // Bare code does not say what it samples.
+    let index = stage.samplers.get(usize::from(tex.sampler));
+    let sampler = index.and_then(|&index| interfaces.fragment.samplers.get(index as usize));
+    let channels = sampler.map_or(Channels::Fixed, |sampler| sampler.view.format.channels(tex.second_half));
+    let mut text = format!(
+        "{} = unit {} at {}",
+        color(row, tex.result, channels),
+        tex.sampler,
+        pair(row, tex.coordinates)
+    );
     for (_, name) in [(tex.bias, "bias"), (tex.level, "level")].into_iter().filter(|flag| flag.0) {
         text += &format!(", {name} {}", register(row, (tex.coordinates.first() + 3) % 4));
     }
@@ -141,14 +161,14 @@ fn row_spill(row: usize, mask: u8, line: u16, join: fn(String, String) -> String
     used.map(|k| spill(row, k, mask >> (2 * k), 4 * line + u16::from(k), join)).collect::<Vec<_>>().join("; ")
 }
 
-pub(crate) fn pseq(pseq: Pseq, row: usize) -> String {
+pub(crate) fn pseq(pseq: Pseq, row: usize, stage: &FragmentProgram) -> String {
     let load = |register, slot| format!("{register} = {slot}");
     match pseq {
         Pseq::None => "idle".to_owned(),
         Pseq::Color { target, pair: to, feeds_fetch } => {
             format!(
                 "{} = old colour {target}{}",
-                pair(row, to),
+                target_color(row, to, target, stage),
                 if feeds_fetch { ", feeds a fetch" } else { "" }
             )
         }
@@ -160,11 +180,13 @@ pub(crate) fn pseq(pseq: Pseq, row: usize) -> String {
     }
 }
 
-pub(crate) fn dw(dw: Dw, row: usize) -> String {
+pub(crate) fn dw(dw: Dw, row: usize, stage: &FragmentProgram) -> String {
     let store = |register, slot| format!("{slot} = {register}");
     match dw {
         Dw::None => "idle".to_owned(),
-        Dw::Color { target, pair: from } => format!("colour {target} = {}", pair(row, from)),
+        Dw::Color { target, pair: from } => {
+            format!("colour {target} = {}", target_color(row, from, target, stage))
+        }
         Dw::LogicOp { target } => {
             format!(
                 "colour {target} = logic operation on {} and {}",

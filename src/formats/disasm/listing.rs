@@ -164,7 +164,7 @@ impl<'a> Listing<'a> {
     fn exec(&mut self, pass: &PassCode, index: usize) {
         let (block, interfaces) = (pass.block, &self.program.interfaces);
         let (exec, at, rows) = (&block.execs[index], block.layout(), usize::from(block.rows));
-        let row = index % rows;
+        let (row, Some(stage)) = (index % rows, &self.program.fragment) else { return };
         let heading = format!("  EXEC {index}: round {}, row {row}", index / rows);
         self.line(&fragment::with_unknown(heading, exec.complement | exec.mfu.unknown | exec.alu.unknown));
         let mut put = |offset: u32, words: usize, unit: &str, text: String, notes| {
@@ -172,7 +172,7 @@ impl<'a> Listing<'a> {
             self.instruction(pass.start + offset, &words, &format!("{unit:8} {text}"), notes);
         };
         if exec.pseq != Pseq::None {
-            put(at.pseq(index), 1, "pseq", fragment::pseq(exec.pseq, row), Vec::new());
+            put(at.pseq(index), 1, "pseq", fragment::pseq(exec.pseq, row, stage), Vec::new());
         }
         for number in exec.mfu.range() {
             put(
@@ -184,7 +184,7 @@ impl<'a> Listing<'a> {
             );
         }
         if let Some(tex) = exec.tex {
-            put(at.tex(index), 1, "tex", fragment::tex(tex, row), Vec::new());
+            put(at.tex(index), 1, "tex", fragment::tex(tex, row, stage, interfaces), Vec::new());
         }
         for number in exec.alu.range() {
             let packet = &block.packets[number];
@@ -203,7 +203,7 @@ impl<'a> Listing<'a> {
             }
         }
         if exec.dw != Dw::None {
-            put(at.dw(index), 1, "dw", fragment::dw(exec.dw, row), Vec::new());
+            put(at.dw(index), 1, "dw", fragment::dw(exec.dw, row, stage), Vec::new());
         }
     }
 }

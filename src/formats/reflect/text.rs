@@ -154,7 +154,25 @@ fn fragment(fragment: &Fragment) -> String {
         pass.reloads.iter().for_each(|load| add(load, &format!(", from pass {number}")));
     }
     for sampler in &fragment.samplers {
-        table.row([&format!("unit {}", sampler.unit), &sampler.kind, &sampler.name]);
+        let facts = [
+            Some(sampler.name.clone()),
+            sampler.layers.map(|layers| format!("as {layers}")),
+            (sampler.format != Default::default()).then(|| sampler.format.to_string()),
+            sampler.unfiltered.then(|| "unfiltered".to_owned()),
+            sampler.all_levels.then(|| "all levels".to_owned()),
+            sampler
+                .comparison
+                .map(|it| format!("compares {}{}", it.op, if it.linear { ", linear" } else { "" })),
+        ];
+        table.row([
+            &format!("unit {}", sampler.unit),
+            &sampler.kind,
+            &facts.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        ]);
+    }
+    for target in &fragment.targets {
+        let logic = target.logic_op.map_or(String::new(), |op| format!("through the logic operation {op}"));
+        table.row([&format!("output {}", target.output), &target.format, &logic]);
     }
 
     let header = |word: usize| fragment.passes.iter().filter_map(move |pass| pass.code.get(word));

@@ -189,7 +189,13 @@ impl DecodedPass<'_> {
         };
         let own = Row { index: row, stage: self.stage, interfaces: self.interfaces };
         if exec.pseq != Pseq::None {
-            add(Unit::Load, (0, 0), self.layout.pseq(index), text::pseq(exec.pseq, row), own.load(exec.pseq));
+            add(
+                Unit::Load,
+                (0, 0),
+                self.layout.pseq(index),
+                text::pseq(exec.pseq, row, self.stage),
+                own.load(exec.pseq),
+            );
         }
         for (issue, number) in exec.mfu.range().enumerate().filter(|&(_, at)| self.block.mfu[at] != Mfu::IDLE)
         {
@@ -197,7 +203,13 @@ impl DecodedPass<'_> {
             add(Unit::Mfu, (issue, 0), self.layout.mfu(number), text::mfu(mfu, row), own.mfu(mfu));
         }
         if let Some(tex) = exec.tex {
-            add(Unit::Tex, (0, 0), self.layout.tex(index), text::tex(tex, row), own.fetch(tex));
+            add(
+                Unit::Tex,
+                (0, 0),
+                self.layout.tex(index),
+                text::tex(tex, row, self.stage, self.interfaces),
+                own.fetch(tex),
+            );
         }
         for (issue, number) in exec.alu.range().enumerate() {
             let packet = &self.block.packets[number];
@@ -213,7 +225,13 @@ impl DecodedPass<'_> {
             }
         }
         if exec.dw != Dw::None {
-            add(Unit::Store, (0, 0), self.layout.dw(index), text::dw(exec.dw, row), own.store(exec.dw));
+            add(
+                Unit::Store,
+                (0, 0),
+                self.layout.dw(index),
+                text::dw(exec.dw, row, self.stage),
+                own.store(exec.dw),
+            );
         }
         operations
     }

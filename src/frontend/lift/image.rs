@@ -13,10 +13,11 @@ use super::leaf::Walk;
 use super::refusal::{self, Refusal};
 use super::types::{Kind, TypeId};
 use crate::ir::Op;
+use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::fixed::{InputFormat, SamplerNeed};
 use crate::model::format::{Layers, SamplerFormat, View};
 use crate::model::interface::{
-    Binding, Descriptor, SIZE_SUFFIX, Sampler, SamplerState, Scalar, Shape, TextureKind, Uniform,
+    Binding, Descriptor, SIZE_SUFFIX, Sampler, SamplerState, Scalar, Shape, Stage, TextureKind, Uniform,
     UniformScalar,
 };
 use crate::model::source::Origin;
@@ -131,8 +132,28 @@ impl<'a> Lifter<'a> {
 
     /// Whether an option's `pattern` means this image or its sampler.
     fn is_named(&self, image: u32, sampler: u32, pattern: &str) -> bool {
-        let handle = &self.variables.handles[image as usize];
-        Sampler::matches(pattern, &handle.name, handle.descriptor, self.separate(image, sampler))
+        let handles = [image, sampler].map(|number| self.variables.handles.get(number as usize));
+        handles.into_iter().flatten().any(|handle| handle.descriptor.is_named(&handle.name, pattern))
+    }
+
+    /// Warns of each option that is meant for a texture and finds none, since the code would suit another format.
+    pub(super) fn check_texture_names(&mut self) {
+        let options = self.options;
+        let formats = options.sampler_formats.iter().map(|entry| ("sampler-format", &entry.0));
+        let comparisons = options.sampler_comparisons.iter().map(|entry| ("sampler-compare", &entry.0));
+        let promises = options.no_mipmaps.iter().map(|pattern| ("no-mipmaps", pattern));
+        for (option, pattern) in formats.chain(comparisons).chain(promises) {
+            let is_meant = |handle: &Handle| handle.descriptor.is_named(&handle.name, pattern);
+            if self.stage == Stage::Fragment && pattern != "*" && !self.variables.handles.iter().any(is_meant)
+            {
+                let warning = Diagnostic::warning(
+                    Code::UnusedOption,
+                    format!("`--{option} {pattern}` names no texture"),
+                );
+                let help = "`ar20c reflect` lists the names; without names, give `@SET.BINDING`";
+                self.warnings.push(warning.help(help).in_stage(self.stage));
+            }
+        }
     }
 
     /// The descriptor that holds the state of the sampler.

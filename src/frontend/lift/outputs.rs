@@ -66,6 +66,7 @@ impl Lifter<'_> {
             stated.into_iter().chain(masked).reduce(|a, b| (self.math.emit_at(Op::Or, &[a.0, b.0], b.1), b.1))
         };
         let effects = self.math.has_loops().then(|| self.tally(Tally::Effects));
+        self.check_texture_names();
         let mut graph = self.math.graph.borrow_mut();
         if let Some((value, origin)) = discarded {
             graph.output(Sink::Discard, value, origin);

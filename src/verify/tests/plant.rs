@@ -116,6 +116,11 @@ pub(super) const FAULTS: &[(&str, Plant)] = &[
         mfu.sfu_register = SfuRegister(mfu.sfu_register.0 ^ 1);
         Some(())
     }),
+    ("mix-up: a level is taken for a bias, or a bias for a level", |site| {
+        let tex = site.exec(|exec| exec.tex.is_some_and(|tex| tex.bias || tex.level))?.tex.as_mut()?;
+        (tex.bias, tex.level) = (tex.level, tex.bias);
+        Some(())
+    }),
     ("loss: a slot", |site| site.slot(|_| true).map(|slot| *slot = Slot::IDLE)),
     ("loss: a kill", |site| site.slot(|slot| slot.dest == Register::KILL).map(|it| it.dest = Register::NONE)),
     ("loss: a term of a sum across slots", |site| site.slot(|slot| slot.send).map(|slot| slot.send = false)),

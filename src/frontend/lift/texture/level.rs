@@ -26,9 +26,9 @@ pub(super) struct Mipmap<'a> {
     pub scale: Expr<'a>,
 }
 
-/// The scale of a level, which is a whole number. The special functions are not known to be exact.
+/// The scale of a level, which is a whole number.
 pub(super) fn scale_of(level: Expr<'_>) -> Expr<'_> {
-    integer::power_of_two(level.max(0.0).min(LAST_LEVEL), true)
+    (-level).exp2()
 }
 
 /// The changes of a place from one pixel to the next, in x and in y.
@@ -40,7 +40,8 @@ impl<'a> Reader<'_, 'a> {
     /// The sides of the level of this scale: one for each coordinate, or two for the face of a cube.
     pub fn sides(&mut self, scale: Expr<'a>) -> Expr<'a> {
         let largest = self.size().swizzle(&[0, 1, 2][..self.image.sides()]);
-        if scale.as_const() == Some(1.0) { largest } else { (largest * scale).floor().max(1.0) }
+        // The half leaves room for a scale that is a little off.
+        if scale.as_const() == Some(1.0) { largest } else { ((largest + 0.5) * scale).floor().max(1.0) }
     }
 
     /// The level of detail at `place`, if that changes by `gradients` from one pixel to the next.
@@ -89,7 +90,9 @@ impl<'a> Reader<'_, 'a> {
 
     /// `textureSize`.
     pub fn query_size(&mut self, level: Expr<'a>) -> Expr<'a> {
-        let (sides, layers) = (self.sides(scale_of(level)), self.layers());
+        // An integer that the shader sees must not rest on the accuracy of a special function.
+        let scale = integer::power_of_two(level.max(0.0).min(LAST_LEVEL), true);
+        let (sides, layers) = (self.sides(scale), self.layers());
         Expr::from_fn(self.math, 4, |lane| if lane < sides.len() { sides.get(lane) } else { layers.value() })
     }
 
