@@ -8,12 +8,13 @@ mod write;
 
 use std::collections::BTreeSet;
 
+use crate::formats::unsupplied;
 use crate::isa::to_words;
 use crate::model::compiled::Compiled;
 use crate::model::diagnostic::{self, Code, Diagnostic, Error, Outcome};
 use crate::model::interface::DriverValue;
 use crate::model::options::Options;
-use crate::model::program::{FragmentProgram, LoadSource, Program, VertexProgram};
+use crate::model::program::{FragmentProgram, Program, VertexProgram};
 use crate::model::source::Origin;
 
 /// The stage in a `.cgbin`, without its resource list.
@@ -72,7 +73,9 @@ impl Program {
                 "the vendor's containers cannot hold a host program",
                 "compile without `--host-uniforms`",
             ),
-            (Some(stage), None) if !self.detached => vertex(stage),
+            (Some(stage), None) if !self.detached => {
+                unsupplied::check_attributes(self).and_then(|()| vertex(stage))
+            }
             (None, Some(stage)) if !self.detached => {
                 self.refuse_shared_textures(stage).and_then(|()| fragment(stage))
             }
@@ -105,12 +108,8 @@ impl Program {
 
     /// What the program needs of its application, since `loaders` will not do it.
     fn loader_warnings(&self, loaders: &str, is_supplied: impl Fn(DriverValue) -> bool) -> Vec<Diagnostic> {
-        let name = |source| match source {
-            LoadSource::Driver(value) => (!is_supplied(value)).then(|| format::driver_symbol(value).0),
-            _ => self.texture_size_name(source),
-        };
-        let names: BTreeSet<&str> = self.loaded_values().filter_map(name).collect();
-        let values = names.into_iter().map(|name| {
+        let symbol = |value| (!is_supplied(value)).then(|| format::driver_symbol(value).0);
+        let values = unsupplied::warnings(self, symbol, |name| {
             Diagnostic::warning(Code::DriverValue, format!("the program needs the driver value `{name}`"))
                 .help(format!("{loaders} supply it, so set the uniform of that name yourself"))
         });
@@ -121,7 +120,9 @@ impl Program {
                 if it.view.unfiltered { "nearest filters" } else { "a filter that reaches every level" };
             Diagnostic::warning(Code::DriverValue, format!("the program needs {need} on `{}`", it.name))
                 .help("the container cannot say so, so set the texture's filters yourself")
+                .at(it.origin)
+                .resolve(&self.sources, None)
         });
-        values.chain(filters).collect()
+        values.into_iter().chain(filters).collect()
     }
 }
