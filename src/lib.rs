@@ -24,6 +24,7 @@
 //! | Store, load, link or list a program | [`Program`] |
 //! | Learn what to feed it | [`reflect`] |
 //! | Load it and its uniforms on the GPU | [`bind`] |
+//! | Draw with it, and trace a pixel | [`draw`] and [`debug`] |
 //! | See what it costs | [`stats`] |
 //! | Show why an input was refused | [`Error`] and [`Diagnostic`] |
 //!
@@ -31,6 +32,7 @@
 
 mod backend;
 mod capi;
+pub mod debug;
 mod driver;
 mod formats;
 mod frontend;

@@ -170,13 +170,19 @@ impl Job<'_> {
         placed: &'p Placed,
         offer: impl FnMut(usize, &mut Trace) -> Option<Offer<'p>>,
     ) -> Outcome<Compiled> {
-        let compiled = fragment::compile(placed, offer, &self.context, self.trace)?;
+        let mut compiled = fragment::compile(placed, offer, &self.context, self.trace)?;
         self.dump_code(Stage::Fragment, || Program {
             fragment: Some(compiled.program.clone()),
             ..Program::default()
         });
         let interfaces = self.context.interfaces;
         self.verify(|| verify::fragment(&compiled.machine, &compiled.program, interfaces))?;
+        if let Some(values) = &compiled.values {
+            let homes = self.trace.time("variables", || {
+                verify::homes(&values.machine, &values.operands, &compiled.program, &interfaces.fragment)
+            });
+            compiled.program.variables = homes.unwrap_or_default();
+        }
         Ok(compiled)
     }
 

@@ -7,6 +7,7 @@ mod load;
 mod passes;
 mod session;
 mod untested;
+mod variables;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;

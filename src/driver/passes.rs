@@ -47,6 +47,7 @@ passes! {
     "schedule": "order the operations and assign registers",
     "encode": "write the machine code",
     "verify": "decode the machine code and check it against the IR",
+    "variables" from O0: "find where the code keeps the variables of a module with debug information",
     "container": "write the ELF container and its DWARF",
 }
 
@@ -87,7 +88,9 @@ mod tests {
     #[test]
     fn each_pass_that_makes_a_program_dumps_it_unless_it_is_off() {
         let all = dumps(&[]).unwrap();
-        for pass in super::PASSES.iter().filter(|pass| !matches!(pass.name, "verify" | "container")) {
+        for pass in
+            super::PASSES.iter().filter(|pass| !matches!(pass.name, "verify" | "variables" | "container"))
+        {
             let heading = format!("fragment after {} ", pass.name);
             assert!(all.contains(&heading), "{heading}");
             match dumps(&[pass.name]) {

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use super::{Input, passes};
+use super::{Input, passes, variables};
 use crate::frontend::lift;
 use crate::frontend::pragmas;
 use crate::frontend::read::{EntryPoint, Module};
@@ -83,7 +83,7 @@ impl<'a> Session<'a> {
             self.unless_failed(())?;
         }
 
-        let mut program = self.generate(&mut shaders, &options)?;
+        let mut program = self.generate(&entries, &mut shaders, &options)?;
         program.resources = checked.resources;
         // Warnings still need the sources, and most compiles have none.
         program.sources = if self.diagnostics.is_empty() {
@@ -247,9 +247,16 @@ impl<'a> Session<'a> {
     }
 
     /// Runs the back ends. While the vertex program does not fit, unrolls its loops another way.
-    fn generate(&mut self, shaders: &mut [Shader], options: &Options) -> Result<Program, Stopped> {
+    fn generate(
+        &mut self,
+        entries: &[Entry],
+        shaders: &mut [Shader],
+        options: &Options,
+    ) -> Result<Program, Stopped> {
         let mut eagerness = Unroll::default();
+        let has_variables = !self.sources.files.is_empty() && passes::runs("variables", options);
         loop {
+            shaders.iter_mut().filter(|_| has_variables).for_each(|shader| shader.graph.start_lineage());
             let of_stage = |stage| shaders.iter().find(|shader| shader.stage == stage);
             let (vertex, fragment) = (of_stage(Stage::Vertex), of_stage(Stage::Fragment));
             let interface =
@@ -265,7 +272,13 @@ impl<'a> Session<'a> {
                 self.trace,
                 &mut found,
             ) {
-                Ok(program) => {
+                Ok(mut program) => {
+                    let Session { trace, sources, .. } = self;
+                    for stage in entries.iter().zip(&*shaders).filter(|_| has_variables) {
+                        trace.time("variables", || {
+                            variables::describe(&mut program, stage, eagerness, options, sources)
+                        });
+                    }
                     self.diagnostics.append(&mut found);
                     return Ok(Program { interfaces, ..program });
                 }

@@ -13,4 +13,5 @@ pub mod reflect;
 pub(crate) mod state;
 pub mod stats;
 mod table;
+pub(crate) mod trace;
 mod unsupplied;

@@ -71,6 +71,9 @@ pub(crate) struct Graph {
     /// Values by the hash of their operation and operands. A collision only costs a duplicate.
     known: FxHashMap<u64, Value>,
     pub outputs: Vec<Output>,
+    /// For a debugger: positions in the graph that the passes began with, and the value here that each has become.
+    /// [`Graph::rebuild_where`] keeps it. It is empty unless it was [started](Graph::start_lineage).
+    pub lineage: Vec<(u32, Value)>,
     /// While set, new values are marked [`Node::precise`].
     pub precise: bool,
 }
@@ -148,24 +151,38 @@ impl Graph {
     }
 
     /// As [`Graph::add`], but without simplifying.
-    pub(super) fn intern(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
+    pub fn intern(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
         if matches!(op, Op::Loop | Op::Carried | Op::Repeat) {
             return self.push(op, args, origin);
         }
         let hash = hash(op, args);
-        if let Some(&old) = self.known.get(&hash) {
-            let old_args = self.args(old);
-            let exchanged = || op.is_commutative() && old_args.iter().rev().eq(args);
-            if self[old].op == op && (old_args == args || exchanged()) {
-                let node = &mut self.nodes[old];
-                node.precise |= self.precise;
-                node.origin = node.origin.or(origin);
-                return old;
-            }
+        if let Some(old) = self.find_hashed(hash, op, args) {
+            let node = &mut self.nodes[old];
+            node.precise |= self.precise;
+            node.origin = node.origin.or(origin);
+            return old;
         }
         let new = self.push(op, args, origin);
         self.known.insert(hash, new);
         new
+    }
+
+    /// The value that is `op` on `args`, if there is one.
+    pub fn find(&self, op: Op, args: &[Value]) -> Option<Value> {
+        self.find_hashed(hash(op, args), op, args)
+    }
+
+    #[inline]
+    fn find_hashed(&self, hash: u64, op: Op, args: &[Value]) -> Option<Value> {
+        self.known.get(&hash).copied().filter(|&old| {
+            let old_args = self.args(old);
+            self[old].op == op && (old_args == args || op.is_commutative() && old_args.iter().rev().eq(args))
+        })
+    }
+
+    /// Makes each value the start of its own [`Graph::lineage`].
+    pub fn start_lineage(&mut self) {
+        self.lineage = (0..).zip(self.values()).collect();
     }
 
     fn push(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
@@ -310,6 +327,8 @@ impl Graph {
                 replace(&mut new, value, &args, &map).unwrap_or_else(|| new.add(node.op, &args, node.origin));
         }
         new.precise = false;
+        new.lineage =
+            self.lineage.iter().filter(|it| live[it.1]).map(|&(first, old)| (first, map[old])).collect();
         new.outputs.extend(self.outputs.iter().map(|old| Output { value: map[old.value], ..*old }));
         new
     }

@@ -109,6 +109,10 @@ pub(crate) enum Op {
     /// `deferred`: one lane of its result.
     Lane(u8),
 
+    /// `reached, previous, values...`: where `reached` is 1, the link after `previous` in the chain of what the source's
+    /// lines did, and else `previous`. The number is that of the event. Only a graph for debuggers has it.
+    Note(u32),
+
     /// Something that AR20 cannot do, on any operands. The number is an index into the shader's refusals.
     Opaque(u32),
 }

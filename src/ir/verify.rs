@@ -52,6 +52,7 @@ fn takes(op: Op, count: usize) -> bool {
         Index(_) => count == 2,
         Deferred(deferred) => count == deferred.widths.into_iter().map(usize::from).sum::<usize>(),
         Lane(lane) => count == 1 && usize::from(lane) < DEFERRED_LANES,
+        Note(_) => count >= 2,
         Opaque(_) => true,
     }
 }

@@ -94,6 +94,8 @@ fn merged(mut program: Program, mut other: Program) -> Program {
     .chain(interface.uniforms.iter_mut().map(|uniform| &mut uniform.origin))
     .chain(interface.samplers.iter_mut().map(|sampler| &mut sampler.origin));
     origins.for_each(|origin| *origin = moved(*origin));
+    let noted = other.fragment.iter_mut().flat_map(|fragment| fragment.variables.origins_mut());
+    noted.for_each(|origin| *origin = moved(*origin));
     program.fragment = other.fragment;
     program.interfaces.fragment = other.interfaces.fragment;
     program.resources.extend(other.resources);

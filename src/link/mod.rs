@@ -3,7 +3,7 @@
 mod budget;
 mod check;
 mod compiled;
-mod describe;
+pub(crate) mod describe;
 pub(crate) mod join;
 pub(crate) mod place;
 mod resources;

@@ -2,15 +2,12 @@
 
 use std::hash::{Hash, Hasher};
 
-use xxhash_rust::xxh3::xxh3_64;
-
 /// A linear congruential generator, with its state.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Dice(pub u64);
 
 impl Dice {
     /// Dice that depend on `key` alone, and are unlike those of any other key.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn of(key: impl Hash) -> Dice {
         let mut dice = Dice(0);
         key.hash(&mut dice);
@@ -41,7 +38,21 @@ impl Dice {
 
 impl Hasher for Dice {
     fn write(&mut self, bytes: &[u8]) {
-        self.0 = xxh3_64(&(self.0 ^ xxh3_64(bytes)).to_le_bytes());
+        for chunk in bytes.chunks(8) {
+            self.write_u64(chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+        }
+    }
+
+    /// SplitMix64's step.
+    fn write_u64(&mut self, word: u64) {
+        let bits = (self.0 ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        self.0 = bits ^ bits >> 31;
+    }
+
+    fn write_usize(&mut self, word: usize) {
+        self.write_u64(word as u64);
     }
 
     fn finish(&self) -> u64 {

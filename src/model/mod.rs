@@ -17,3 +17,4 @@ pub(crate) mod resource;
 mod setting;
 pub(crate) mod source;
 pub(crate) mod source_text;
+pub(crate) mod variables;

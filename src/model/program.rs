@@ -5,9 +5,11 @@
 use crate::isa::fragment::Dw;
 pub(crate) use crate::isa::number::Part;
 use crate::model::format::Surface;
+use crate::model::interface::Stage;
 use crate::model::interface::{Binding, DriverValue, Interfaces, UniformScalar, Variable, VaryingPlace};
 use crate::model::resource::Resource;
 use crate::model::source::{Origin, SourceMap};
+use crate::model::variables::Variables;
 
 /// One stage compiled alone, or two that are linked.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +29,14 @@ pub struct Program {
 }
 
 impl Program {
+    /// The source variables of a stage that the program has.
+    pub(crate) fn variables(&self, stage: Stage) -> Option<&Variables> {
+        match stage {
+            Stage::Vertex => self.vertex.as_ref().map(|vertex| &vertex.variables),
+            _ => self.fragment.as_ref().map(|fragment| &fragment.variables),
+        }
+    }
+
     /// The source of every vertex constant, fragment uniform and reload.
     pub(crate) fn loaded_values(&self) -> impl Iterator<Item = LoadSource> {
         let constants = self.vertex.iter().flat_map(|stage| &stage.constants).map(|load| load.source);
@@ -118,6 +128,7 @@ pub(crate) struct VertexProgram {
     pub point_size_export: Option<u8>,
     /// In the order of their offsets.
     pub lines: Vec<CodeLine>,
+    pub variables: Variables,
 }
 
 impl VertexProgram {
@@ -214,4 +225,5 @@ pub(crate) struct FragmentProgram {
     pub lower_bound: LowerBound,
     /// In the order of their offsets, which count through all passes.
     pub lines: Vec<CodeLine>,
+    pub variables: Variables,
 }

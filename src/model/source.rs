@@ -21,6 +21,11 @@ impl Origin {
         if self.is_known() { self } else { other }
     }
 
+    /// The origin with this [`Origin::index`].
+    pub fn at(index: u32) -> Origin {
+        Origin(index)
+    }
+
     /// A dense number for side tables; 0 is [`Origin::NONE`].
     pub fn index(self) -> usize {
         self.0 as usize
@@ -32,7 +37,7 @@ impl Origin {
 pub(crate) struct Site {
     /// An index into [`SourceMap::files`].
     pub file: u32,
-    /// From 1.
+    /// From 1. Only the declaration of a variable may have 0, for none.
     pub line: u32,
     /// From 1, or 0 if unknown.
     pub column: u32,

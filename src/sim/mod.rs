@@ -9,12 +9,13 @@
 //! let machine = Machine::new(&checked, &bindings)?;
 //! let vertex = machine.run_vertex(|variable, index| ...)?;
 //! machine.draw(&[a, b, c], &mut target)?;
-//! let rgba = target.pixel(x, y)?;
+//! let rgba = target.color(0, x, y)?;
 //! ```
 
 mod fault;
 mod fragment;
 mod image;
+mod probe;
 mod raster;
 mod rules;
 mod shapes;
@@ -30,6 +31,7 @@ use std::sync::LazyLock;
 
 pub(crate) use fault::Fault;
 pub use image::Image;
+pub(crate) use probe::{Probe, Quad, Read};
 pub(crate) use rules::Checked;
 pub(crate) use target::Target;
 pub use texture::{Filter, Texture, Wrap};
@@ -73,6 +75,7 @@ pub(crate) struct Machine<'a> {
     vertex: &'a VertexProgram,
     fragment: &'a FragmentProgram,
     bindings: &'a dyn Bindings,
+    probe: Option<&'a dyn Probe>,
     constants: vertex::Constants,
     /// The uniform registers as each pass finds them.
     uniforms: Vec<fragment::Uniforms>,
@@ -88,7 +91,16 @@ impl<'a> Machine<'a> {
         let fragment = code.program.fragment.as_ref().unwrap_or(&NO_FRAGMENT);
         let constants = vertex::load_constants(vertex, bindings);
         let uniforms = fragment::load_uniforms(fragment, bindings);
-        Ok(Machine { exact_texels: false, code, vertex, fragment, bindings, constants, uniforms })
+        Ok(Machine {
+            exact_texels: false,
+            probe: None,
+            code,
+            vertex,
+            fragment,
+            bindings,
+            constants,
+            uniforms,
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use super::fragment::Input;
 use super::shapes::{Line, Shape, Sprite, Triangle, extent};
 use super::target::to_depth;
 use super::tram::Tram;
-use super::{Machine, Target, Vertex};
+use super::{Machine, Quad, Target, Vertex};
 
 fn position(vertex: &Vertex) -> Result<[f32; 4], Fault> {
     let position = vertex.position()?;
@@ -78,6 +78,11 @@ impl Machine<'_> {
                     continue;
                 }
                 let outputs = self.shade(&tram, target, quad.map(|(input, _)| input));
+                if let Some(probe) = self.probe {
+                    let stored = [0, 1, 2, 3].map(|i| quad[i].1.then_some(!outputs[i].is_killed));
+                    let vertices = vertices.map(|vertex| vertex.number);
+                    probe.quad(&Quad { vertices, sprite, pixels: quad.map(|(input, _)| input) }, stored);
+                }
                 for ((input, is_drawn), output) in quad.into_iter().zip(&outputs) {
                     let Some(index) = input.index.filter(|_| is_drawn) else { continue };
                     // Without `discard`, the depth is written before the program runs.

@@ -87,7 +87,7 @@ pub(crate) struct Target {
     pub flipped: bool,
     /// Whether a point's t grows with `gl_FragCoord.y`, as in Vulkan, and not against it.
     pub sprites_follow_y: bool,
-    /// The colour output that [`Target::pixel`] shows.
+    /// The colour output that is shown.
     pub output: u8,
     /// The window depths of clip z -1 and 1.
     pub depth_range: [f32; 2],
@@ -160,11 +160,11 @@ impl Target {
 
     /// What a colour output holds in GL's row `y`, unless an undefined value has reached it.
     pub fn color(&self, output: u8, x: u32, y: u32) -> Result<[f32; 4], Fault> {
-        self.load(output, self.index_of(x, y))
-            .map_err(|undefined| undefined.reaches(format_args!("pixel ({x}, {y})")))
+        self.load(output, self.index_of(x, y)).map_err(|undefined| undefined.reaches("the pixel"))
     }
 
     /// The [`Target::color`] of the output that is shown, as bytes.
+    #[cfg(test)]
     pub fn pixel(&self, x: u32, y: u32) -> Result<[u8; 4], Fault> {
         Ok(self.color(self.output, x, y)?.map(byte))
     }

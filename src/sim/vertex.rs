@@ -10,7 +10,9 @@ use super::{Bindings, Machine, load_bits};
 use crate::isa::vertex::{
     ATTRIBUTES, Dest, EXPORTS, Instruction, Operand, STACK_DEPTH, ScalarOp, Source, TEMPORARIES, VectorOp,
 };
+use crate::model::interface::Stage;
 use crate::model::program::VertexProgram;
+use crate::model::variables::{self, File};
 
 /// The most instructions that one vertex may execute.
 const MAX_STEPS: usize = 1 << 22;
@@ -34,6 +36,8 @@ pub(super) fn load_constants(stage: &VertexProgram, bindings: &dyn Bindings) -> 
 /// What the vertex program exported.
 #[derive(Clone, Debug)]
 pub(crate) struct Vertex {
+    /// Its index in its draw, for those who set it.
+    pub number: u32,
     exports: [Register; EXPORTS],
 }
 
@@ -80,13 +84,19 @@ impl Machine<'_> {
             });
         }
         let mut next = 0;
+        let show = |processor: &Processor, step: usize| {
+            self.probe.inspect(|probe| probe.step(step as u32, &|_, register| processor.number(register)));
+        };
+        show(&processor, 0);
         for _ in 0..MAX_STEPS {
             let past_end = || Fault::new(processor.place, "the program runs past its last instruction");
             let instruction = self.code.vertex.get(next).ok_or_else(past_end)?;
             processor.place = Place::Vertex(next as u8);
-            next = processor.execute(instruction, next + 1)?;
+            let step = next + 1;
+            next = processor.execute(instruction, step)?;
+            show(&processor, step);
             if instruction.end {
-                return Ok(Vertex { exports: processor.exports });
+                return Ok(Vertex { number: 0, exports: processor.exports });
             }
         }
         Err(Fault::new(processor.place, format!("the program has not ended after {MAX_STEPS} instructions")))
@@ -121,6 +131,18 @@ impl<'a> Processor<'a> {
             stack: SmallVec::new(),
             place: Place::Program,
         }
+    }
+
+    /// What a probe reads.
+    fn number(&self, register: variables::Register) -> f32 {
+        let (file, index, lane) = register.split(Stage::Vertex);
+        let registers: &[Register] = match file {
+            File::Temporary => &self.temporaries,
+            File::Attribute => &self.attributes,
+            File::Export => &self.exports,
+            _ => self.constants,
+        };
+        registers.get(index).and_then(|register| register[lane]?.ok()).unwrap_or(f32::NAN)
     }
 
     fn undefined(&self, cause: Cause) -> Undefined {

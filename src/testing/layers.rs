@@ -14,7 +14,8 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("sim", &["model"]),
     ("formats", &["sim"]),
     ("verify", &["sim", "ir"]),
-    ("driver", &["frontend", "backend", "formats", "verify"]),
+    ("debug", &["formats", "link"]),
+    ("driver", &["frontend", "backend", "debug", "verify"]),
     ("capi", &["driver"]),
     ("testing", &["driver"]),
 ];

@@ -17,6 +17,7 @@ mod symbolic;
 mod tests;
 
 pub(crate) use self::numeric::TRIALS;
+pub(crate) use self::symbolic::homes::homes;
 use crate::backend::fragment::machine::Machine;
 use crate::ir::{Graph, Shader};
 use crate::model::diagnostic::{Diagnostic, Outcome};

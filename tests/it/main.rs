@@ -4,6 +4,7 @@ mod buffers;
 mod build;
 mod command;
 mod container;
+mod debug;
 mod depfile;
 mod devices;
 mod elf_tools;

@@ -24,6 +24,7 @@ use self::machine::Machine;
 use self::schedule::Problem;
 use self::search::Search;
 use self::select::Style;
+use self::select::values::Values;
 use crate::backend::vertex::price::Handicap;
 use crate::ir::crossing::Placed;
 use crate::ir::trace::Trace;
@@ -39,6 +40,8 @@ pub(crate) struct Compiled {
     /// What the code was scheduled from, for checking it.
     pub machine: Machine,
     pub program: FragmentProgram,
+    /// For a debugger, if the graph has a lineage.
+    pub values: Option<Values>,
 }
 
 /// A graph that selection can take, with its formats.
@@ -150,7 +153,10 @@ pub(crate) fn compile<'a>(
     trace
         .dump("schedule", Stage::Fragment, || print::scheduled(&problem.machine, &schedule, context.sources));
     let program = trace.time("encode", || encode::encode(&problem, &schedule, context))?;
+    let Legal { graph, facts, .. } = &legal[proposal];
+    let values = trace.time("variables", || select::values::values(graph, facts, context.options));
     Ok(Compiled {
+        values,
         proposal,
         machine: problem.machine,
         program: FragmentProgram { lower_bound: bound.units, ..program },

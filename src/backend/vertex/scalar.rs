@@ -49,6 +49,8 @@ pub(super) struct Scalars {
     pub attributes: Vec<Attribute>,
     /// Whether any of their inputs has a `component`.
     pub keeps_components: bool,
+    /// For a debugger: each node that is a value of the graph's lineage, with the position of that value. Sorted.
+    pub lineage: Vec<(Id, u32)>,
     /// The node that writes each output, in the order of the sinks.
     pub outputs: Vec<(Sink, Id)>,
 }
@@ -76,6 +78,29 @@ impl Scalars {
     pub fn needs(&self, id: Id) -> impl Iterator<Item = Id> {
         let read = self.args(id).iter().filter_map(|arg| arg.needs(&self.addresses));
         read.chain(self.node(id).guard).chain(self.node(id).overwrites)
+    }
+
+    /// Fills in the lineage from what each value has become. A plain move is what it moves.
+    pub fn trace_lineage(&mut self, operands: impl Iterator<Item = (u32, Operand)>) {
+        self.lineage
+            .extend(operands.filter(|it| it.1.is_plain()).filter_map(|(first, it)| Some((it.id()?, first))));
+        self.lineage.sort_unstable();
+        let mut moved = Vec::new();
+        for (id, node) in (0..).zip(&self.nodes).filter(|_| !self.lineage.is_empty()) {
+            if node.op == Opcode::Mov && !node.saturate && node.guard.is_none() && self.args(id)[0].is_plain()
+            {
+                let sources = self.args(id)[0].id().into_iter().flat_map(|source| self.ancestors(source));
+                moved.extend(sources.map(|first| (id, first)));
+            }
+        }
+        self.lineage.extend(moved);
+        self.lineage.sort_unstable();
+    }
+
+    /// The positions of the values of the lineage that a node is.
+    pub fn ancestors(&self, id: Id) -> impl Iterator<Item = u32> {
+        let rest = &self.lineage[self.lineage.partition_point(|it| it.0 < id)..];
+        rest.iter().take_while(move |it| it.0 == id).map(|it| it.1)
     }
 
     fn count_users(&mut self) {

@@ -6,6 +6,7 @@ mod build;
 mod check;
 mod compile;
 mod completions;
+mod debug;
 mod depfile;
 mod disasm;
 mod emit;
@@ -69,6 +70,8 @@ enum Command {
     Asm(asm::Args),
     /// Draw a picture with a program, in the simulator
     Run(run::Args),
+    /// Show the lines and variables of one pixel or vertex, beside an f32 reference
+    Debug(debug::Args),
     /// Extract, dump or remove the sections of a container
     Objcopy(objcopy::Args),
     /// Turn GLSL into SPIR-V
@@ -92,7 +95,8 @@ impl Command {
             Command::Stats(args) => stats::run(args, reporter),
             Command::Disasm(args) => disasm::run(args),
             Command::Asm(args) => asm::run(args),
-            Command::Run(args) => run::run(args),
+            Command::Run(args) => run::run(args, reporter),
+            Command::Debug(args) => debug::run(args),
             Command::Objcopy(args) => objcopy::run(args),
             Command::Glsl(args) => glsl::run(args, reporter),
             Command::Bench(args) => bench::run(args, reporter),

@@ -4,7 +4,7 @@
 //! value, and the call chain of every operation that shares an instruction.
 
 use super::stored::Stored;
-use super::{damaged, v1};
+use super::{damaged, v1, variables};
 use crate::model::diagnostic::Outcome;
 use crate::model::interface::Interface;
 use crate::model::program::{CodeLine, Program};
@@ -13,7 +13,7 @@ use crate::model::source::{Origin, Site, SourceMap};
 const USUAL_SITES: usize = 128;
 
 /// The debug information of `program`, without the sites that nothing refers to.
-pub(super) fn store(program: &Program) -> v1::Debug {
+pub(super) fn store(program: &Program) -> (v1::Debug, Option<variables::Payload>) {
     let sources = &program.sources;
     let mut sites = SiteTable {
         sources,
@@ -32,7 +32,8 @@ pub(super) fn store(program: &Program) -> v1::Debug {
     let fragment_lines = lines(program.fragment.as_ref().map_or(&[], |fragment| &fragment.lines));
     let interfaces = [&program.interfaces.vertex, &program.interfaces.fragment];
     let declarations = interfaces.into_iter().flat_map(declarations).map(|at| sites.number(at)).collect();
-    v1::Debug {
+    let variables = variables::store(program, |origin| sites.number(origin));
+    let debug = v1::Debug {
         files: Stored::store(&sources.files),
         functions: Stored::store(&sources.functions),
         variables: sources.variables.clone(),
@@ -40,7 +41,8 @@ pub(super) fn store(program: &Program) -> v1::Debug {
         vertex_lines,
         fragment_lines,
         declarations,
-    }
+    };
+    (debug, variables)
 }
 
 /// Numbers sites in the order of their first use, each call before the sites inlined at it.
@@ -132,6 +134,6 @@ fn load_sites(sites: Vec<v1::Site>, sources: &mut SourceMap) -> Option<Vec<Origi
     Some(origins)
 }
 
-fn inconsistent() -> Box<crate::model::diagnostic::Diagnostic> {
+pub(super) fn inconsistent() -> Box<crate::model::diagnostic::Diagnostic> {
     damaged("its debug information does not fit its code")
 }

@@ -4,8 +4,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::stored::{Stored, unseal};
 use super::{
-    BIND, CONSTANTS, Container, DEBUG, DECLARED, FORMATS, FRAGMENT, LINK, REFLECT, VERTEX, damaged, debug,
-    declared, elf, v1, validate, views,
+    BIND, CONSTANTS, Container, DEBUG, DECLARED, FORMATS, FRAGMENT, LINK, REFLECT, VARIABLES, VERTEX,
+    damaged, debug, declared, elf, v1, validate, variables, views,
 };
 use crate::formats::bind::table;
 use crate::model::diagnostic::Outcome;
@@ -54,6 +54,10 @@ pub(super) fn program(container: &Container) -> Outcome<Program> {
 
     if let Some(section) = container.section(DEBUG).filter(|section| !section.is_compressed()) {
         debug::load(unseal(DEBUG, section.data())?, &mut program)?;
+        if let Some(section) = container.section(VARIABLES).filter(|section| !section.is_compressed()) {
+            variables::load(unseal(VARIABLES, section.data())?, &mut program)
+                .ok_or_else(debug::inconsistent)?;
+        }
     }
     Ok(program)
 }

@@ -4,10 +4,12 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{CONSTANTS, DEBUG, DECLARED, FORMATS, FRAGMENT, LINK, REFLECT, Section, VERTEX, elf, stored, v1};
+use super::{
+    CONSTANTS, DEBUG, DECLARED, FORMATS, FRAGMENT, LINK, REFLECT, Section, VARIABLES, VERTEX, elf, stored, v1,
+};
 
 const CUT: &[u8] = b"\xffcut";
-const OPTIONAL: [&str; 3] = [CONSTANTS, FORMATS, DECLARED];
+const OPTIONAL: [&str; 4] = [CONSTANTS, FORMATS, DECLARED, VARIABLES];
 /// Magic, version and checksum.
 const HEADER_BYTES: usize = 16;
 

@@ -6,7 +6,7 @@
 
 mod debug;
 mod declared;
-mod dwarf;
+pub(crate) mod dwarf;
 mod elf;
 mod load;
 #[cfg(any(test, feature = "fuzzing"))]
@@ -16,6 +16,7 @@ mod stored;
 mod tests;
 mod v1;
 pub(crate) mod validate;
+mod variables;
 mod views;
 
 use std::borrow::Cow;
@@ -41,6 +42,7 @@ const BIND: &str = ".ar20.bind";
 const BUILD_ID: &str = ".note.gnu.build-id";
 /// Named like a DWARF section so that every tool's `--strip-debug` removes it.
 const DEBUG: &str = ".debug_ar20";
+const VARIABLES: &str = ".debug_ar20_variables";
 
 /// The stages have separate memories, but debuggers need each address to name one instruction.
 const VERTEX_ADDRESS: u32 = 0x1_0000;
@@ -171,7 +173,9 @@ impl Program {
         sections.push(Section::build_id(BUILD_ID, &build_id));
         if !self.sources.files.is_empty() {
             dwarf::write(self, &mut sections);
-            sections.push(Section::bytes(DEBUG, Cow::Owned(stored::seal(&debug::store(self)))));
+            let (lines, variables) = debug::store(self);
+            sections.push(Section::bytes(DEBUG, Cow::Owned(stored::seal(&lines))));
+            sections.extend(variables.map(|it| Section::bytes(VARIABLES, Cow::Owned(stored::seal(&it)))));
         }
         elf::write(&sections)
     }

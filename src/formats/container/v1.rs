@@ -81,7 +81,7 @@ stored_structs! {
         exports: Vec<Export>,
         export_mask: u16,
         point_size_export: Option<u8>,
-    } without [code, keeps_components, lines];
+    } without [code, keeps_components, lines, variables];
     program::Attribute { variable: u32, column: u32, slot: u8 };
     program::ConstantLoad { slot: u8, component: u8, source: LoadSource };
     program::Export { varying: VaryingPlace, export: u8, lane: u8 };
@@ -95,7 +95,7 @@ stored_structs! {
         discards: bool,
         reads_destination: bool,
         lower_bound: LowerBound,
-    } without [early_tests, surfaces, lines];
+    } without [early_tests, surfaces, lines, variables];
     program::Pass { reloads: Vec<UniformLoad> } without [code];
     program::UniformLoad { register: u8, part: Part, source: LoadSource };
     program::Cell { source: CellSource, row: u8, column: u8, part: Part };

@@ -10,10 +10,12 @@ use super::{Corner, Draw, Texture, invalid};
 use crate::formats::reflect::{self, Storage};
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::format::{Layers, SamplerFormat};
+use crate::model::interface::Stage;
 use crate::model::interface::{
     Descriptor, DriverValue, SIZE_SUFFIX, Sampler, SamplerState, TextureKind, UniformScalar,
 };
 use crate::model::program::{LoadSource, Program};
+use crate::model::variables::Operation;
 use crate::sim::{Bindings, Lookup, Target};
 
 /// The entry for `name`, or else for the first of `places` that has one.
@@ -26,7 +28,7 @@ pub(super) fn label<'a>(name: &'a str, places: &'a [String]) -> &'a str {
     places.first().filter(|_| name.is_empty()).map_or(name, String::as_str)
 }
 
-pub(super) struct Inputs {
+pub(crate) struct Inputs {
     values: FxHashMap<LoadSource, f32>,
     /// By the index in the fragment interface.
     textures: FxHashMap<u32, (Texture, SamplerFormat)>,
@@ -37,7 +39,21 @@ impl Inputs {
     pub fn new(program: &Program, draw: &Draw, target: &Target) -> Result<Inputs, Vec<Diagnostic>> {
         let mut inputs = Inputs { values: FxHashMap::default(), textures: FxHashMap::default() };
         let (mut errors, resolver) = (Vec::new(), reflect::Resolver::new(program));
-        for source in program.supplied_values() {
+        // What only a debugger's reference reads may be missing.
+        let noted = || {
+            [Stage::Vertex, Stage::Fragment]
+                .into_iter()
+                .flat_map(|it| program.variables(it))
+                .flat_map(|it| &it.values)
+        };
+        let noted_sources = noted().filter_map(|value| match value.operation {
+            Operation::Uniform(scalar) => Some((LoadSource::Uniform(scalar), false)),
+            Operation::Driver(value) => Some((LoadSource::Driver(value), false)),
+            _ => None,
+        });
+        for (source, is_needed) in
+            program.supplied_values().into_iter().map(|it| (it, true)).chain(noted_sources)
+        {
             let value = match source {
                 LoadSource::Bits(_) => continue,
                 LoadSource::Driver(value) => Ok(driver_value(draw, target, value)),
@@ -52,7 +68,7 @@ impl Inputs {
             };
             match value {
                 Ok(value) => drop(inputs.values.insert(source, value)),
-                Err(error) => errors.push(*error),
+                Err(error) => errors.extend(is_needed.then_some(*error)),
             }
         }
         if errors.is_empty() {
@@ -61,18 +77,34 @@ impl Inputs {
                 inputs.values.insert(source, value);
             }
         }
-        for &index in program.fragment.iter().flat_map(|stage| &stage.samplers) {
+        let noted_samplers =
+            program.fragment.iter().flat_map(|stage| &stage.variables.values).filter_map(|value| {
+                if let Operation::Sample { sampler, .. } = value.operation {
+                    Some((sampler, false))
+                } else {
+                    None
+                }
+            });
+        let mut samplers: BTreeMap<u32, bool> = noted_samplers.collect();
+        samplers
+            .extend(program.fragment.iter().flat_map(|stage| &stage.samplers).map(|&index| (index, true)));
+        for (index, is_needed) in samplers {
             let sampler = &program.interfaces.fragment.samplers[index as usize];
             match texture(draw, sampler) {
                 Ok(texture) => {
                     drop(inputs.textures.insert(index, (texture.bound(sampler.view), sampler.view.format)))
                 }
-                Err(error) => errors.push(*error),
+                Err(error) => errors.extend(is_needed.then_some(*error)),
             }
         }
         let mut seen = FxHashSet::default();
         errors.retain(|error| seen.insert(error.message.clone()));
         if errors.is_empty() { Ok(inputs) } else { Err(errors) }
+    }
+
+    /// NaN if the draw has none.
+    pub fn value(&self, source: LoadSource) -> f32 {
+        self.values.get(&source).copied().unwrap_or(f32::NAN)
     }
 }
 
@@ -191,7 +223,7 @@ impl Bindings for Inputs {
     }
 
     fn sample(&self, sampler: u32, lookup: &Lookup) -> Option<[f32; 4]> {
-        let (texture, format) = &self.textures[&sampler];
+        let (texture, format) = self.textures.get(&sampler)?;
         texture.sample(*format, lookup)
     }
 }

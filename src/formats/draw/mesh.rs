@@ -10,7 +10,7 @@ use super::{Draw, invalid};
 use crate::model::diagnostic::Outcome;
 use crate::model::interface::Variable;
 use crate::model::program::{CellSource, Program};
-use crate::sim::{Bindings, Checked, Fault, Machine, Target, Vertex};
+use crate::sim::{Fault, Machine, Target, Vertex};
 
 /// The triangle that covers the picture, and its texture coordinates, which go from 0 to 1 across that.
 const COVERING_POSITIONS: [[f32; 2]; 3] = [[-1.0, -1.0], [3.0, -1.0], [-1.0, 3.0]];
@@ -41,7 +41,7 @@ pub enum Primitive {
     TriangleFan,
 }
 
-pub(super) struct Mesh<'a> {
+pub(crate) struct Mesh<'a> {
     primitive: Primitive,
     /// Whether to draw points if no triangle has an area.
     may_be_points: bool,
@@ -112,15 +112,29 @@ impl<'a> Mesh<'a> {
         scalars.get(index as usize).copied().unwrap_or(f32::from(index == 3))
     }
 
-    pub fn render(&self, code: &Checked, bindings: &dyn Bindings, target: &mut Target) -> Result<(), Fault> {
-        let machine = Machine::new(code, bindings)?;
-        let has_area = self.draw(self.primitive, &self.indices, &machine, target)?;
+    /// Whether the code reads an input that is no `gl_VertexIndex`.
+    pub fn feeds(&self, variable: u32) -> bool {
+        self.attributes.contains_key(&variable)
+    }
+
+    pub fn has_vertex(&self, number: u32) -> bool {
+        self.indices.contains(&number)
+    }
+
+    pub fn run_vertex(&self, machine: &Machine, number: u32) -> Result<Vertex, Fault> {
+        let mut vertex = machine.run_vertex(|variable, index| self.scalar(number, variable, index))?;
+        vertex.number = number;
+        Ok(vertex)
+    }
+
+    pub fn render(&self, machine: &Machine, target: &mut Target) -> Result<(), Fault> {
+        let has_area = self.draw(self.primitive, &self.indices, machine, target)?;
         if self.may_be_points && self.primitive == Primitive::Triangles && !has_area {
             // Where every attribute has one value, the three vertices are one.
             let is_one =
                 !self.attributes.is_empty() && self.attributes.values().all(|values| values.len() == 1);
             let count = if is_one { self.indices.len().min(1) } else { self.indices.len() };
-            self.draw(Primitive::Points, &self.indices[..count], &machine, target)?;
+            self.draw(Primitive::Points, &self.indices[..count], machine, target)?;
         }
         Ok(())
     }
@@ -134,9 +148,7 @@ impl<'a> Mesh<'a> {
         target: &mut Target,
     ) -> Result<bool, Fault> {
         let count = indices.len();
-        let vertex = |at: usize| -> Result<Vertex, Fault> {
-            machine.run_vertex(|variable, index| self.scalar(indices[at % count], variable, index))
-        };
+        let vertex = |at: usize| self.run_vertex(machine, indices[at % count]);
         let mut has_area = false;
         let starts = match primitive {
             Primitive::Points | Primitive::LineLoop => (0..count).step_by(1),

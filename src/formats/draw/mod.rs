@@ -19,6 +19,7 @@ mod inputs;
 mod mesh;
 mod png;
 mod record;
+mod scene;
 mod surfaces;
 #[cfg(test)]
 mod tests;
@@ -31,11 +32,11 @@ use crate::model::diagnostic::{Code, Diagnostic, Error};
 use crate::model::format::{CompareOp, LogicOp};
 use crate::model::interface::Stage;
 use crate::model::program::Program;
-use crate::sim::{Checked, Fault};
 pub use crate::sim::{Filter, Image, Texture, Wrap};
-use inputs::Inputs;
-use mesh::Mesh;
+pub(crate) use inputs::Inputs;
 pub use mesh::Primitive;
+pub(crate) use scene::Scene;
+pub use scene::{Picture, UNDEFINED_COLOR};
 pub use surfaces::Surface;
 
 /// The most pixels along a side of a picture or texture. Beyond it, `posx` and `posy` are no longer exact.
@@ -171,18 +172,14 @@ impl Program {
     ///
     /// A vertex stage alone draws depth, and leaves the colours as they are.
     pub fn draw(&self, draw: &Draw) -> Result<Image, Error> {
-        if self.vertex.is_none() {
-            let help = "compile a vertex and a fragment module together, or use `ar20c link`";
-            return Err(invalid("only a program with a vertex stage can draw").help(help).into());
-        }
-        let failed = |fault: Fault| Diagnostic::error(Code::Simulation, fault.to_string());
-        let checked = Checked::new(self).map_err(failed)?;
-        let mut target = draw.target(self)?;
-        let (inputs, mesh) = (Inputs::new(self, draw, &target)?, Mesh::new(self, draw)?);
-        let picture = mesh.render(&checked, &inputs, &mut target).and_then(|()| draw.shown(self, &target));
-        picture.map_err(|fault| {
-            let origin = checked.origin(fault.place);
-            failed(fault).at(origin).resolve(&self.sources, None).into()
-        })
+        let Picture { image, undefined } = self.picture(draw)?;
+        undefined.map_or(Ok(image), Err)
+    }
+
+    /// As [`Program::draw`], but an undefined pixel is marked and explained, and the rest is drawn.
+    pub fn picture(&self, draw: &Draw) -> Result<Picture, Error> {
+        let mut scene = Scene::new(self, draw)?;
+        scene.render(None)?;
+        Ok(scene.picture())
     }
 }

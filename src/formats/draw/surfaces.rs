@@ -1,6 +1,6 @@
 //! The surfaces of a draw: what each starts with, and the picture that one of them makes.
 
-use super::{Corner, Draw, Image, MAX_SIZE, invalid};
+use super::{Corner, Draw, Image, MAX_SIZE, UNDEFINED_COLOR, invalid};
 use crate::isa::fragment::Dw;
 use crate::model::diagnostic::Outcome;
 use crate::model::format::{CompareOp, LogicOp, TargetFormat};
@@ -96,30 +96,37 @@ impl Draw {
         surface.map_or([0.0, 1.0], |surface| surface.range)
     }
 
-    /// The picture of the surface that the draw shows.
-    pub(super) fn shown(&self, program: &Program, target: &Target) -> Result<Image, Fault> {
+    /// The picture of the surface that the draw shows. `undefined` gets each such pixel, counted from the top left.
+    pub(super) fn shown(
+        &self,
+        program: &Program,
+        target: &Target,
+        undefined: &mut dyn FnMut(Fault, [u32; 2]),
+    ) -> Image {
         let ([width, height], [low, high]) = (self.size, self.range(program, self.output));
+        let mut color =
+            |x, y| target.color(self.output, x, y).map_err(|fault| undefined(fault, [x, self.window_row(y)]));
         if self.show_depth {
-            let depths = self.rows(|x, y| target.pixel(x, y).map(|_| target.depth(x, y)))?;
-            return Ok(Image::from_depths(width, height, &depths).expect("the size was checked"));
+            let depths = self.rows(|x, y| color(x, y).map_or(0, |_| target.depth(x, y)));
+            return Image::from_depths(width, height, &depths).expect("the size was checked");
         }
         let byte = |value: f32| ((value - low) / (high - low) * 255.0).round() as u8;
-        self.picture(|x, y| Ok(target.color(self.output, x, y)?.map(byte)))
+        self.picture(|x, y| color(x, y).map_or(UNDEFINED_COLOR, |color| color.map(byte)))
     }
 
     /// The picture, from each pixel by its `gl_FragCoord`.
-    pub(super) fn picture<E>(&self, pixel: impl Fn(u32, u32) -> Result<[u8; 4], E>) -> Result<Image, E> {
-        Ok(Image::new(self.size[0], self.size[1], self.rows(pixel)?).expect("the size was checked"))
+    pub(super) fn picture(&self, pixel: impl FnMut(u32, u32) -> [u8; 4]) -> Image {
+        Image::new(self.size[0], self.size[1], self.rows(pixel)).expect("the size was checked")
+    }
+
+    /// Turns a row of the picture into that of `gl_FragCoord`, or back.
+    pub(crate) fn window_row(&self, y: u32) -> u32 {
+        if self.origin == Corner::BottomLeft { self.size[1] - 1 - y } else { y }
     }
 
     /// Something for each pixel, the top row first.
-    fn rows<T: Copy, E>(&self, pixel: impl Fn(u32, u32) -> Result<T, E>) -> Result<Vec<T>, E> {
+    fn rows<T>(&self, mut pixel: impl FnMut(u32, u32) -> T) -> Vec<T> {
         let [width, height] = self.size;
-        let all: Vec<T> =
-            (0..width * height).map(|index| pixel(index % width, index / width)).collect::<Result<_, _>>()?;
-        Ok(match self.origin {
-            Corner::BottomLeft => all.rchunks(width as usize).flatten().copied().collect(),
-            Corner::TopLeft => all,
-        })
+        (0..width * height).map(|index| pixel(index % width, self.window_row(index / width))).collect()
     }
 }

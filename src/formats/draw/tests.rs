@@ -117,9 +117,9 @@ fn interpret(name: &str, draw: &Draw) -> Image {
         let value = |sink| output(fragment, sink).map(|index| values[index][(x % 2 + y % 2 * 2) as usize]);
         let is_drawn = at([x, y]).iter().all(|&weight| weight > 0.0) && value(Sink::Discard) != Some(1.0);
         let color = [0, 1, 2, 3].map(|index| value(Sink::Output { variable: 0, index }).unwrap());
-        Ok::<_, ()>(if is_drawn { color } else { draw.clear }.map(|channel| (channel * 255.0).round() as u8))
+        if is_drawn { color } else { draw.clear }.map(|channel| (channel * 255.0).round() as u8)
     };
-    draw.picture(shade).unwrap()
+    draw.picture(shade)
 }
 
 #[test]

@@ -45,6 +45,10 @@ pub(super) struct Tracker<'a> {
     /// The offset of the `DebugGlobalVariable` of each variable.
     globals: FxHashMap<Id, u32>,
     text_bytes: usize,
+    /// In a second lift, which finds the sites of the first again in their order: the index of the next to look at.
+    pub replay: Option<u32>,
+    /// The site that is asked for is one that the first lift may not have.
+    is_aside: bool,
 }
 
 /// A function's name without the signature that glslang appends.
@@ -70,6 +74,8 @@ impl<'a> Tracker<'a> {
                 .map(|&offset| (module.at(offset).word(12), offset))
                 .collect(),
             text_bytes: 0,
+            replay: None,
+            is_aside: false,
         }
     }
 
@@ -120,17 +126,54 @@ impl<'a> Tracker<'a> {
 
     fn locate(&mut self, context: Context) -> Option<Origin> {
         let place = self.place(context.position.line)?;
+        let (function, called_at) = self.scope(context);
+        self.site(place, function, called_at)
+    }
+
+    /// Finds an origin that only a second lift asks for.
+    pub fn aside<T>(&mut self, find: impl FnOnce(&mut Self) -> T) -> T {
+        self.is_aside = true;
+        let found = find(self);
+        self.is_aside = false;
+        found
+    }
+
+    /// The origin of the running line.
+    pub fn line_origin(&mut self) -> Origin {
+        self.locate(self.context).unwrap_or_default()
+    }
+
+    /// Where a `DebugLocalVariable` is declared, and the call that it belongs to.
+    pub fn local_origin(&mut self, local: Instruction<'_>) -> Option<(Origin, Origin)> {
+        self.aside(|this| {
+            let (function, inlined_at) = this.scope(this.context);
+            // glslang 12 gives parameters line 0.
+            let declared = this.module.literal(local.word(8)).filter(|&line| line != 0);
+            let line = declared.or_else(|| Some(this.place(this.context.position.line)?.1)).unwrap_or(0);
+            let site = Site {
+                file: this.source_file(local.word(7))?,
+                line,
+                column: 0,
+                function,
+                inlined_at,
+                variable: None,
+            };
+            (this.sources.origin_count() < MAX_SITES).then(|| (this.sources.add(site), inlined_at))
+        })
+    }
+
+    /// The function that is running, and its call.
+    fn scope(&mut self, context: Context) -> (Option<u32>, Origin) {
         let scope = (context.position.scope != 0).then(|| self.module.at(context.position.scope));
         let inlined =
             scope.map(|scope| scope.word(6)).filter(|&id| self.debug(id, DebugOp::DebugInlinedAt).is_some());
         // Outside inlined code the function is known, whatever the scope claims.
-        let (function, called_at) = match (scope, inlined) {
+        match (scope, inlined) {
             (Some(scope), Some(call)) => {
                 (self.scope_function(scope.word(5)), self.inlined_call(call, context))
             }
             _ => (self.own_function(context), context.called_at),
-        };
-        self.site(place, function, called_at)
+        }
     }
 
     fn site(
@@ -140,6 +183,17 @@ impl<'a> Tracker<'a> {
         inlined_at: Origin,
     ) -> Option<Origin> {
         let site = Site { file, line, column, function, inlined_at, variable: None };
+        if let Some(next) = self.replay.filter(|_| line != 0) {
+            let count = self.sources.origin_count() as u32;
+            let end = if self.is_aside { count.min(next.saturating_add(MAX_CHAIN as u32)) } else { count };
+            let found = (next..end).find(|&index| self.sources.site(Origin::at(index)) == Some(&site));
+            if !self.is_aside {
+                self.replay = Some(found.map_or(u32::MAX, |index| index + 1));
+            }
+            if let Some(index) = found {
+                return Some(Origin::at(index));
+            }
+        }
         (line != 0 && self.sources.origin_count() < MAX_SITES).then(|| self.sources.add(site))
     }
 
@@ -276,7 +330,7 @@ impl<'a> Tracker<'a> {
     /// Labels the computed values that have no label yet.
     pub fn label(&mut self, math: &Math, values: &[Value], label: u32) {
         let mut graph = math.graph.borrow_mut();
-        for &value in values.iter().take(MAX_CHAIN) {
+        for &value in values.iter().take(if self.replay.is_some() { 0 } else { MAX_CHAIN }) {
             let old = graph[value].origin;
             let Some(&site) = self.sources.site(old).filter(|site| site.variable.is_none()) else { continue };
             if graph.args(value).is_empty() || self.sources.origin_count() >= MAX_SITES {
@@ -305,6 +359,10 @@ impl Lifter<'_> {
     pub(super) fn follow_debug(&mut self, instruction: Instruction<'_>) {
         let op = self.module.debug_op(instruction);
         self.debug.context.position.follow(op, instruction);
+        if self.watch.is_some() {
+            self.note_debug(instruction);
+            return;
+        }
         if !matches!(op, Some(DebugOp::DebugDeclare | DebugOp::DebugValue)) {
             return;
         }

@@ -253,11 +253,13 @@ impl Lifter<'_> {
             self.math.check_size()?;
             match op {
                 _ if instruction.offset == block.terminator => {
+                    self.watch.is_some().then(|| self.note(instruction));
                     return self.terminate(op, instruction, &block);
                 }
                 Spv::FunctionCall => return self.call(instruction.word(3), Some(instruction)),
                 _ => self.execute(op, instruction)?,
             }
+            self.watch.is_some().then(|| self.note(instruction));
         }
     }
 

@@ -21,6 +21,8 @@ pub(super) enum Tally {
     Overran,
     /// The sum of the `Opaque`s of side effects that only some trips have.
     Effects,
+    /// The last `Note`, in a lift that watches.
+    Notes,
 }
 
 /// What is known of the loops of all calls.
@@ -29,7 +31,7 @@ pub(super) struct Nest {
     /// How many are running.
     pub depth: usize,
     /// `None` stands for 0.
-    tallies: [Option<Value>; 3],
+    tallies: [Option<Value>; 4],
     /// A discarded fragment may go on, for the sake of its neighbours' derivatives.
     pub has_demoted: bool,
 }
@@ -49,7 +51,7 @@ pub(super) struct Loop {
     before: Cells,
     first: Cells,
     /// The tallies as the body first sees them.
-    tallies: [Value; 3],
+    tallies: [Value; 4],
     /// The serial of the first path that was set aside inside.
     serial: u32,
 }
@@ -65,12 +67,16 @@ impl Lifter<'_> {
         self.nest.tallies[tally as usize].unwrap_or_else(|| self.math.constant(0.0))
     }
 
+    pub(super) fn set_tally(&mut self, tally: Tally, value: Value) {
+        self.nest.tallies[tally as usize] = Some(value);
+    }
+
     /// Adds `value` to a tally, for the invocations on the running path.
     pub(super) fn add_to(&mut self, tally: Tally, value: Value) {
         let (math, here) = (self.math, self.guards.predicate(self.math, self.path.guard));
         let added = math.emit(Op::Select, &[here, value, math.constant(0.0)]);
         let op = if matches!(tally, Tally::Effects) { Op::Add } else { Op::Or };
-        self.nest.tallies[tally as usize] = Some(math.emit(op, &[self.tally(tally), added]));
+        self.set_tally(tally, math.emit(op, &[self.tally(tally), added]));
     }
 
     pub(super) fn start_loop(&mut self, header: u32, end: u32, block: &Block) -> Outcome<()> {
@@ -86,7 +92,8 @@ impl Lifter<'_> {
             self.nest.tallies[Tally::Overran as usize] = None;
         }
         let reached = self.guards.predicate(math, guard);
-        let tallies = [Tally::Discarded, Tally::Overran, Tally::Effects].map(|tally| self.tally(tally));
+        let tallies =
+            [Tally::Discarded, Tally::Overran, Tally::Effects, Tally::Notes].map(|tally| self.tally(tally));
         let written = self.written_cells(header..end.min(self.frame.cfg.len()))?;
         self.budget.copy(self.path.cells.weight())?;
         let (before, start) = (self.path.cells.clone(), math.open_loop());

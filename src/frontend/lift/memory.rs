@@ -38,6 +38,11 @@ pub(super) struct Pointer {
 }
 
 impl Pointer {
+    /// Whether it has no run-time subscript.
+    pub fn is_fixed(&self) -> bool {
+        self.subscript.is_none()
+    }
+
     pub fn new(root: Root, ty: TypeId, offset: u32) -> Self {
         Pointer { root, ty, offset, subscript: None }
     }

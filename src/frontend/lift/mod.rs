@@ -42,6 +42,7 @@ mod texture;
 mod types;
 mod unset;
 mod variable;
+mod watch;
 mod writes;
 
 use std::rc::Rc;
@@ -57,6 +58,7 @@ use crate::model::fixed::FixedState;
 use crate::model::interface::{Interface, Stage};
 use crate::model::options::Options;
 use crate::model::source::{Origin, SourceMap};
+use crate::model::variables::Variables;
 use math::Math;
 use memory::Pointer;
 use types::{TypeId, Types};
@@ -68,12 +70,36 @@ pub(crate) fn lift(
     options: &Options,
     sources: &mut SourceMap,
 ) -> Result<Shader, Vec<Diagnostic>> {
+    lift_with(module, entry, options, sources, &mut None)
+}
+
+/// Lifts an entry point again for a debugger, with notes of what its lines do. `sources` has the sites of the first time.
+pub(crate) fn watch(
+    module: &Module<'_>,
+    entry: &EntryPoint,
+    options: &Options,
+    sources: &mut SourceMap,
+) -> Option<(Shader, Variables)> {
+    let mut watch = Some(Box::default());
+    Some((lift_with(module, entry, options, sources, &mut watch).ok()?, watch?.found))
+}
+
+fn lift_with(
+    module: &Module<'_>,
+    entry: &EntryPoint,
+    options: &Options,
+    sources: &mut SourceMap,
+    watch: &mut Option<Box<watch::Watch>>,
+) -> Result<Shader, Vec<Diagnostic>> {
     let math = Math::new(entry.stage, module.slot_count());
     let mut lifter = Lifter::new(module, entry, options, &math, sources);
+    lifter.debug.replay = watch.as_ref().map(|_| 1);
+    lifter.watch = watch.take();
     if let Err(error) = lifter.run() {
         let origin = error.origin.or(math.origin.get());
         return Err(vec![error.at(origin).in_stage(entry.stage)]);
     }
+    *watch = lifter.end_watch();
     let (interface, mut warnings) = (lifter.interface, lifter.warnings);
     let (graph, refusals) = math.finish();
     warnings.extend(lifter.guards.unset.warnings(&graph));
@@ -119,6 +145,7 @@ struct Lifter<'a> {
     math: &'a Math,
     budget: limits::Budget,
     debug: debug::Tracker<'a>,
+    watch: Option<Box<watch::Watch>>,
     types: Types,
     /// By slot. There is no recursion, so one table serves every call.
     items: Vec<Item>,
@@ -161,6 +188,7 @@ impl<'a> Lifter<'a> {
             math,
             budget: limits::Budget::default(),
             debug: debug::Tracker::new(module, sources),
+            watch: None,
             types: Types::with_capacity(module.globals.len()),
             items: vec![Item::Unset; module.slot_count()],
             scalars: Vec::with_capacity(2 * module.slot_count()),
@@ -192,6 +220,9 @@ impl<'a> Lifter<'a> {
             }
         }
         self.list_interface()?;
+        if self.watch.is_some() {
+            self.watch_globals();
+        }
         let finished = self.run_entry_point()?;
         self.write_outputs(finished)
     }

@@ -10,16 +10,19 @@ mod memory;
 mod mfu;
 mod word;
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::fault::{Place, Undefined, Value};
 use super::tram::Tram;
-use super::{Bindings, Machine, Target, load_bits};
+use super::{Bindings, Machine, Probe, Target, load_bits};
 use crate::isa::block::Block;
 use crate::isa::fragment::{Dw, MAX_ROWS, QUAD_UNIFORMS, ROW_REGISTERS, Register, Slot, UNIFORMS};
 use crate::isa::number::Part;
 use crate::model::format::Surface;
+use crate::model::interface::Stage;
 use crate::model::program::{FragmentProgram, UniformLoad};
+use crate::model::variables::File;
 use word::Word;
 
 /// The uniform registers.
@@ -50,7 +53,7 @@ pub(super) fn load_uniforms(stage: &FragmentProgram, bindings: &dyn Bindings) ->
 
 /// What the rasteriser knows of a pixel.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Input {
+pub(crate) struct Input {
     pub x: u32,
     /// Counted from the first row in memory.
     pub y: u32,
@@ -68,6 +71,27 @@ struct Scene<'a> {
     tram: &'a Tram,
     target: &'a Target,
     surfaces: &'a [Surface; Dw::TARGETS],
+    probe: Option<&'a dyn Probe>,
+    steps: Cell<u32>,
+}
+
+impl Scene<'_> {
+    /// Shows the registers to any probe, before a step.
+    fn step(&self, quad: &[Pixel; 4], uniforms: &Uniforms) {
+        let Some(probe) = self.probe else { return };
+        probe.step(self.steps.replace(self.steps.get() + 1), &|lane, register| {
+            let (pixel, (file, index, _)) = (&quad[lane], register.split(Stage::Fragment));
+            let words: &[Word] = match file {
+                File::Row => &pixel.registers,
+                File::Result => &pixel.results,
+                File::Condition => &pixel.conditions,
+                _ => uniforms,
+            };
+            let number =
+                words.get(index).map(|word| word.get(register.part(), Register::NONE, Place::Program));
+            number.and_then(Result::ok).unwrap_or(f32::NAN)
+        });
+    }
 }
 
 /// What the program stored for a pixel.
@@ -76,6 +100,7 @@ pub(super) struct Output {
     /// The last store to each colour output.
     pub colors: [Option<Result<[f32; 4], Undefined>>; Dw::TARGETS],
     pub stores_depth: bool,
+    pub is_killed: bool,
     /// The first undefined value that decided whether a store happens, or took the place of a depth or stencil.
     pub undefined: Option<Undefined>,
 }
@@ -146,32 +171,48 @@ impl Row {
 impl Machine<'_> {
     /// Runs every pass on the pixels of a quad, given row by row.
     pub(super) fn shade(&self, tram: &Tram, target: &Target, quad: [Input; 4]) -> [Output; 4] {
-        let scene = &Scene { tram, target, surfaces: &self.fragment.surfaces };
+        let scene = &Scene {
+            tram,
+            target,
+            surfaces: &self.fragment.surfaces,
+            probe: self.probe,
+            steps: Cell::new(0),
+        };
         let mut quad = quad.map(Pixel::new);
         for ((pass, block), uniforms) in (0..).zip(&self.code.passes).zip(&self.uniforms) {
             let mut uniforms = *uniforms;
             for round in block.rounds() {
-                round.clone().for_each(|exec| self.feed(block, pass, exec, &mut quad, scene));
-                compute(block, pass, round.clone(), &mut quad, &mut uniforms);
+                round.clone().for_each(|exec| self.feed(block, pass, exec, &mut quad, &uniforms, scene));
+                compute(block, pass, round.clone(), &mut quad, &mut uniforms, scene);
                 for exec in round {
+                    scene.step(&quad, &uniforms);
                     let (dw, row) = (block.execs[exec].dw, Row::of(block, pass, exec));
                     quad.iter_mut().for_each(|pixel| memory::store(dw, pixel, row, scene));
                 }
             }
         }
-        quad.map(|pixel| pixel.output)
+        quad.map(|pixel| Output { is_killed: pixel.killed == Ok(true), ..pixel.output })
     }
 
     /// The units of one EXEC that come before the ALU.
-    fn feed(&self, block: &Block, pass: u16, index: usize, quad: &mut [Pixel; 4], scene: &Scene) {
+    fn feed(
+        &self,
+        block: &Block,
+        pass: u16,
+        index: usize,
+        quad: &mut [Pixel; 4],
+        uniforms: &Uniforms,
+        scene: &Scene,
+    ) {
         let (exec, row) = (&block.execs[index], Row::of(block, pass, index));
-        for pixel in quad.iter_mut() {
-            memory::load(exec.pseq, pixel, row, scene);
-            for index in exec.mfu.range() {
-                let place = Place::Mfu { pass, index: index as u8 };
-                mfu::run(&block.mfu[index], pixel, Row { place, ..row }, scene.tram);
-            }
+        scene.step(quad, uniforms);
+        quad.iter_mut().for_each(|pixel| memory::load(exec.pseq, pixel, row, scene));
+        for index in exec.mfu.range() {
+            scene.step(quad, uniforms);
+            let row = Row { place: Place::Mfu { pass, index: index as u8 }, ..row };
+            quad.iter_mut().for_each(|pixel| mfu::run(&block.mfu[index], pixel, row, scene.tram));
         }
+        scene.step(quad, uniforms);
         if let Some(tex) = exec.tex {
             fetch::fetch(tex, quad, row, self);
         }
@@ -179,8 +220,16 @@ impl Machine<'_> {
 }
 
 /// The packets of one round. The pixels keep step, since a write to `u0` shares a value among them.
-fn compute(block: &Block, pass: u16, round: Range<usize>, quad: &mut [Pixel; 4], uniforms: &mut Uniforms) {
+fn compute(
+    block: &Block,
+    pass: u16,
+    round: Range<usize>,
+    quad: &mut [Pixel; 4],
+    uniforms: &mut Uniforms,
+    scene: &Scene,
+) {
     for index in block.execs[round].iter().flat_map(|exec| exec.alu.range()) {
+        scene.step(quad, uniforms);
         let packet = &block.packets[index];
         let idle = packet.slots.map(|slot| slot == Slot::IDLE);
         let issue = alu::Issue { packet, idle, uniforms, pass, index: index as u8 };

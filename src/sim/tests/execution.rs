@@ -17,7 +17,7 @@ fn an_undefined_value_is_an_error_only_at_an_output() {
     let minus_one = Operand { negate: true, ..Operand::ONE };
     assert_eq!(shade(&grey_of(&[], &[slot(AluOp::Mad, Operand::ZERO, UNWRITTEN)])), Ok([255; 4]));
     assert_eq!(shade(&grey_of(&[], &[slot(AluOp::Select, Operand::ONE, UNWRITTEN)])), Ok([255; 4]));
-    let message = "pass 0, packet 0, slot 0: nothing wrote r3, which leaves pixel (2, 3) undefined";
+    let message = "pass 0, packet 0, slot 0: nothing wrote r3, which leaves the pixel undefined";
     assert_fault(&grey_of(&[], &[slot(AluOp::Mad, Operand::ONE, UNWRITTEN)]), message);
     assert_fault(&grey_of(&[], &[slot(AluOp::Select, minus_one, UNWRITTEN)]), message);
 }

@@ -10,9 +10,11 @@ mod tests;
 #[cfg(feature = "glsl")]
 pub use glsl::glsl;
 
+use crate::debug::{Debugger, View};
 use crate::formats::asm::{Language, assemble};
 use crate::formats::bind::{Binder, DrawState};
 use crate::formats::container::loose;
+use crate::formats::draw::Draw;
 use crate::formats::reflect::Reflection;
 use crate::ir::interpret::{Environment, run_quad, run_vertex};
 use crate::ir::{self, Op};
@@ -146,6 +148,12 @@ fn use_program(program: &Program) {
     if let Some(binder) = unless_refused(Binder::new(program)) {
         binder.commands(0);
         unless_refused(binder.upload(&DrawState::default(), |_| Some(0.5)));
+    }
+    let draw = Draw::new(2, 2);
+    if let Some(debugger) = unless_refused(Debugger::new(program, &draw)) {
+        let traces = [debugger.pixel(0, 0), debugger.vertex(0)].into_iter().filter_map(unless_refused);
+        traces.for_each(|trace| drop((trace.to_string(), trace.to_json())));
+        unless_refused(debugger.show(&View { error: true, ..View::default() }));
     }
     let Ok(code) = Checked::new(program) else { return };
     let Ok(machine) = Machine::new(&code, &Halves) else { return };

@@ -10,6 +10,7 @@ mod flow;
 mod generate;
 mod shrink;
 mod tree;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -10,6 +10,8 @@ mod bound;
 mod interpret;
 mod pixels;
 mod spread;
+#[cfg(test)]
+pub(crate) mod tests;
 mod trial;
 
 use std::ops::{AddAssign, Range};

@@ -52,8 +52,21 @@ pub(crate) fn check(
     Ok(tally)
 }
 
+/// The outputs of the three vertices and of the four pixels in one trial.
+#[cfg(test)]
+pub(super) fn expect(
+    [vertex, fragment]: [&Shader; 2],
+    options: &Options,
+    trial: &Trial,
+) -> Option<([Outputs; 3], [Outputs; 4])> {
+    let [a, b, c] = trial.corners(|corner| Source::new(&vertex.graph).vertex(trial, corner));
+    let draw = Draw { vertex, fragment, options, trial, corners: [a?, b?, c?] };
+    let quad = Source::new(&fragment.graph).quad(trial, &|op, lane| draw.input(op, lane))?;
+    Some((draw.corners, quad))
+}
+
 /// The sink of the scalar of `variables` at a location and component.
-fn sink_at(variables: &[Variable], location: u32, component: u8) -> Option<Sink> {
+pub(super) fn sink_at(variables: &[Variable], location: u32, component: u8) -> Option<Sink> {
     let sink = |(output, variable): (&Variable, u32)| {
         Some(Sink::Output { variable, index: output.index_at(location, component)? })
     };

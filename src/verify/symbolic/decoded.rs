@@ -17,8 +17,12 @@ use crate::isa::fragment::{
 use crate::model::format::{Channels, Level};
 use crate::model::interface::Interface;
 use crate::model::program::{CellSource, FragmentProgram, Part, UniformLoad};
+use crate::model::variables::File;
 
 type Row = [Word; ROW_REGISTERS];
+
+/// Sees the registers before each load, MFU instruction, fetch, packet and store.
+type Observer<'a> = &'a mut dyn FnMut([(File, &[Word]); 4]);
 
 struct State<'a> {
     program: &'a FragmentProgram,
@@ -32,6 +36,7 @@ struct State<'a> {
     spills: Vec<Row>,
     kills: Vec<Term>,
     found: Found,
+    observe: Observer<'a>,
 }
 
 pub(super) fn run(
@@ -39,6 +44,7 @@ pub(super) fn run(
     passes: &[Block],
     interface: &Interface,
     expected: &Expected,
+    observe: Observer,
 ) -> Found {
     let empty = [Word::UNWRITTEN; ROW_REGISTERS];
     let mut state = State {
@@ -52,6 +58,7 @@ pub(super) fn run(
         spills: vec![empty; (program.spill_slots as usize).div_ceil(ROW_REGISTERS)],
         kills: Vec::new(),
         found: Found::default(),
+        observe,
     };
     state.load_uniforms(&program.uniforms);
     // The passes repeat for each batch of quads, so what any of them reloads is lost to the first.
@@ -76,18 +83,33 @@ impl State<'_> {
         loads.iter().for_each(|load| self.uniforms[usize::from(load.register)] = Word::UNWRITTEN);
     }
 
+    fn step(&mut self) {
+        let (rows, results) = ((File::Row, self.rows.as_flattened()), (File::Result, &self.results[..]));
+        (self.observe)([rows, results, (File::Condition, &self.conditions), (File::Uniform, &self.uniforms)]);
+    }
+
+    /// A step that works on one row.
+    fn on_row(&mut self, index: usize, work: impl FnOnce(&mut Self, &mut Row)) {
+        self.step();
+        let mut row = self.rows[index];
+        work(self, &mut row);
+        self.rows[index] = row;
+    }
+
     fn round(&mut self, pass: usize, block: &Block, execs: &[Exec]) {
         for (index, exec) in execs.iter().enumerate() {
-            let mut row = self.rows[index];
-            self.load(exec.pseq, &mut row);
-            block.mfu[exec.mfu.range()].iter().for_each(|mfu| self.mfu(mfu, &mut row));
-            exec.tex.into_iter().for_each(|tex| self.fetch(tex, &mut row));
-            self.rows[index] = row;
+            self.on_row(index, |this, row| this.load(exec.pseq, row));
+            block.mfu[exec.mfu.range()]
+                .iter()
+                .for_each(|mfu| self.on_row(index, |this, row| this.mfu(mfu, row)));
+            self.on_row(index, |this, row| exec.tex.into_iter().for_each(|tex| this.fetch(tex, row)));
         }
         for index in execs.iter().flat_map(|exec| exec.alu.range()) {
+            self.step();
             self.packet(&block.packets[index], |slot| format!("pass {pass}, packet {index}, slot {slot}"));
         }
         for (exec, row) in execs.iter().zip(self.rows) {
+            self.step();
             self.store(exec.dw, &row);
         }
     }

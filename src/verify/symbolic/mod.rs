@@ -5,6 +5,7 @@
 //! the same kills. The timing rules have been checked before, so a result may be written at once.
 
 mod decoded;
+pub(super) mod homes;
 mod selected;
 mod term;
 
@@ -69,8 +70,8 @@ pub(super) fn check(
     passes: &[Block],
     interface: &Interface,
 ) -> Result<(), String> {
-    let mut expected = selected::evaluate(machine);
-    let mut found = decoded::run(program, passes, interface, &expected);
+    let mut expected = selected::evaluate(machine, []).0;
+    let mut found = decoded::run(program, passes, interface, &expected, &mut |_| {});
     expected.stores.sort();
     found.stores.sort();
     let surfaces = |stores: &[Store]| stores.iter().map(|store| store.surface).collect::<Vec<_>>();

@@ -18,17 +18,22 @@ struct Evaluator<'a> {
     expected: Expected,
 }
 
-pub(super) fn evaluate(machine: &Machine) -> Expected {
+/// What `machine` does, and the terms of some of its operands.
+pub(super) fn evaluate(
+    machine: &Machine,
+    operands: impl IntoIterator<Item = Operand>,
+) -> (Expected, Vec<Term>) {
     let mut evaluator =
         Evaluator { machine, values: PerInst::new(), kills: Vec::new(), expected: Expected::default() };
     for inst in &machine.insts {
         let value = evaluator.instruction(&inst.kind);
         evaluator.values.push(value);
     }
+    let terms = operands.into_iter().map(|operand| evaluator.operand(operand)).collect();
     let Evaluator { mut kills, mut expected, .. } = evaluator;
     kills.sort_unstable();
     expected.stores.iter_mut().for_each(|store| store.kills.clone_from(&kills));
-    expected
+    (expected, terms)
 }
 
 impl Evaluator<'_> {

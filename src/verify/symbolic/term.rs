@@ -5,9 +5,10 @@
 //! only in the order of sums and products, and otherwise with a chance near 2^-60. A term takes constant room, however
 //! long its expression is.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 use std::ops::{Add, Mul, Neg};
 
+use crate::model::dice::Dice;
 use crate::model::program::Part;
 
 const MODULUS_BITS: i32 = 61;
@@ -22,9 +23,7 @@ impl Term {
 
     /// A value of which nothing is known but `name`.
     pub fn of(name: impl Hash) -> Term {
-        let mut hasher = DefaultHasher::new();
-        name.hash(&mut hasher);
-        Term(hasher.finish() % MODULUS)
+        Term(Dice::of(name).0 % MODULUS)
     }
 
     /// A zero or a normal float.
@@ -138,6 +137,16 @@ impl Word {
     /// This word with the low half (1), the high half (2) or both from `other`.
     pub fn taking(self, other: Word, halves: u8) -> Word {
         Word([0, 1].map(|half| if halves >> half & 1 != 0 { other.0[half] } else { self.0[half] }))
+    }
+
+    /// The term in a part, if that was written as this part.
+    pub fn held(self, part: Part) -> Option<Term> {
+        let [low, high] = self.0;
+        match part {
+            Part::Fp20 => low.fp20.filter(|_| low.fp20 == high.fp20),
+            Part::Fx10Low => low.fp20.is_none().then_some(low.fx10),
+            Part::Fx10High => high.fp20.is_none().then_some(high.fx10),
+        }
     }
 
     pub fn read(self, part: Part) -> Term {

@@ -144,7 +144,7 @@ fn compact(machine: &mut Machine) {
 }
 
 /// Marks the fetches and loads that the uncovered pixels of a quad must make too, as their neighbours need the result.
-fn mark_dependent_fetches(machine: &mut Machine) {
+pub(super) fn mark_dependent_fetches(machine: &mut Machine) {
     let mut is_shared: PerInst<_> = index_vec![false; machine.insts.len()];
     for (id, inst) in machine.insts.iter_mut_enumerated().rev() {
         if let Kind::Fetch(Fetch { dependent, .. }) | Kind::LoadColor(Load { dependent, .. }) = &mut inst.kind

@@ -12,6 +12,7 @@ mod inputs;
 mod logic;
 mod outputs;
 mod recompute;
+pub(super) mod values;
 
 use rustc_hash::FxHashMap;
 
@@ -76,31 +77,45 @@ struct Selector<'a> {
 
 /// The machine operations that compute the outputs of `graph`, which must be legal.
 pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Style) -> Outcome<Machine> {
-    let mut selector = Selector {
-        graph,
-        facts,
-        options,
-        style,
-        uses: kinds_of_uses(graph),
-        forms: Table::with_capacity(graph.len()),
-        machine: Machine { insts: PerInst::<Inst>::with_capacity(graph.len() + 8), ..Machine::default() },
-        ready: PerInst::with_capacity(graph.len() + 8),
-        uniform_index: FxHashMap::default(),
-        complements: FxHashMap::default(),
-        diagonals: FxHashMap::default(),
-        spare_half: None,
-        color_loads: [None; _],
-        origin: Origin::NONE,
-        position: 0,
-    };
-    selector.find_projections();
-    selector.find_complements();
-    for value in graph.values() {
-        let form = if selector.uses[value].count > 0 { selector.value(value)? } else { Form::Taken };
-        selector.forms.insert(value, form);
-    }
+    let mut selector = Selector::new(graph, facts, options, style);
+    selector.values(|_, _| {})?;
     selector.outputs();
     Ok(finish::finish(selector.machine, style))
+}
+
+impl<'a> Selector<'a> {
+    fn new(graph: &'a Graph, facts: &'a Facts, options: &'a Options, style: Style) -> Self {
+        let mut selector = Selector {
+            graph,
+            facts,
+            options,
+            style,
+            uses: kinds_of_uses(graph),
+            forms: Table::with_capacity(graph.len()),
+            machine: Machine { insts: PerInst::<Inst>::with_capacity(graph.len() + 8), ..Machine::default() },
+            ready: PerInst::with_capacity(graph.len() + 8),
+            uniform_index: FxHashMap::default(),
+            complements: FxHashMap::default(),
+            diagonals: FxHashMap::default(),
+            spare_half: None,
+            color_loads: [None; _],
+            origin: Origin::NONE,
+            position: 0,
+        };
+        selector.find_projections();
+        selector.find_complements();
+        selector
+    }
+
+    /// Selects every value, and shows `seen` the form that each takes.
+    fn values(&mut self, mut seen: impl FnMut(Value, &Form)) -> Outcome<()> {
+        for value in self.graph.values() {
+            let form = if self.uses[value].count > 0 { self.value(value)? } else { Form::Taken };
+            seen(value, &form);
+            self.forms.insert(value, form);
+        }
+        Ok(())
+    }
 }
 
 fn kinds_of_uses(graph: &Graph) -> Table<Uses> {

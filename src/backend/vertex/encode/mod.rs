@@ -18,6 +18,7 @@ use super::scalar::Scalars;
 use crate::isa::vertex::{self as isa, Dest, INSTRUCTION_BYTES, Instruction, ScalarOp, Source, VectorOp};
 use crate::model::program::{CodeLine, VertexProgram};
 use crate::model::source::Origin;
+use crate::model::variables::{File, Home, Register};
 
 /// An instruction in the making.
 struct Step {
@@ -80,6 +81,9 @@ pub(super) fn encode(
             encoder.addresses = [None; LANES];
         }
         encoder.bundle(bundle, ports, place);
+        if !scalars.lineage.is_empty() {
+            bundle.iter().for_each(|pack| encoder.note_homes(pack, scalars, &mut program.variables.homes));
+        }
         jumps.extend(target(&bundle[0]).map(|_| encoder.steps.len() - 1));
         place += bundle.len();
     }
@@ -182,6 +186,20 @@ impl Encoder<'_> {
                 self.conditions.outdate(cell);
                 self.outdate_addresses(cell);
             }
+        }
+    }
+
+    /// Adds a home for each value of the lineage that a pack of the last instruction writes. It starts after that.
+    fn note_homes(&self, pack: &Pack, scalars: &Scalars, homes: &mut Vec<Home>) {
+        let (step, instruction) = (self.steps.len() as u32, &self.steps[self.steps.len() - 1].instruction);
+        for id in pack.results() {
+            let temporary = self.register(id).map(|index| (File::Temporary, index));
+            let Some((file, index)) = temporary.or(instruction.export.map(|index| (File::Export, index)))
+            else {
+                continue;
+            };
+            let register = Register::new(file, index.into(), self.lane(id).into());
+            homes.extend(scalars.ancestors(id).map(|value| Home { value, register, steps: step..step }));
         }
     }
 

@@ -1,9 +1,11 @@
-//! Writes DWARF 5: for each stage one unit, with a line table and the tree of inlined calls.
+//! Writes DWARF 5: for each stage one unit, with a line table, the tree of inlined calls and the variables.
 //!
 //! Bytes that no source line accounts for get line 0. Where operations of several lines share an instruction,
 //! each gets a row, and the main one comes last, because that is the row that tools report.
 
+pub(crate) mod locations;
 mod scopes;
+mod variables;
 
 use std::ops::Range;
 
@@ -15,7 +17,8 @@ use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 
 use super::{FRAGMENT_ADDRESS, Section, VERTEX_ADDRESS};
 use crate::model::program::{CodeLine, Program};
-use crate::model::source::{Site, SourceMap};
+use crate::model::source::{Origin, Site, SourceMap};
+use crate::model::variables::{Role, Variables};
 use scopes::Scope;
 
 const ENCODING: Encoding = Encoding { address_size: 4, format: Format::Dwarf32, version: 5 };
@@ -26,16 +29,21 @@ const DIRECTORY: &str = ".";
 /// Appends the `.debug_*` sections of `program`.
 pub(super) fn write(program: &Program, sections: &mut Vec<Section>) {
     let mut dwarf = Dwarf::new();
-    let mut add = |address: u32, words: usize, lines: &[CodeLine]| {
-        if let Some(unit) = unit(address..address + 4 * words as u32, lines, &program.sources) {
+    let mut add = |address: u32, words: usize, lines: &[CodeLine], variables| {
+        if let Some(unit) = unit(address..address + 4 * words as u32, lines, variables, &program.sources) {
             dwarf.units.add(unit);
         }
     };
     if let Some(vertex) = &program.vertex {
-        add(VERTEX_ADDRESS, vertex.code.as_flattened().len(), &vertex.lines);
+        add(VERTEX_ADDRESS, vertex.code.as_flattened().len(), &vertex.lines, &vertex.variables);
     }
     if let Some(fragment) = &program.fragment {
-        add(FRAGMENT_ADDRESS, fragment.passes.iter().map(|pass| pass.code.len()).sum(), &fragment.lines);
+        add(
+            FRAGMENT_ADDRESS,
+            fragment.passes.iter().map(|pass| pass.code.len()).sum(),
+            &fragment.lines,
+            &fragment.variables,
+        );
     }
     let mut written = Sections::new(EndianVec::new(LittleEndian));
     let keep = |id: gimli::SectionId, data: &mut EndianVec<LittleEndian>| {
@@ -48,8 +56,15 @@ pub(super) fn write(program: &Program, sections: &mut Vec<Section>) {
 }
 
 /// The unit for the code at `addresses`, unless none of it has a line.
-fn unit(addresses: Range<u32>, lines: &[CodeLine], sources: &SourceMap) -> Option<Unit> {
-    let scopes = scopes::scopes(lines, sources);
+fn unit(
+    addresses: Range<u32>,
+    lines: &[CodeLine],
+    variables: &Variables,
+    sources: &SourceMap,
+) -> Option<Unit> {
+    let locals =
+        variables.variables.iter().map(|it| if it.role == Role::Global { Origin::NONE } else { it.origin });
+    let (scopes, owners) = scopes::scopes(lines, locals, sources);
     // The last instruction is the stage's own: code that moved in from the other stage only feeds it.
     let main_site = lines.iter().rev().find_map(|line| sources.chain(line.origin).last())?;
     let main_file = text(&sources.files[main_site.file as usize].path);
@@ -72,7 +87,8 @@ fn unit(addresses: Range<u32>, lines: &[CodeLine], sources: &SourceMap) -> Optio
     root.set(gimli::DW_AT_low_pc, Value::Address(Address::Constant(addresses.start.into())));
     root.set(gimli::DW_AT_high_pc, Value::Udata(addresses.len() as u64));
     writer.line_table(addresses, main_site.file, lines);
-    writer.scopes(&scopes);
+    let entries = writer.scopes(&scopes);
+    writer.variables(variables, |index| owners[index].map(|scope| entries[scope]));
     Some(writer.unit)
 }
 
@@ -137,7 +153,7 @@ impl UnitWriter<'_> {
         self.unit.line_program.generate_row();
     }
 
-    fn scopes(&mut self, scopes: &[Scope]) {
+    fn scopes(&mut self, scopes: &[Scope]) -> Vec<UnitEntryId> {
         let mut entries = Vec::with_capacity(scopes.len());
         for scope in scopes {
             let entry = match scope.caller {
@@ -148,10 +164,13 @@ impl UnitWriter<'_> {
                 begin: range.start.into(),
                 end: range.end.into(),
             };
-            let ranges = self.unit.ranges.add(RangeList(scope.ranges.iter().map(offsets).collect()));
-            self.unit.get_mut(entry).set(gimli::DW_AT_ranges, Value::RangeListRef(ranges));
+            if !scope.ranges.is_empty() {
+                let ranges = self.unit.ranges.add(RangeList(scope.ranges.iter().map(offsets).collect()));
+                self.unit.get_mut(entry).set(gimli::DW_AT_ranges, Value::RangeListRef(ranges));
+            }
             entries.push(entry);
         }
+        entries
     }
 
     fn subprogram(&mut self, function: Option<u32>) -> UnitEntryId {

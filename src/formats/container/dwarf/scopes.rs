@@ -22,7 +22,13 @@ pub(super) struct Scope<'a> {
 }
 
 /// The scopes of `lines`, callers first. An instruction belongs to the first of its lines that has an origin.
-pub(super) fn scopes<'a>(lines: &[CodeLine], sources: &'a SourceMap) -> Vec<Scope<'a>> {
+///
+/// Also the scope of each of `declarations`, which need have no code.
+pub(super) fn scopes<'a>(
+    lines: &[CodeLine],
+    declarations: impl Iterator<Item = Origin>,
+    sources: &'a SourceMap,
+) -> (Vec<Scope<'a>>, Vec<Option<usize>>) {
     let mut tree = Tree { sources, scopes: Vec::new(), by_call: FxHashMap::default() };
     let mut covered = 0;
     for line in lines {
@@ -42,7 +48,8 @@ pub(super) fn scopes<'a>(lines: &[CodeLine], sources: &'a SourceMap) -> Vec<Scop
             next = scope.caller.map(|(caller, _)| caller);
         }
     }
-    tree.scopes
+    let owners = declarations.map(|origin| sources.site(origin).map(|site| tree.scope_of(site))).collect();
+    (tree.scopes, owners)
 }
 
 struct Tree<'a> {

@@ -1,0 +1,52 @@
+//! The pass that finds where the finished code keeps the source's variables.
+
+use super::session::Entry;
+use crate::debug;
+use crate::frontend::lift;
+use crate::ir::Shader;
+use crate::model::interface::{Interface, Stage};
+use crate::model::options::Options;
+use crate::model::program::Program;
+use crate::model::source::SourceMap;
+use crate::model::variables::Variables;
+use crate::opt::unroll::{Unroll, unroll};
+
+/// Gives the stage of `program` that was compiled from `shader` its variables.
+///
+/// It lifts the entry point again, with notes. If those pass a limit of the lifter, the stage has no variables.
+pub(super) fn describe(
+    program: &mut Program,
+    (entry, shader): (&Entry, &Shader),
+    eagerness: Unroll,
+    options: &Options,
+    sources: &mut SourceMap,
+) {
+    let mut watched = lift::watch(entry.module, entry.point, options, sources);
+    watched.take_if(|(watched, _)| !number_alike(&watched.interface, &shader.interface));
+    let describe = |located: Variables| {
+        let Some((mut watched, found)) = watched else { return Variables::NONE };
+        unroll(&mut watched, eagerness);
+        debug::collect(found, &watched, shader, located)
+    };
+    match (shader.stage, &mut program.vertex, &mut program.fragment) {
+        (Stage::Vertex, Some(code), _) => {
+            let mut located = std::mem::take(&mut code.variables);
+            debug::follow_vertex_code(&mut located, code);
+            let mut variables = describe(located);
+            debug::add_vertex_inputs(&mut variables, code, &shader.interface);
+            code.variables = variables;
+        }
+        (Stage::Fragment, _, Some(code)) => code.variables = describe(std::mem::take(&mut code.variables)),
+        _ => {}
+    }
+}
+
+/// Whether two lifts of one entry point have met the same uniforms, inputs and samplers.
+fn number_alike(a: &Interface, b: &Interface) -> bool {
+    a.uniforms
+        .iter()
+        .map(|it| (&it.binding, &it.name))
+        .eq(b.uniforms.iter().map(|it| (&it.binding, &it.name)))
+        && a.inputs.iter().map(|it| it.location).eq(b.inputs.iter().map(|it| it.location))
+        && a.samplers.iter().map(|it| it.image).eq(b.samplers.iter().map(|it| it.image))
+}
