@@ -1,17 +1,16 @@
 //! Warnings for what rests on the vendor compiler's output alone.
 
-use crate::ir::{Graph, Op};
+use crate::ir::Graph;
 use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::interface::Stage;
-use crate::model::program::{CellSource, FragmentProgram};
+use crate::model::program::FragmentProgram;
 
 /// The most passes that an open driver has run.
 const TESTED_PASSES: usize = 7;
 
-/// `lifted` is the graph that `program` was made from.
 pub(super) fn warnings(
     program: &FragmentProgram,
-    lifted: &Graph,
+    _lifted: &Graph,
 ) -> impl Iterator<Item = Diagnostic> + use<> {
     let warning = |message: String, help, origin| {
         Diagnostic::warning(Code::Untested, message).help(help).at(origin).in_stage(Stage::Fragment)
@@ -33,20 +32,7 @@ pub(super) fn warnings(
         );
         warning(message, "shorten the shader, or read fewer uniforms", program.start_of_pass(TESTED_PASSES))
     });
-    let sprites =
-        program.cells.iter().any(|cell| matches!(cell.source, CellSource::PointCoord(_))).then(|| {
-            let reads = lifted
-                .values()
-                .map(|value| &lifted[value])
-                .filter(|node| matches!(node.op, Op::PointCoord(_)));
-            let origin = reads.map(|node| node.origin).find(|origin| origin.is_known());
-            warning(
-                "the link codes for gl_PointCoord are unknown, so the program uses a guess".to_owned(),
-                "check it on a device, or draw quads with texture coordinates instead of points",
-                origin.unwrap_or_else(|| program.start_of_pass(0)),
-            )
-        });
-    [spills, passes, sprites].into_iter().flatten()
+    [spills, passes].into_iter().flatten()
 }
 
 #[cfg(test)]
@@ -77,8 +63,10 @@ mod tests {
     #[test]
     fn warnings_have_the_line_and_text_that_directives_give() {
         let pasted = compile("messages/pasted.frag.spv", &[]).unwrap();
-        let expected =
-            ["W0010 pasted.frag:4 #pragma profilepragma", "W0001 sprites.glsl:4 return gl_PointCoord"];
+        let expected = [
+            "W0010 pasted.frag:4 #pragma profilepragma",
+            "W0015 sprites.glsl:4 return fract(sin(gl_PointCoord)",
+        ];
         assert_eq!(places(&pasted.warnings), expected);
         assert!(pasted.output.reflect().fragment.unwrap().reads_destination);
         let crowded = compile("stats/crowded.frag.spv", &[]).unwrap();
@@ -87,7 +75,7 @@ mod tests {
 
     #[test]
     fn a_warning_that_is_allowed_is_no_error() {
-        let strict = [("warnings-are-errors", "true"), ("allow", "W0001"), ("allow", "w0010")];
+        let strict = [("warnings-are-errors", "true"), ("allow", "W0015"), ("allow", "w0010")];
         assert_eq!(compile("messages/pasted.frag.spv", &strict).unwrap().warnings, []);
         let error = compile("messages/pasted.frag.spv", &strict[..2]).unwrap_err();
         assert_eq!(error.diagnostics().iter().map(|it| it.code).collect::<Vec<_>>(), [Code::EmbeddedPragma]);

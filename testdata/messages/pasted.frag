@@ -4,7 +4,7 @@
 #pragma profilepragma blendoperation(gl_FragColor, GL_FUNC_ADD, GL_ONE, GL_ONE, GL_FUNC_ADD, GL_ONE, GL_ONE)
 #line 3 "sprites.glsl"
 vec2 corner() {
-    return gl_PointCoord * 2.0;
+    return fract(sin(gl_PointCoord) * 43758.5);
 }
 #line 3 "main.glsl"
 layout(location = 0) out vec4 color;

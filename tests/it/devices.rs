@@ -29,7 +29,7 @@ fn a_cgbin_pair_links_by_name_and_keeps_every_load() {
         assert!(sandbox.ok("ar20c stats f.cgbin v.cgbin").contains("f.cgbin"));
 
         let mut options = ar20c::Options::default();
-        options.whole_uniforms = true;
+        (options.whole_uniforms, options.fixed_varying) = (true, true);
         let module = sandbox.read("f.spv");
         let direct =
             ar20c::Compiler::new().compile(&[ar20c::Input::new("f.spv", &module)], &options).unwrap().output;
