@@ -18,6 +18,7 @@
 
 mod collect;
 mod operation;
+mod page;
 mod picture;
 mod replay;
 mod steps;

@@ -213,6 +213,34 @@ fn the_index_sorts_filters_and_opens_a_program_with_its_spills() {
     );
 }
 
+#[test]
+#[ignore = "needs chromium"]
+fn a_click_on_a_pixel_shows_the_trace_that_debug_gives() {
+    const PROBE: &str = r#"<script>
+        const image = document.querySelector(".pixels img");
+        const { left, top, width } = image.getBoundingClientRect();
+        const at = { clientX: left + (width * 5.5) / 8, clientY: top + (width * 2.5) / 8 };
+        image.dispatchEvent(new MouseEvent("click", at));
+        const rows = [...document.querySelectorAll(".trace tbody tr")];
+        const row = rows.find((it) => it.querySelector(".name").textContent === "radius2");
+        row.click();
+        const texts = [row.querySelector(".machine"), document.querySelector("tr.lit .number")].map((it) => it.textContent);
+        document.title = ["probe", rows.length, ...texts].join(" ");
+    </script>"#;
+    let sandbox = Sandbox::compiled("planet");
+    sandbox.write("d.json", r#"{"size": [8, 8]}"#);
+    sandbox.ok("ar20c stats p.ar20 --html page.html --draw d.json");
+    let trace = sandbox.json("ar20c debug p.ar20 --draw d.json --pixel 5,2 --json");
+    let steps = trace["steps"].as_array().unwrap();
+    let step = steps.iter().find(|step| step["name"] == "radius2").unwrap();
+    let expected = [steps.len() as f64, step["machine"][0].as_f64().unwrap(), step["line"].as_f64().unwrap()];
+    let found: Vec<f64> = probe(&sandbox, PROBE).split(' ').map(|it| it.parse().unwrap()).collect();
+    assert!(
+        found.len() == 3 && found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4),
+        "{found:?} {expected:?}"
+    );
+}
+
 /// Also checks that each case has the same code without its debug information.
 #[test]
 #[ignore = "needs the corpus in ../shared"]

@@ -7,8 +7,8 @@ use ar20c::stats::{Budget, Diff, Page, Report};
 use ar20c::{Code, Program};
 use serde::Serialize;
 
-use crate::files;
 use crate::report::{Failure, Outcome, Reporter};
+use crate::{files, run};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,6 +27,10 @@ pub struct Args {
     /// Also write a page on which source and schedule light each other up
     #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
+
+    /// Put this draw on the page, where a click on a pixel shows its trace; give one for all programs, or one for each
+    #[arg(long, value_name = "DRAW.json", requires = "html")]
+    draw: Vec<PathBuf>,
 
     /// Fail if a program is missing, or takes more clocks, EXECs, passes, spill slots or vertex instructions than in
     /// this earlier `--json` output
@@ -60,12 +64,22 @@ pub fn run(args: Args, reporter: &Reporter) -> Outcome {
         paths.extend(if path.is_dir() { containers_below(path)? } else { vec![path.clone()] });
     }
 
+    if args.draw.len() > 1 && args.draw.len() != paths.len() {
+        return Err(Failure::Usage(format!(
+            "give `--draw` once, or once for each of the {} programs",
+            paths.len()
+        )));
+    }
+
     let (mut rows, mut page) = (Vec::new(), Page::default());
-    for path in &paths {
+    for (index, path) in paths.iter().enumerate() {
         let program = open(path, &files::read(path)?, args.by_line || args.html.is_some())?;
         let stats = program.stats().map_err(|error| files::about(path, error))?;
         rows.push((files::name(path), if args.by_line { stats } else { stats.without_lines() }));
-        if args.html.is_some() {
+        if let Some(draw) = args.draw.get(index).or(args.draw.first()) {
+            let (draw, _) = run::read_draw(Some(draw), path)?;
+            page.add_with_draw(&files::name(path), &program, &draw)?;
+        } else if args.html.is_some() {
             page.add(&files::name(path), &program)?;
         }
     }

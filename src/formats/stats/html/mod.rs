@@ -3,12 +3,14 @@
 //! Text from a shader reaches the markup only through [`Escaped`], and the script sets only `textContent`. The page's
 //! policy also forbids it every request.
 
+mod picture;
 mod stage;
 
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::schedule::Schedule;
 use super::{Figure, Stats};
+use crate::formats::trace::Trace;
 use crate::model::diagnostic::Error;
 use crate::model::program::Program;
 use stage::StageView;
@@ -47,6 +49,18 @@ impl Page {
     /// Adds a program. It is an error if its code cannot be decoded.
     pub fn add(&mut self, name: &str, program: &Program) -> Result<(), Error> {
         self.add_after(String::new(), name, program)
+    }
+
+    /// Adds a program below a picture, which is a PNG file of this size. `trace` counts pixels from the top left.
+    pub(crate) fn add_with_picture(
+        &mut self,
+        name: &str,
+        program: &Program,
+        png: &[u8],
+        size: [u32; 2],
+        trace: impl Fn(u32, u32) -> Result<Trace, Error>,
+    ) -> Result<(), Error> {
+        self.add_after(picture::markup(png, size, trace)?, name, program)
     }
 
     /// Adds a program whose part of the page starts with the markup `body`.
