@@ -118,7 +118,7 @@ impl Rule {
     /// Whether the product of the varying `x` and the uniform `factor` fits at the vertices whenever it matters. Where a
     /// pixel would only be clamped, an overflow at one vertex moves the edge in the whole triangle.
     pub(super) fn may_interpolate(&self, x: Value, factor: Value) -> bool {
-        !self.marks[factor].is_steep && !(self.marks[x].is_ramp && self.is_large(factor))
+        !(self.marks[factor].is_steep || (self.marks[x].is_ramp && self.is_large(factor)))
     }
 
     /// The range of `value` once it has crossed between the stages. A huge bound that is finite keeps it steep.

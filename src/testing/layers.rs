@@ -57,7 +57,6 @@ fn product_files(folder: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
-#[ignore = "two imports are still to move"]
 fn no_import_goes_against_the_layers() {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut found = Vec::new();

@@ -114,7 +114,7 @@ fn path(name: &str) -> Vec<(String, Option<u64>)> {
 /// The lines between the braces of a block's struct. `None` if members overlap or are not aligned.
 pub(super) fn body(mut members: Vec<Member>) -> Option<String> {
     let is_aligned = |member: &Member| {
-        member.offset % WORD == 0
+        member.offset.is_multiple_of(WORD)
             && member.axes.iter().all(|&(length, stride)| length > 0 && stride % WORD == 0)
     };
     if !members.iter().all(|member| is_aligned(member) && member.end() <= i32::MAX as u64) {

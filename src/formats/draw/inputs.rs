@@ -51,9 +51,7 @@ impl Inputs {
             Operation::Driver(value) => Some((LoadSource::Driver(value), false)),
             _ => None,
         });
-        for (source, is_needed) in
-            program.supplied_values().into_iter().map(|it| (it, true)).chain(noted_sources)
-        {
+        for (source, is_needed) in program.supplied_values().map(|it| (it, true)).chain(noted_sources) {
             let value = match source {
                 LoadSource::Bits(_) => continue,
                 LoadSource::Driver(value) => Ok(driver_value(draw, target, value)),

@@ -19,7 +19,6 @@ impl Semantic {
     }
 
     /// Whether the text of a decoration starts with this word.
-
     pub fn starts_with(self, word: u32) -> bool {
         self.text().as_bytes().starts_with(&word.to_le_bytes())
     }

@@ -83,7 +83,7 @@ impl Tactics {
             slack: tuning::slack() as i8,
             least_fill: tuning::least_fill(),
             generous: turn % 2 == 1,
-            prefetch: turn % 2 == 0,
+            prefetch: turn.is_multiple_of(2),
             order_weight: weight as u32,
             ..Tactics::usual(rows)
         }

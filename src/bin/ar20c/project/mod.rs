@@ -25,6 +25,9 @@ pub struct Project {
     pub variants: Vec<Variant>,
 }
 
+/// A specialization constant, with the offset in the file at which it is set.
+type PlacedConstant = (Specialization, usize);
+
 /// The table `[output]`.
 #[derive(Default)]
 pub struct Output {
@@ -84,7 +87,7 @@ impl Project {
     }
 
     /// Each table that sets specialization constants: those, with their places, and the variants under it.
-    pub fn constants(&self) -> Vec<(&[(Specialization, usize)], Vec<usize>)> {
+    pub fn constants(&self) -> Vec<(&[PlacedConstant], Vec<usize>)> {
         let mut tables: Vec<_> = self.layers.iter().map(|layer| (&layer.constants[..], Vec::new())).collect();
         for (index, variant) in self.variants.iter().enumerate() {
             variant.layers.iter().chain(&[0]).for_each(|&layer| tables[layer].1.push(index));

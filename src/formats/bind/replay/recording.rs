@@ -37,7 +37,7 @@ impl Recording {
                     let message = format!("`{}` is not a hexadecimal word", token.escape_debug());
                     let error = Diagnostic::error(Code::BadDraw, message)
                         .help("write words such as `1e200001`, after `channel` or `memory ADDRESS`");
-                    Diagnostic { place: Some(Place::new(name, number)), ..error }
+                    Box::new(Diagnostic { place: Some(Place::new(name, number)), ..error })
                 })
             };
             let code = line.split('#').next().unwrap_or_default();

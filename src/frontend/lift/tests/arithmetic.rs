@@ -232,7 +232,8 @@ fn float_remainders_and_rounded_quotients_are_exact_beside_multiples() {
         MACHINES.into_iter().flat_map(|it| [3.0, 5.0, 7.0, -10.0, 2.5, 13.0, 360.0].map(|y| (it, y)))
     {
         type Function = for<'a> fn(Expr<'a>, Expr<'a>) -> Expr<'a>;
-        let functions: [(Function, fn(f32, f32) -> f32); 4] = [
+        type Reference = fn(f32, f32) -> f32;
+        let functions: [(Function, Reference); 4] = [
             (divide::modulo, |x, y| x - y * (x / y).floor()),
             (|x, y| divide::floor(divide::quotient(x, y)), |x, y| (x / y).floor()),
             (|x, y| divide::quotient(x, y).trunc(), |x, y| (x / y).trunc()),

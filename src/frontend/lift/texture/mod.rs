@@ -178,9 +178,7 @@ impl<'a> Lifter<'a> {
                 }
                 _ if HARMLESS.contains(operand) => {}
                 _ => {
-                    return Err(
-                        invalid(format!("the image operand {:#x} is not known", operand.bits())).into()
-                    );
+                    return Err(invalid(format!("the image operand {:#x} is not known", operand.bits())));
                 }
             }
         }

@@ -172,8 +172,8 @@ impl Parser<'_> {
                 Kind::Punct(Punct::RightBrace) => {
                     braces = i32::max(braces - 1, 0);
                     // A struct may have a variable after it.
-                    !self.peek().is(Punct::Semicolon)
-                        && !(self.peek().kind == Kind::Word && self.ahead(1).is(Punct::Semicolon))
+                    let has_variable = self.peek().kind == Kind::Word && self.ahead(1).is(Punct::Semicolon);
+                    !has_variable && !self.peek().is(Punct::Semicolon)
                 }
                 Kind::Punct(Punct::Semicolon) => {
                     own_semicolons -= 1;
