@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::operand::LANES;
-use crate::ir::{Graph, Op, Sink, Table};
+use crate::ir::{Graph, Op, Output, Sink, Table};
 
 /// So many instructions are never charged for: the estimate is no better.
 const FREE_INSTRUCTIONS: usize = 2;
@@ -82,12 +82,18 @@ pub(crate) fn estimate(graph: &Graph) -> usize {
         let by_lanes = steps * count.div_ceil(LANES);
         if is_dot { by_lanes.min(count * steps.div_ceil(LANES)) } else { by_lanes }
     };
-    // An output vector takes a move for each input that it passes on.
-    let passed_on = graph.outputs.iter().filter(|output| graph.args(output.value).is_empty());
+    // An instruction writes one export. So each output vector takes one for each family in it: a move for an input,
+    // and otherwise one more than is counted above only where the family is spread over more vectors than it needs.
     let location = |sink| if let Sink::Varying(place) = sink { Some(place.location) } else { None };
-    let mut moves: Vec<_> = passed_on.map(|output| (location(output.sink), hashes[output.value])).collect();
-    moves.sort_unstable();
-    moves.dedup();
+    let is_computed = |output: &&Output| !graph.args(output.value).is_empty();
+    let computed: Vec<u64> = graph.outputs.iter().filter(is_computed).map(|it| hashes[it.value]).collect();
+    let mut writes: Vec<_> = graph.outputs.iter().map(|it| (hashes[it.value], location(it.sink))).collect();
+    writes.sort_unstable();
+    let spread = |family: &[(u64, Option<u32>)]| {
+        let counted = if computed.contains(&family[0].0) { family.len().div_ceil(LANES) } else { 0 };
+        family.chunk_by(|a, b| a == b).count().saturating_sub(counted)
+    };
+    let moves: usize = writes.chunk_by(|a, b| a.0 == b.0).map(spread).sum();
     // About half of the special functions run beside other work.
-    families.values().map(cost).sum::<usize>() + moves.len() + functions / 2
+    families.values().map(cost).sum::<usize>() + moves + functions / 2
 }

@@ -32,8 +32,8 @@ use trips::Reason;
 const MOST_STEPS: usize = 1 << 24;
 const MOST_VALUES: usize = 1 << 18;
 
-/// About the values of 128 vertex instructions, those of the counter included.
-const HALF_A_PROGRAM: usize = 640;
+/// About the operations of 128 vertex instructions.
+const HALF_A_PROGRAM: usize = 360;
 
 /// How eagerly loops unroll outside the fragment stage, where they must.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -185,10 +185,8 @@ impl Region {
             Op::Deferred(deferred) => lowering.needs_constants(deferred),
             op => matches!(op, Op::Pick | Op::Opaque(_)),
         };
-        let is_table = |value: Value| {
-            graph[value].op == Op::Pick
-                && graph.args(value)[1..].iter().all(|&entry| graph.args(entry).is_empty())
-        };
+        let is_held = |&entry: &Value| matches!(graph[entry].op, Op::Uniform(_) | Op::Const(_));
+        let is_table = |value: Value| graph[value].op == Op::Pick && graph.args(value)[1..].iter().all(is_held);
         self.is_plain = self.variables.len() <= PLAIN_VARIABLES
             && self.values().chain(staying.iter().copied()).filter(needs_constants).all(is_table);
         staying.extend(self.values().filter(needs_constants).chain([self.exit]));

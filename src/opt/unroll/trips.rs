@@ -70,6 +70,7 @@ impl<'a> Unroller<'a> {
             region.variables.iter().map(|it| self.get(it.initial)).collect();
         // The results if the loop ends where it first leaves an array, and the trips before that one.
         let mut within_array: Option<(Vec<Value>, u32)> = None;
+        let mut operations = 0;
         let outcome = loop {
             for (variable, &value) in region.variables.iter().zip(&state) {
                 self.map.insert(variable.carried, value);
@@ -84,7 +85,11 @@ impl<'a> Unroller<'a> {
             run.spent.trips += 1;
             run.spent.open_trips += u32::from(is_open);
             run.spent.blind_trips += u32::from(!is_in_sight);
-            run.spent.values = self.graph().len() - first_value;
+            let graph = self.graph();
+            let added = graph.values_from(first_value + run.spent.values);
+            operations += added.iter().filter(|&&value| !graph.args(value).is_empty()).count();
+            run.spent.values += added.len();
+            drop(graph);
 
             let next = self.advance(&mut run, exit.goes_on, &state);
             let stands_still = |(number, variable): (usize, &super::regions::Variable)| {
@@ -96,7 +101,7 @@ impl<'a> Unroller<'a> {
             if run.spent.blind_trips > self.allowance.blind_trips || !is_in_sight && within_array.is_some() {
                 break Err(Reason::Unbounded);
             }
-            if self.keeps_long_loops && region.is_plain && run.spent.values > HALF_A_PROGRAM {
+            if self.keeps_long_loops && region.is_plain && operations > HALF_A_PROGRAM {
                 self.has_repeated = true;
                 break Err(Reason::TooLong);
             }
