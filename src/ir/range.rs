@@ -160,6 +160,12 @@ fn derive(graph: &Graph, value: Value, of: impl Fn(Value) -> Range) -> Range {
         Op::Min => Range { high: a.high.min(arg(1).high), ..a.union(arg(1)) },
         Op::Max => Range { low: a.low.max(arg(1).low), ..a.union(arg(1)) },
         Op::Mix if arg(2).is_within(0.0, 1.0) => Range { whole: false, ..a.union(arg(1)) },
+        Op::Mix => {
+            // Each of the two products is rounded.
+            let error = a.union(arg(1)).size() * (1.0 + arg(2).size()) * ROOM;
+            let mixed = a.plus(arg(1).plus(a.negated()).times(arg(2)));
+            if error.is_finite() { mixed.plus(Range::new(-error, error)) } else { Range::ANY }
+        }
         Op::Select | Op::Pick => (2..args.len()).fold(arg(1), |all, index| all.union(arg(index))),
         _ => Range::ANY,
     }

@@ -7,6 +7,7 @@ use spirv::GlslStd450Op as Glsl;
 use super::expr::Expr;
 use super::{divide, integer};
 use crate::ir::Op;
+use crate::ir::range::Range;
 use crate::model::interface::Stage;
 
 /// `acos x = sqrt(1 - x) * P(x)` on 0..1 to within 7e-5 (Abramowitz and Stegun 4.4.45).
@@ -101,7 +102,10 @@ fn ternary<'a>(function: Glsl, a: Expr<'a>, b: Expr<'a>, c: Expr<'a>) -> Option<
         Glsl::FMix => a.ternary(Op::Mix, b, c),
         Glsl::SmoothStep => {
             let t = ((c - a) / (b - a)).sat();
-            (t * t) * (t * -2.0 + 3.0)
+            let smooth = (t * t) * (t * -2.0 + 3.0);
+            // Its factors do not peak together. The three roundings may leave it just above 1.
+            smooth.values().iter().for_each(|&lane| t.math.assume(lane, Range::new(0.0, 1.0 + 1.0 / 2048.0)));
+            smooth
         }
         Glsl::Fma => a * b + c,
         Glsl::FaceForward => c.dot(b).lt(0.0).select(a, -a),

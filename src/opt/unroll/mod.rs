@@ -267,11 +267,14 @@ impl<'a> Unroller<'a> {
     /// Goes on after a loop, given what has left it.
     fn leave(&mut self, region: &Region, results: &[Value]) {
         for (leaving, &result) in region.leaving.iter().zip(results) {
-            self.map.insert(leaving.value, result);
+            // What no exit wants may still be read after the loop, if it is the same in every trip.
+            if leaving.wanted.is_none() || self.graph()[result].op != Op::Undef {
+                self.map.insert(leaving.value, result);
+            }
         }
         self.run(&region.tail, &[]);
         for &after in &region.afters {
-            let result = self.get(self.old.args(after)[1]);
+            let result = self.get(regions::given(self.old, after).0);
             self.map.insert(after, result);
         }
     }

@@ -1,6 +1,8 @@
 //! The live loops of a graph as a tree: each with its body, its variables and the values that leave it.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Graph, Lowering, Op, Table, Value};
 use crate::model::source::Origin;
@@ -37,6 +39,24 @@ pub(super) struct Leaving {
     pub value: Value,
     /// A variable that can hold it once the loop has been left: nothing is lost if that one stops changing.
     pub holder: Option<usize>,
+    /// It matters only where a flag has this value, as what a `return` gives does not where the loop just ends.
+    pub wanted: Wanted,
+}
+
+type Wanted = Option<(Value, bool)>;
+
+/// What an `After` gives. The lifter says that it matters only under a flag by a `Pick` of it and an `Undef`.
+pub(super) fn given(graph: &Graph, after: Value) -> (Value, Wanted) {
+    let value = graph.args(after)[1];
+    match (graph[value].op, graph.args(value)) {
+        (Op::Pick, &[flag, unset, given]) if graph[unset].op == Op::Undef && is_flag(graph, flag) => (given, Some((flag, true))),
+        (Op::Pick, &[flag, given, unset]) if graph[unset].op == Op::Undef && is_flag(graph, flag) => (given, Some((flag, false))),
+        _ => (value, None),
+    }
+}
+
+fn is_flag(graph: &Graph, value: Value) -> bool {
+    !matches!(graph[value].op, Op::Index(_))
 }
 
 pub(super) struct Region {
@@ -180,16 +200,19 @@ impl Region {
     /// cheaper in every trip than the selects for its operands. `staying` are the values of the loops in the body.
     fn split_tail(&mut self, search: &mut Search, mut staying: Vec<Value>, lowering: &dyn Lowering) {
         let graph = search.graph;
-        let results: Vec<Value> = self.afters.iter().map(|&after| graph.args(after)[1]).collect();
+        let results: Vec<(Value, Wanted)> = self.afters.iter().map(|&after| given(graph, after)).collect();
+        let wrapped = self.afters.iter().zip(&results).filter(|it| it.1.1.is_some());
+        let wrappers: FxHashSet<Value> = wrapped.map(|it| graph.args(*it.0)[1]).collect();
         let needs_constants = |value: &Value| match graph[*value].op {
             Op::Deferred(deferred) => lowering.needs_constants(deferred),
-            op => matches!(op, Op::Pick | Op::Opaque(_)),
+            op => matches!(op, Op::Pick | Op::Opaque(_)) && !wrappers.contains(value),
         };
         let is_held = |&entry: &Value| matches!(graph[entry].op, Op::Uniform(_) | Op::Const(_));
         let is_table = |value: Value| graph[value].op == Op::Pick && graph.args(value)[1..].iter().all(is_held);
         self.is_plain = self.variables.len() <= PLAIN_VARIABLES
             && self.values().chain(staying.iter().copied()).filter(needs_constants).all(is_table);
         staying.extend(self.values().filter(needs_constants).chain([self.exit]));
+        staying.extend(results.iter().filter_map(|it| Some(it.1?.0)));
         staying.extend(self.variables.iter().map(|variable| variable.carried));
         (search.mark, search.follows_all) = (search.mark + 1, true);
         search.spread(self.start, staying, |_| {});
@@ -199,22 +222,34 @@ impl Region {
                 || is_part && (graph.args(value)[0] < self.start || search.is_marked(graph.args(value)[0]))
         };
         let tail: Vec<Value> = self.values().filter(|&value| !stays(value)).collect();
-        let read = tail.iter().flat_map(|&value| graph.args(value)).chain(&results).copied();
-        let mut leaving: Vec<Value> =
-            read.filter(|&it| it > self.start && !graph.args(it).is_empty() && stays(it)).collect();
-        leaving.sort_unstable();
-        leaving.dedup();
+        let want = |all: &mut BTreeMap<Value, Wanted>, value, wanted| {
+            all.entry(value).and_modify(|known| *known = known.filter(|_| *known == wanted)).or_insert(wanted);
+        };
+        let mut leaving = BTreeMap::new();
+        results.iter().for_each(|&(value, wanted)| want(&mut leaving, value, wanted));
+        let mut read = leaving.clone();
+        for &value in tail.iter().rev() {
+            let wanted = read.get(&value).copied();
+            for &arg in graph.args(value) {
+                match wanted {
+                    Some(wanted) => want(&mut read, arg, wanted),
+                    None if wrappers.contains(&value) => {}
+                    None => want(&mut read, arg, None),
+                }
+            }
+        }
+        read.retain(|&value, _| value > self.start && !graph.args(value).is_empty() && stays(value));
         // Most selects there only say which exit was taken, and a constant decides them.
-        let is_work =
-            |value: &&Value| !matches!(graph[**value].op, Op::Select | Op::Neg | Op::Not | Op::Deferred(_));
+        let is_work = |value: &&Value| {
+            !matches!(graph[**value].op, Op::Select | Op::Pick | Op::Neg | Op::Not | Op::Deferred(_))
+        };
         let work = tail.iter().filter(is_work).count();
-        if work + results.len() >= leaving.len() + LEAST_GAIN && leaving.len() <= results.len() + MOST_ADDED {
+        if work + leaving.len() >= read.len() + LEAST_GAIN && read.len() <= leaving.len() + MOST_ADDED {
             self.body.retain(|step| !matches!(step, Step::Value(value) if tail.binary_search(value).is_ok()));
             self.tail = tail.into_iter().map(Step::Value).collect();
-        } else {
-            leaving = results;
+            leaving = read;
         }
-        self.leaving = leaving.into_iter().map(|value| Leaving { value, holder: None }).collect();
+        self.leaving = leaving.into_iter().map(|(value, wanted)| Leaving { value, holder: None, wanted }).collect();
     }
 
     fn find_head(&mut self, graph: &Graph) -> Option<Vec<Step>> {

@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 use super::facts::Facts;
-use super::regions::Region;
+use super::regions::{Leaving, Region};
 use super::{Allowance, HALF_A_PROGRAM, Unroller};
 use crate::ir::{Graph, Op, Value};
 use crate::model::source::Origin;
@@ -165,7 +165,7 @@ impl<'a> Unroller<'a> {
         run.active =
             if is_narrower { goes_on } else { self.and_then(run.runs_away, before, goes_on, origin) };
         for (number, leaving) in region.leaving.iter().enumerate() {
-            let left = self.get(leaving.value);
+            let left = self.left(leaving, Some(goes_on));
             if is_open && run.kept.len() == number {
                 // A constant should stay one, and holding a third value would take a second select.
                 let suits = |&holder: &usize| {
@@ -176,15 +176,8 @@ impl<'a> Unroller<'a> {
             }
             match run.kept.get_mut(number) {
                 Some(Kept::Listed(list)) if is_open => {
-                    // A flag that says how the loop was left is often the very condition for leaving.
                     let mut new = self.graph();
-                    let is_certain = [(left, goes_on), (goes_on, left)]
-                        .iter()
-                        .any(|it| new.operand_of(Op::Not, it.0) == Some(it.1));
-                    list.push((
-                        goes_on,
-                        if is_certain || left == goes_on { new.boolean(is_certain) } else { left },
-                    ));
+                    list.push((goes_on, on_exit(&new, left, goes_on).map_or(left, |holds| new.boolean(holds))));
                 }
                 Some(&mut Kept::Held(holder)) => {
                     let (held, how) = (state[holder], (run.runs_away, leaving.value));
@@ -210,12 +203,20 @@ impl<'a> Unroller<'a> {
         next
     }
 
+    /// What leaves in this trip, which is nothing if the way out does not want it.
+    fn left(&mut self, leaving: &Leaving, goes_on: Option<Value>) -> Value {
+        let Some((flag, wanted)) = leaving.wanted else { return self.get(leaving.value) };
+        let (value, flag, mut new) = (self.get(leaving.value), self.get(flag), self.graph());
+        let known = new.as_const(flag).map(|number| number != 0.0).or_else(|| on_exit(&new, flag, goes_on?));
+        if known == Some(!wanted) { new.add(Op::Undef, &[], Origin::NONE) } else { value }
+    }
+
     /// The values that leave the loop, if the trip that has just been copied is the last.
     fn results(&mut self, run: &Run) -> Vec<Value> {
         let region = run.region;
         let mut results = Vec::with_capacity(region.leaving.len());
         for (number, leaving) in region.leaving.iter().enumerate() {
-            let (last, how) = (self.get(leaving.value), (run.runs_away, leaving.value));
+            let (last, how) = (self.left(leaving, None), (run.runs_away, leaving.value));
             results.push(match run.kept.get(number) {
                 None => last,
                 Some(&Kept::Held(holder)) => {
@@ -272,6 +273,12 @@ impl<'a> Unroller<'a> {
         new.precise = false;
         chosen
     }
+}
+
+/// The value of `flag` where the loop is left, if it is the very condition for that, or for going on.
+fn on_exit(graph: &Graph, flag: Value, goes_on: Value) -> Option<bool> {
+    let is_opposite = graph.operand_of(Op::Not, flag) == Some(goes_on) || graph.operand_of(Op::Not, goes_on) == Some(flag);
+    (is_opposite || flag == goes_on && graph.as_const(flag).is_none()).then_some(is_opposite)
 }
 
 /// Whether `later` holds only where `earlier` does, as `3 < n` after `2 < n`. Then it needs no flag beside it.

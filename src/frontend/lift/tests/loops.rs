@@ -98,6 +98,43 @@ fn a_return_from_a_loop_gives_the_first_trip_that_takes_it() {
     }
 }
 
+/// A fragment shader in GLSL ES with this body, in which `v` is the input and `s` the output.
+#[cfg(feature = "glsl")]
+fn body(text: &str) -> Shader {
+    let text = format!("#version 300 es\nprecision highp float; in vec4 v; out float s; void main() {{ s = v.w; {text} }}");
+    let source = crate::GlslSource::new(crate::Stage::Fragment, "a.frag", &text);
+    lifted_with(&crate::Glslang::default().compile(source).unwrap(), &Options::default(), Unroll::Usual).unwrap().0
+}
+
+#[test]
+#[cfg(feature = "glsl")]
+fn a_search_keeps_nothing_that_its_way_out_does_not_want() {
+    let shader = body(
+        "float sum = v.z;
+        for (int y = 0; y < 2; y++) for (int x = 0; x < 3; x++) {
+            float found = cos(v.x + float(3 * y + x));
+            if (found > v.y) { s = found; return; }
+            sum = sin(sum);
+        }
+        s = sum;",
+    );
+    assert_eq!((count(&shader, |op| op == Op::Cos), count(&shader, |op| op == Op::Select)), (6, 6));
+    for (x, y) in [(0.0, 0.5), (2.0, 0.0), (2.0, 0.7), (2.0, 2.0)] {
+        let first = (0..6).map(|k| libm::cosf(x + k as f32)).find(|&found| found > y);
+        let wanted = first.unwrap_or_else(|| (0..6).fold(0.7, |sum, _| libm::sinf(sum)));
+        assert_eq!(run(&shader, &[x, y, 0.7, 0.0]).unwrap(), [wanted]);
+    }
+}
+
+#[test]
+#[cfg(feature = "glsl")]
+fn a_mix_bounds_a_count_whatever_bounds_its_weight() {
+    for weight in ["smoothstep(0.0, 1.0, v.x)", "abs(normalize(v.xyz).z)", "1.1 * fract(v.x)"] {
+        let shader = body(&format!("for (float k = 0.0; k < mix(2.0, 5.5, {weight}); k++) s = cos(s);"));
+        assert_eq!((live_refusals(&shader).len(), count(&shader, |op| op == Op::Cos)), (0, 6), "{weight}");
+    }
+}
+
 #[test]
 fn a_window_of_integers_tests_nothing() {
     for number in [8, 9] {
