@@ -119,6 +119,7 @@ fn a_search_keeps_nothing_that_its_way_out_does_not_want() {
         s = sum;",
     );
     assert_eq!((count(&shader, |op| op == Op::Cos), count(&shader, |op| op == Op::Select)), (6, 6));
+    assert_eq!(shader.warnings.first(), None);
     for (x, y) in [(0.0, 0.5), (2.0, 0.0), (2.0, 0.7), (2.0, 2.0)] {
         let first = (0..6).map(|k| libm::cosf(x + k as f32)).find(|&found| found > y);
         let wanted = first.unwrap_or_else(|| (0..6).fold(0.7, |sum, _| libm::sinf(sum)));
