@@ -1,6 +1,8 @@
 //! Builds graphs, compiles them, and compares the simulator's exports with the IR interpreter's outputs.
 
 mod corpus;
+#[cfg(feature = "glsl")]
+mod lengths;
 mod limits;
 mod quality;
 mod random;
