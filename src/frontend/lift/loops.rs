@@ -127,12 +127,17 @@ impl Lifter<'_> {
         let Some(running) = self.frame.loops.pop() else { return Ok(()) };
         let math = self.math;
         let again = self.take(running.back_edge(), 0)?;
-        let (broken, returned) =
+        let (mut broken, mut returned) =
             (self.take(2 * running.end, running.serial)?, self.take(RETURN, running.serial)?);
         math.origin.set(running.origin);
         // This is part of the body, so it comes before the loop's end.
         let returns = (broken.as_ref().and(returned.as_ref()))
             .map(|returned| self.guards.predicate_below(math, returned.guard, running.fence));
+        for (exit, is_return) in [(&mut broken, false), (&mut returned, true)] {
+            if let (Some(exit), Some(returns)) = (exit, returns) {
+                self.want_only(&running, again.as_ref(), &mut exit.cells, returns, is_return);
+            }
+        }
         let (repeat, unchanged) = self.repeat(&running, again.as_ref())?;
         self.nest.depth -= 1;
         let after = |value: Value| match value {
@@ -165,6 +170,18 @@ impl Lifter<'_> {
             self.set_aside(key, Path { guard, cells })?;
         }
         math.check_size()
+    }
+
+    /// Says of the cells of one way out that they matter only where `flag` is `wanted`. A select would fold.
+    fn want_only(&self, running: &Loop, again: Option<&Path>, cells: &mut Cells, flag: Value, wanted: bool) {
+        let unset = self.undefined();
+        for cell in cells.differences(&running.before) {
+            let value = cells[cell];
+            let is_unchanged = running.first.get(cell) == Some(value) && again.is_none_or(|path| path.cells.get(cell) == Some(value));
+            if value > running.start && !is_unchanged && !self.math.args(value).is_empty() {
+                cells.set(cell, self.math.emit(Op::Pick, &if wanted { [flag, unset, value] } else { [flag, value, unset] }));
+            }
+        }
     }
 
     /// The `Repeat` of a loop, and in order the variables that no trip changes.
