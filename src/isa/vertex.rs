@@ -21,6 +21,10 @@ pub(crate) const CONSTANTS: usize = 256;
 pub(crate) const EXPORTS: usize = 16;
 /// The entries of the stack.
 pub(crate) const STACK_DEPTH: usize = 8;
+/// The number of condition registers.
+pub(crate) const CONDITION_REGISTERS: usize = 2;
+/// Where the vendor's compiler puts the first varying. The point size comes just before it.
+pub(crate) const FIRST_VARYING_EXPORT: usize = 7;
 
 fields! {
     END: 0..=0, Vendor;

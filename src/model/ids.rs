@@ -4,13 +4,16 @@
 /// which would make `a < b.into()` ambiguous everywhere.
 macro_rules! id {
     ($(#[$doc:meta])* $visibility:vis struct $name:ident;) => {
+        $crate::model::ids::id! { $(#[$doc])* $visibility struct $name(u32); }
+    };
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident($holder:ty);) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        $visibility struct $name(u32);
+        $visibility struct $name($holder);
 
         impl index_vec::Idx for $name {
             fn from_usize(index: usize) -> Self {
-                $name(index as u32)
+                $name(index as $holder)
             }
 
             fn index(self) -> usize {
@@ -22,7 +25,7 @@ macro_rules! id {
             type Output = Self;
 
             fn add(self, offset: usize) -> Self {
-                $name(self.0 + offset as u32)
+                $name(self.0 + offset as $holder)
             }
         }
 
@@ -30,7 +33,7 @@ macro_rules! id {
             type Output = Self;
 
             fn sub(self, offset: usize) -> Self {
-                $name(self.0 - offset as u32)
+                $name(self.0 - offset as $holder)
             }
         }
 

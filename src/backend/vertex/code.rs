@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::groups::Groups;
-use super::operand::{Home, Id, LANES, Opcode, Operand, Term, Test};
+use super::operand::{Addresses, BlockId, Home, Id, LANES, Opcode, Operand, Term, Test};
 use crate::model::source::{Origin, SourceMap};
 
 /// The operands of a row: three for the operation, then the value whose flag is tested.
@@ -21,7 +21,7 @@ pub(super) struct Row {
 }
 
 impl Row {
-    pub const EMPTY: Row = Row { op: Opcode::Mov, result: 0, args: [Operand::NONE; COLUMNS] };
+    pub const EMPTY: Row = Row { op: Opcode::Mov, result: Id::FIRST, args: [Operand::NONE; COLUMNS] };
 }
 
 /// One operation of one unit. Its results lie in one register, and so does each column of operands.
@@ -34,7 +34,7 @@ pub(super) struct Pack {
     pub paired: bool,
     /// A value of the export that also receives the results.
     pub mirror: Option<Id>,
-    pub block: u16,
+    pub block: BlockId,
     pub origin: Origin,
     len: u8,
     rows: [Row; LANES],
@@ -42,7 +42,7 @@ pub(super) struct Pack {
 
 impl Pack {
     /// An unconditional operation without rows.
-    pub fn new(op: Opcode, block: u16, origin: Origin) -> Pack {
+    pub fn new(op: Opcode, block: BlockId, origin: Origin) -> Pack {
         let rows = [Row::EMPTY; LANES];
         Pack {
             op,
@@ -85,7 +85,7 @@ impl Pack {
     }
 
     /// Calls `visit` with each value that it reads.
-    pub fn for_each_read(&self, addresses: &[Operand], mut visit: impl FnMut(Id)) {
+    pub fn for_each_read(&self, addresses: &Addresses, mut visit: impl FnMut(Id)) {
         for row in self.rows() {
             for operand in &row.args {
                 if let Some(id) = operand.needs(addresses) {
@@ -204,7 +204,7 @@ pub(super) struct Code<'a> {
     pub packs: Vec<Pack>,
     pub groups: Groups,
     /// The indices that tables are read with.
-    pub addresses: &'a [Operand],
+    pub addresses: &'a Addresses,
 }
 
 impl Code<'_> {
@@ -219,7 +219,7 @@ impl Code<'_> {
     }
 
     /// The place of a block's first pack.
-    pub fn start_of(&self, block: u16) -> usize {
+    pub fn start_of(&self, block: BlockId) -> usize {
         self.packs.partition_point(|pack| pack.block < block)
     }
 

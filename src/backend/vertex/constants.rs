@@ -9,15 +9,16 @@ use smallvec::SmallVec;
 
 use super::layout::{Columns, Layout};
 use super::limits::{CONSTANTS, Excess, Resource};
-use super::operand::{FREE_BANK, LANES, Term};
+use super::operand::{ColumnId, FREE_BANK, LANES, Term};
 use crate::model::program::{ConstantLoad, LoadSource};
 use crate::model::source::Origin;
+use index_vec::Idx;
 
 /// What takes one lane of a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Item {
     Literal(u32),
-    Column(u16),
+    Column(ColumnId),
 }
 
 type Items = SmallVec<[Item; LANES]>;
@@ -41,7 +42,7 @@ impl Block {
 fn signature(items: impl IntoIterator<Item = Item>) -> u64 {
     let bit = |item| match item {
         Item::Literal(bits) => bits % 61,
-        Item::Column(column) => u32::from(column) % u64::BITS,
+        Item::Column(column) => column.index() as u32 % u64::BITS,
     };
     items.into_iter().fold(0, |bits, item| bits | 1 << bit(item))
 }
@@ -139,14 +140,14 @@ impl<'a> Constants<'a> {
     /// The constant that holds one of the needs, and the lane of each of its terms.
     pub fn find(&self, terms: &[Term]) -> Option<(u16, [u8; LANES])> {
         let mut lanes = [0; LANES];
-        if let (Layout::Whole(whole), &Term::Constant { bank: bank @ 1.., .. }) =
-            (self.layout, terms.first()?)
+        if let (Layout::Whole(whole), &Term::Constant { bank, .. }) = (self.layout, terms.first()?)
+            && bank != FREE_BANK
         {
             for (lane, &term) in lanes.iter_mut().zip(terms) {
                 let Term::Constant { column, .. } = term else { return None };
                 *lane = whole.place(self.columns.entries(column)[0])?.1;
             }
-            return Some((bank - 1, lanes));
+            return Some((bank.index() as u16 - 1, lanes));
         }
         let signature = signature(terms.iter().copied().filter_map(item));
         self.blocks.iter().filter(|block| block.may_hold(signature)).find_map(|block| {

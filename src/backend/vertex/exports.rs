@@ -5,15 +5,13 @@ use std::cmp::Reverse;
 use smallvec::SmallVec;
 
 use super::code::{Code, Pack};
-use super::groups::{Class, Groups};
+use super::groups::{Class, Group, Groups};
 use super::limits::{EXPORTS, Excess, Resource};
 use super::operand::{Id, LANES};
 use super::scalar::{Scalars, same_vector};
 use crate::ir::Sink;
+use crate::isa::vertex::FIRST_VARYING_EXPORT;
 use crate::model::program::{Export, VertexProgram};
-
-/// Where the vendor's compiler puts the first varying. The point size comes just before it.
-const FIRST_VARYING: usize = 7;
 
 /// Makes a group of each output vector. Small varyings share groups where there would be too many.
 pub(super) fn group(scalars: &Scalars, groups: &mut Groups, may_share: bool) -> Result<(), Excess> {
@@ -134,8 +132,8 @@ pub(super) fn number(
     outputs: &[(Sink, Id)],
     groups: &Groups,
     program: &mut VertexProgram,
-) -> SmallVec<[(Id, u8); EXPORTS]> {
-    let mut numbers: SmallVec<[(Id, u8); EXPORTS]> = SmallVec::new();
+) -> SmallVec<[(Group, u8); EXPORTS]> {
+    let mut numbers: SmallVec<[(Group, u8); EXPORTS]> = SmallVec::new();
     for &(_, id) in outputs {
         if numbers.iter().all(|known| known.0 != groups.group(id)) {
             numbers.push((groups.group(id), 0));
@@ -143,7 +141,7 @@ pub(super) fn number(
     }
     // The sinks are in order: the position, the point size, the varyings.
     let has_point_size = outputs.iter().any(|output| output.0 == Sink::PointSize);
-    let first = (FIRST_VARYING - usize::from(has_point_size)).min(EXPORTS + 1 - numbers.len()) as u8;
+    let first = (FIRST_VARYING_EXPORT - usize::from(has_point_size)).min(EXPORTS + 1 - numbers.len()) as u8;
     numbers.iter_mut().skip(1).zip(first..).for_each(|(entry, number)| entry.1 = number);
     program.export_mask = numbers.iter().fold(0, |mask, entry| mask | 1 << entry.1);
     program.point_size_export = has_point_size.then_some(first);

@@ -4,14 +4,14 @@ use smallvec::SmallVec;
 
 use super::code::{Pack, Row};
 use super::groups::{Groups, Mark};
-use super::operand::{Id, LANES, Opcode, Operand};
+use super::operand::{BlockId, Id, LANES, Opcode, Operand};
 
 /// The family of gathered values.
 const COPIES: u32 = u32::MAX;
 
 /// A gathered column: each operand with the value that holds it.
 struct Gathered {
-    block: u16,
+    block: BlockId,
     held: SmallVec<[(Operand, Id); LANES]>,
 }
 

@@ -5,6 +5,19 @@
 //! sides of a select and the rounds of a loop variable do. Joins can be undone, so that a packing can be tried.
 
 use super::operand::{Id, LANES};
+use crate::model::ids::id;
+use index_vec::{Idx, IndexVec};
+
+id! {
+    /// A virtual register. It has the number of the value that opened it.
+    pub(super) struct Group;
+}
+
+impl Group {
+    fn opener(self) -> Id {
+        Id::from_usize(self.index())
+    }
+}
 
 /// What kind of register a group becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +34,7 @@ pub(super) enum Class {
 struct Entry {
     cell: Id,
     family: u32,
-    group: Id,
+    group: Group,
     /// Several values share the cell.
     rewritten: bool,
     lane: Option<u8>,
@@ -39,13 +52,13 @@ pub(super) struct Mark {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Groups {
-    entries: Vec<Entry>,
-    joins: Vec<(Id, Id)>,
+    entries: IndexVec<Id, Entry>,
+    joins: Vec<(Group, Group)>,
 }
 
 impl Groups {
     pub fn with_capacity(values: usize) -> Groups {
-        Groups { entries: Vec::with_capacity(values), joins: Vec::with_capacity(values) }
+        Groups { entries: IndexVec::with_capacity(values), joins: Vec::with_capacity(values) }
     }
 
     /// One more than the largest value, cell or group.
@@ -55,48 +68,48 @@ impl Groups {
 
     /// A new value in a cell and a group of its own, or in the cell of the value that it `overwrites`.
     pub fn add(&mut self, family: u32, overwrites: Option<Id>) -> Id {
-        let id = self.entries.len() as Id;
+        let id = self.entries.next_idx();
         let cell = overwrites.map_or(id, |old| self.cell(old));
         let (class, members) = (Class::Temporary, [id; LANES]);
         self.entries.push(Entry {
             cell,
             family,
-            group: id,
+            group: Group::from_usize(id.index()),
             rewritten: false,
             lane: None,
             class,
             len: 1,
             members,
         });
-        self.entries[cell as usize].rewritten = cell != id;
+        self.entries[cell].rewritten = cell != id;
         id
     }
 
     pub fn cell(&self, value: Id) -> Id {
-        self.entries[value as usize].cell
+        self.entries[value].cell
     }
 
-    pub fn group(&self, value: Id) -> Id {
-        self.entries[self.cell(value) as usize].group
+    pub fn group(&self, value: Id) -> Group {
+        self.entries[self.cell(value)].group
     }
 
     /// Equal for the values that were probably one vector in the source.
     pub fn family(&self, value: Id) -> u32 {
-        self.entries[value as usize].family
+        self.entries[value].family
     }
 
     pub fn is_rewritten(&self, value: Id) -> bool {
-        self.entries[self.cell(value) as usize].rewritten
+        self.entries[self.cell(value)].rewritten
     }
 
     /// The cells of a value's group.
     pub fn members(&self, value: Id) -> &[Id] {
-        let group = &self.entries[self.group(value) as usize];
+        let group = &self.entries[self.group(value).opener()];
         &group.members[..group.len.into()]
     }
 
     pub fn class(&self, value: Id) -> Class {
-        self.entries[self.group(value) as usize].class
+        self.entries[self.group(value).opener()].class
     }
 
     pub fn is_export(&self, value: Id) -> bool {
@@ -105,17 +118,17 @@ impl Groups {
 
     pub fn set_class(&mut self, value: Id, class: Class) {
         let group = self.group(value);
-        self.entries[group as usize].class = class;
+        self.entries[group.opener()].class = class;
     }
 
     /// The lane that a value must have, once that is decided.
     pub fn lane(&self, value: Id) -> Option<u8> {
-        self.entries[self.cell(value) as usize].lane
+        self.entries[self.cell(value)].lane
     }
 
     pub fn set_lane(&mut self, value: Id, lane: u8) {
         let cell = self.cell(value);
-        self.entries[cell as usize].lane = Some(lane);
+        self.entries[cell].lane = Some(lane);
     }
 
     /// The decided lanes of a value's group, one bit each.
@@ -125,7 +138,7 @@ impl Groups {
 
     pub fn can_join(&self, a: Id, b: Id) -> bool {
         let (first, second) = (self.group(a), self.group(b));
-        let (x, y) = (&self.entries[first as usize], &self.entries[second as usize]);
+        let (x, y) = (&self.entries[first.opener()], &self.entries[second.opener()]);
         first == second
             || usize::from(x.len + y.len) <= LANES && x.class == y.class && x.class != Class::SealedExport
     }
@@ -136,15 +149,15 @@ impl Groups {
         if into == from || !self.can_join(a, b) {
             return into == from;
         }
-        let moved = self.entries[from as usize];
+        let moved = self.entries[from.opener()];
         moved.members[..moved.len.into()].iter().for_each(|&cell| self.enrol(cell, into));
         self.joins.push((into, from));
         true
     }
 
-    fn enrol(&mut self, cell: Id, group: Id) {
-        self.entries[cell as usize].group = group;
-        let entry = &mut self.entries[group as usize];
+    fn enrol(&mut self, cell: Id, group: Group) {
+        self.entries[cell].group = group;
+        let entry = &mut self.entries[group.opener()];
         entry.members[usize::from(entry.len)] = cell;
         entry.len += 1;
     }
@@ -156,10 +169,10 @@ impl Groups {
     /// Undoes the joins and forgets the values since `mark`.
     pub fn undo(&mut self, mark: Mark) {
         for (into, from) in self.joins.drain(mark.joins..).rev() {
-            let moved = self.entries[from as usize];
-            self.entries[into as usize].len -= moved.len;
+            let moved = self.entries[from.opener()];
+            self.entries[into.opener()].len -= moved.len;
             for &cell in &moved.members[..moved.len.into()] {
-                self.entries[cell as usize].group = from;
+                self.entries[cell].group = from;
             }
         }
         self.entries.truncate(mark.values);
@@ -179,12 +192,12 @@ impl Groups {
         if cells.len() > LANES {
             return false;
         }
-        self.entries[into as usize].len = 0;
+        self.entries[into.opener()].len = 0;
         cells.iter().for_each(|&cell| self.enrol(cell, into));
-        for entry in &mut self.entries {
+        for entry in self.entries.iter_mut() {
             entry.cell = pairs.iter().find(|pair| pair.1 == entry.cell).map_or(entry.cell, |pair| pair.0);
         }
-        pairs.iter().for_each(|pair| self.entries[pair.0 as usize].rewritten = true);
+        pairs.iter().for_each(|pair| self.entries[pair.0].rewritten = true);
         true
     }
 }

@@ -5,11 +5,12 @@
 use rustc_hash::FxHashMap;
 
 use super::limits::{CONSTANTS, Excess, Resource};
-use super::operand::{FREE_BANK, LANES};
+use super::operand::{BankId, ColumnId, FREE_BANK, LANES};
 use crate::ir::{Graph, Op, Table, Value};
 use crate::model::interface::{Interfaces, UniformScalar};
 use crate::model::program::{ConstantLoad, LoadSource};
 use crate::model::source::Origin;
+use index_vec::{Idx, IndexVec};
 
 /// The rule for placing uniforms.
 #[derive(Clone, Debug)]
@@ -119,12 +120,17 @@ impl Layout {
     }
 }
 
+/// The bank of a constant of the whole layout, or of an entry of [`Columns::banks`].
+fn numbered_bank(number: usize) -> BankId {
+    BankId::from_usize(number + 1)
+}
+
 /// One column: a range of [`Columns::entries`].
 #[derive(Clone, Copy, Debug)]
 struct Column {
     start: usize,
     height: usize,
-    bank: u16,
+    bank: BankId,
 }
 
 /// A bank of the tight layout: columns of one height that always share their constants.
@@ -138,38 +144,46 @@ struct Bank {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Columns {
     entries: Vec<LoadSource>,
-    columns: Vec<Column>,
-    tables: Vec<u16>,
+    columns: IndexVec<ColumnId, Column>,
+    tables: Vec<ColumnId>,
     banks: Vec<Bank>,
     /// The bank of each vector of each height, and how many of the lanes kept for it are still free.
-    reserved: FxHashMap<(LoadSource, usize), (u16, usize)>,
+    reserved: FxHashMap<(LoadSource, usize), (BankId, usize)>,
 }
 
 impl Columns {
     pub fn with_capacity(columns: usize) -> Columns {
         Columns {
             entries: Vec::with_capacity(columns),
-            columns: Vec::with_capacity(columns),
+            columns: IndexVec::with_capacity(columns),
             ..Columns::default()
         }
     }
 
-    pub fn entries(&self, column: u16) -> &[LoadSource] {
-        let column = &self.columns[usize::from(column)];
+    pub fn entries(&self, column: ColumnId) -> &[LoadSource] {
+        let column = &self.columns[column];
         &self.entries[column.start..][..column.height]
     }
 
     /// The columns of a bank.
-    pub fn in_bank(&self, bank: u16) -> impl Iterator<Item = u16> {
-        (0..).zip(&self.columns).filter(move |(_, column)| column.bank == bank).map(|(number, _)| number)
+    pub fn in_bank(&self, bank: BankId) -> impl Iterator<Item = ColumnId> {
+        self.columns
+            .iter_enumerated()
+            .filter(move |(_, column)| column.bank == bank)
+            .map(|(number, _)| number)
     }
 
     /// The column and the bank of `entries`. Equal tables are one column.
-    pub fn add(&mut self, entries: &[LoadSource], layout: &Layout, interfaces: &Interfaces) -> (u16, u16) {
-        let number = self.columns.len() as u16;
+    pub fn add(
+        &mut self,
+        entries: &[LoadSource],
+        layout: &Layout,
+        interfaces: &Interfaces,
+    ) -> (ColumnId, BankId) {
+        let number = self.columns.next_idx();
         if entries.len() > 1 {
             if let Some(&known) = self.tables.iter().find(|&&table| self.entries(table) == entries) {
-                return (known, self.columns[usize::from(known)].bank);
+                return (known, self.columns[known].bank);
             }
             self.tables.push(number);
         }
@@ -177,7 +191,7 @@ impl Columns {
             Layout::Free => FREE_BANK,
             Layout::Tight => self.reserve(entries, interfaces),
             Layout::Whole(whole) => {
-                whole.place(entries[0]).map_or(FREE_BANK, |(slot, _)| u16::from(slot) + 1)
+                whole.place(entries[0]).map_or(FREE_BANK, |(slot, _)| numbered_bank(slot.into()))
             }
         };
         self.columns.push(Column { start: self.entries.len(), height: entries.len(), bank });
@@ -186,7 +200,7 @@ impl Columns {
     }
 
     /// The first bank with room for the whole vector that the column is a component of.
-    fn reserve(&mut self, entries: &[LoadSource], interfaces: &Interfaces) -> u16 {
+    fn reserve(&mut self, entries: &[LoadSource], interfaces: &Interfaces) -> BankId {
         let (vector, _, size) = vector_of(entries[0], interfaces);
         let height = entries.len();
         if let Some((bank, free @ 1..)) = self.reserved.get_mut(&(vector, height)) {
@@ -199,7 +213,7 @@ impl Columns {
             self.banks.len() - 1
         });
         self.banks[place].lanes += size;
-        self.reserved.insert((vector, height), (place as u16 + 1, size - 1));
-        place as u16 + 1
+        self.reserved.insert((vector, height), (numbered_bank(place), size - 1));
+        numbered_bank(place)
     }
 }

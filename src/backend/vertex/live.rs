@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::code::Code;
 use super::limits::INSTRUCTIONS;
 use super::operand::{Id, Opcode};
+use index_vec::IndexVec;
 
 /// The most packs that liveness is computed for. Two share an instruction, and copies may still vanish.
 pub(super) const MAX_PACKS: usize = 2 * INSTRUCTIONS;
@@ -47,18 +48,18 @@ pub(super) struct Life {
 /// The lives of the cells that are written.
 pub(super) struct Lives {
     /// For each cell, its place in `lives`.
-    numbers: Vec<u16>,
+    numbers: IndexVec<Id, u16>,
     lives: Vec<Life>,
 }
 
 impl Lives {
     pub fn new(code: &Code) -> Lives {
-        let mut numbers = vec![u16::MAX; code.groups.len()];
+        let mut numbers: IndexVec<Id, u16> = index_vec::index_vec![u16::MAX; code.groups.len()];
         let mut lives: Vec<Life> = Vec::with_capacity(2 * code.packs.len());
         let mut jumps: SmallVec<[(usize, usize); 4]> = SmallVec::new();
         for (place, pack) in code.packs.iter().enumerate() {
             for id in pack.results() {
-                let number = &mut numbers[code.groups.cell(id) as usize];
+                let number = &mut numbers[code.groups.cell(id)];
                 if *number == u16::MAX {
                     *number = lives.len() as u16;
                     lives.push(Life::default());
@@ -79,11 +80,11 @@ impl Lives {
     }
 
     pub fn get(&self, cell: Id) -> &Life {
-        &self.lives[usize::from(self.numbers[cell as usize])]
+        &self.lives[usize::from(self.numbers[cell])]
     }
 
     pub fn get_mut(&mut self, cell: Id) -> &mut Life {
-        &mut self.lives[usize::from(self.numbers[cell as usize])]
+        &mut self.lives[usize::from(self.numbers[cell])]
     }
 }
 

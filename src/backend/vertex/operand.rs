@@ -1,9 +1,39 @@
 //! Operations and operands, as they are from selection until registers are assigned.
 
 pub(super) use crate::isa::vertex::LANES;
+use crate::model::ids::id;
 
-/// A scalar value: an index into dense tables.
-pub(super) type Id = u32;
+id! {
+    /// A scalar value.
+    pub(super) struct Id;
+}
+id! {
+    /// A stretch of the program that is not jumped into. Blocks are numbered in their order.
+    pub(super) struct BlockId(u16);
+}
+id! {
+    /// A uniform scalar, or the entries of a table.
+    pub(super) struct ColumnId(u16);
+}
+id! {
+    /// The columns that can share a constant.
+    pub(super) struct BankId(u16);
+}
+id! {
+    /// An index that tables are read with.
+    pub(super) struct Address(u16);
+}
+
+/// The value of each address.
+pub(super) type Addresses = index_vec::IndexVec<Address, Operand>;
+
+impl Id {
+    pub const FIRST: Id = Id(0);
+}
+
+impl BlockId {
+    pub const FIRST: BlockId = BlockId(0);
+}
 
 /// What one lane computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +60,7 @@ pub(super) enum Opcode {
     Sin,
     Cos,
     /// Goes to the first instruction of this block.
-    Jump(u16),
+    Jump(BlockId),
 }
 
 impl Opcode {
@@ -86,17 +116,17 @@ pub(super) enum Term {
     Literal(u32),
     /// A uniform or, with an address, the entry of a table. Columns of one bank can share a constant.
     Constant {
-        column: u16,
-        bank: u16,
-        address: u16,
+        column: ColumnId,
+        bank: BankId,
+        address: Address,
     },
 }
 
 /// The bank whose columns and literals can be combined at will.
-pub(super) const FREE_BANK: u16 = 0;
+pub(super) const FREE_BANK: BankId = BankId(0);
 
 /// The address of a constant that is not indexed.
-pub(super) const NO_ADDRESS: u16 = u16::MAX;
+pub(super) const NO_ADDRESS: Address = Address(u16::MAX);
 
 /// A term with the modifiers that cost nothing. The absolute value comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,7 +142,7 @@ pub(super) enum Home {
     None,
     Temporary,
     Attribute(u8),
-    Constant { bank: u16, address: u16 },
+    Constant { bank: BankId, address: Address },
 }
 
 impl Home {
@@ -168,19 +198,19 @@ impl Operand {
     }
 
     /// The index that it reads a table with.
-    pub fn address(self) -> Option<usize> {
+    pub fn address(self) -> Option<Address> {
         match self.term {
-            Term::Constant { address, .. } if address != NO_ADDRESS => Some(address.into()),
+            Term::Constant { address, .. } if address != NO_ADDRESS => Some(address),
             _ => None,
         }
     }
 
     /// The value that must be computed before it is read: itself, or its table's index.
     #[inline]
-    pub fn needs(&self, addresses: &[Operand]) -> Option<Id> {
+    pub fn needs(&self, addresses: &Addresses) -> Option<Id> {
         match self.term {
             Term::Value(id) => Some(id),
-            Term::Constant { address, .. } if address != NO_ADDRESS => addresses[usize::from(address)].id(),
+            Term::Constant { address, .. } if address != NO_ADDRESS => addresses[address].id(),
             _ => None,
         }
     }

@@ -1,6 +1,8 @@
 //! The dependences between packs, and the ready list that reorders them.
 
 use super::code::Code;
+use super::operand::Id;
+use index_vec::IndexVec;
 
 const NONE: u32 = u32::MAX;
 
@@ -30,8 +32,8 @@ impl Order {
             ready: Vec::with_capacity(count),
             block_end: 0,
         };
-        let cell = |id| code.groups.cell(id) as usize;
-        let mut writers = vec![NONE; code.groups.len()];
+        let cell = |id| code.groups.cell(id);
+        let mut writers: IndexVec<Id, u32> = index_vec::index_vec![NONE; code.groups.len()];
         let mut rewrites = false;
         for (place, pack) in code.packs.iter().enumerate() {
             pack.for_each_read(code.addresses, |id| order.link(code, writers[cell(id)], place as u32));
@@ -42,7 +44,7 @@ impl Order {
             }
         }
         if rewrites {
-            writers.fill(NONE);
+            writers.raw.fill(NONE);
             for (place, pack) in code.packs.iter().enumerate().rev() {
                 pack.for_each_read(code.addresses, |id| order.link(code, place as u32, writers[cell(id)]));
                 pack.results().for_each(|id| writers[cell(id)] = place as u32);

@@ -10,9 +10,10 @@ use super::code::{Code, GUARD, Pack, Row};
 use super::fit::Fitter;
 use super::gather::Gathers;
 use super::groups::Groups;
-use super::operand::{Id, LANES, Opcode, Operand};
+use super::operand::{BlockId, Id, LANES, Opcode, Operand};
 use super::scalar::Scalars;
 use super::strategy::Strategy;
+use index_vec::IndexVec;
 
 /// The cost of an operation. A move costs a little less or a little more, as the strategy breaks the tie.
 const OPERATION: usize = 10;
@@ -25,9 +26,9 @@ struct Packer<'a> {
     fitter: Fitter,
     move_cost: usize,
     /// For each node, its users that are not yet packed.
-    waiting: Vec<u32>,
+    waiting: IndexVec<Id, u32>,
     /// For each cell, its last value that is not yet packed.
-    top: Vec<Option<Id>>,
+    top: IndexVec<Id, Option<Id>>,
     /// The packs, last first.
     packs: Vec<Pack>,
 }
@@ -35,7 +36,7 @@ struct Packer<'a> {
 /// The cells of the nodes, each in a group of its own.
 pub(super) fn cells(scalars: &Scalars) -> Groups {
     let mut groups = Groups::with_capacity(scalars.nodes.len() + 4 * LANES);
-    for node in &scalars.nodes {
+    for node in scalars.nodes.iter() {
         groups.add(node.family, node.overwrites.filter(|_| node.is_live()));
     }
     groups
@@ -49,13 +50,13 @@ pub(super) fn pack<'a>(
     for_assembler: bool,
 ) -> Code<'a> {
     let count = scalars.nodes.len();
-    let mut top = vec![None; count];
-    let mut depths = vec![0_u32; count];
-    let mut order: Vec<(u16, u32, Id)> = Vec::with_capacity(count);
-    for (id, node) in (0..).zip(&scalars.nodes).filter(|(_, node)| node.is_live()) {
-        top[groups.cell(id) as usize] = Some(id);
-        depths[id as usize] = scalars.needs(id).map(|needed| depths[needed as usize] + 1).max().unwrap_or(0);
-        order.push((node.block, depths[id as usize], id));
+    let mut top: IndexVec<Id, _> = index_vec::index_vec![None; count];
+    let mut depths: IndexVec<Id, u32> = index_vec::index_vec![0; count];
+    let mut order: Vec<(BlockId, u32, Id)> = Vec::with_capacity(count);
+    for (id, node) in scalars.nodes.iter_enumerated().filter(|(_, node)| node.is_live()) {
+        top[groups.cell(id)] = Some(id);
+        depths[id] = scalars.needs(id).map(|needed| depths[needed] + 1).max().unwrap_or(0);
+        order.push((node.block, depths[id], id));
     }
     order.sort_unstable();
     let mut packer = Packer {
@@ -70,7 +71,7 @@ pub(super) fn pack<'a>(
         packer.join_families(&order);
     }
     for &(_, _, id) in order.iter().rev() {
-        if packer.top[packer.fitter.groups.cell(id) as usize] == Some(id) {
+        if packer.top[packer.fitter.groups.cell(id)] == Some(id) {
             packer.pack_with_mates(id);
         }
     }
@@ -79,7 +80,7 @@ pub(super) fn pack<'a>(
 
 impl<'a> Packer<'a> {
     /// Joins the nodes that look like the components of one vector of the source.
-    fn join_families(&mut self, order: &[(u16, u32, Id)]) {
+    fn join_families(&mut self, order: &[(BlockId, u32, Id)]) {
         let groups = &mut self.fitter.groups;
         let has_lanes = |&id: &Id| self.scalars.node(id).op.has_lanes() && !groups.is_export(id);
         let nodes = order.iter().map(|entry| entry.2).filter(has_lanes);
@@ -97,12 +98,11 @@ impl<'a> Packer<'a> {
         let node = self.scalars.node(id);
         let mut mates = smallvec::smallvec![id];
         if node.op.has_lanes() {
-            let tops =
-                self.fitter.groups.members(id).iter().filter_map(|&cell| *self.top.get(cell as usize)?);
+            let tops = self.fitter.groups.members(id).iter().filter_map(|&cell| *self.top.get(cell)?);
             mates.extend(tops.filter(|&other| {
                 let mate = self.scalars.node(other);
                 other != id
-                    && self.waiting[other as usize] == 0
+                    && self.waiting[other] == 0
                     && (mate.block, mate.test) == (node.block, node.test)
                     && (mate.saturate == node.saturate || self.ignores_clamp(other) || self.ignores_clamp(id))
                     && (mate.op == node.op || mate.op.is_affine() && node.op.is_affine())
@@ -179,8 +179,8 @@ impl<'a> Packer<'a> {
         let pack = fit.expect("a single lane always fits").pack;
         let lanes = if pack.op == Opcode::Dot { 1 } else { pack.rows().len() };
         for row in &pack.rows()[..lanes] {
-            self.top[self.fitter.groups.cell(row.result) as usize] = self.scalars.node(row.result).overwrites;
-            self.scalars.needs(row.result).for_each(|needed| self.waiting[needed as usize] -= 1);
+            self.top[self.fitter.groups.cell(row.result)] = self.scalars.node(row.result).overwrites;
+            self.scalars.needs(row.result).for_each(|needed| self.waiting[needed] -= 1);
         }
         self.packs.push(pack);
     }
@@ -188,8 +188,8 @@ impl<'a> Packer<'a> {
     /// The packs in order, with each gathering move before its first reader.
     fn finish(self) -> Code<'a> {
         let Fitter { groups, gathers, .. } = self.fitter;
-        let first_copy = self.scalars.nodes.len() as Id;
-        let addresses = &self.scalars.addresses[..];
+        let first_copy = self.scalars.nodes.next_idx();
+        let addresses = &self.scalars.addresses;
         let mut placed = vec![false; gathers.packs.len()];
         let mut packs = Vec::with_capacity(self.packs.len() + placed.len());
         for pack in self.packs.iter().rev() {

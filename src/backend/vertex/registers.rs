@@ -1,13 +1,18 @@
 //! Gives each group a temporary and each cell a lane. Groups whose lives differ by lane share a temporary.
 
 use super::code::Code;
+use super::groups::Group;
 use super::limits::{Excess, Resource, TEMPORARIES};
 use super::live::{Lives, Places};
 use super::operand::{Id, LANES};
 use crate::model::source::Origin;
+use index_vec::IndexVec;
 
-/// For each group that is no export, its temporary. The lanes are recorded in the groups.
-pub(super) fn assign(code: &mut Code) -> Result<Vec<Option<u8>>, Excess> {
+/// For each group that is no export, its temporary.
+pub(super) type Temporaries = IndexVec<Group, Option<u8>>;
+
+/// The temporaries. The lanes are recorded in the groups.
+pub(super) fn assign(code: &mut Code) -> Result<Temporaries, Excess> {
     let mut lives = Lives::new(code);
     for (place, pack) in code.packs.iter().enumerate() {
         // Neither unit may read what the other writes, so the first one's operands outlast the second.
@@ -19,12 +24,12 @@ pub(super) fn assign(code: &mut Code) -> Result<Vec<Option<u8>>, Excess> {
                 .for_each(|id| lives.get_mut(code.groups.cell(id)).held.insert(place));
         }
     }
-    let mut registers = vec![None; code.groups.len()];
+    let mut registers: Temporaries = index_vec::index_vec![None; code.groups.len()];
     let mut busy: Vec<[Places; LANES]> = Vec::with_capacity(8);
     let mut overflow = Origin::NONE;
     for place in 0..code.packs.len() {
         let Some(result) = code.packs[place].results().next() else { continue };
-        let group = code.groups.group(result) as usize;
+        let group = code.groups.group(result);
         if registers[group].is_some() || code.groups.is_export(result) {
             continue;
         }
@@ -54,7 +59,7 @@ pub(super) fn assign(code: &mut Code) -> Result<Vec<Option<u8>>, Excess> {
 /// Puts the group of `value` in a register, if its cells find lanes that are free whenever they are used.
 fn occupy(code: &mut Code, value: Id, lives: &Lives, busy: &mut [Places; LANES]) -> bool {
     let mut taken = code.groups.taken_lanes(value);
-    let mut chosen = [(0, 0); LANES];
+    let mut chosen = [(value, 0); LANES];
     let members = code.groups.members(value);
     let count = members.len();
     for (choice, &cell) in chosen.iter_mut().zip(members) {

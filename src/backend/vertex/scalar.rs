@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use super::layout::Columns;
-use super::operand::{Id, Opcode, Operand, Test};
+use super::operand::{Addresses, BlockId, Id, Opcode, Operand, Test};
 use crate::ir::Sink;
 use crate::model::program::Attribute;
 use crate::model::source::Origin;
+use index_vec::IndexVec;
 
 /// One operation. Its result is the value whose [`Id`] is its index.
 #[derive(Clone, Debug)]
@@ -27,7 +28,7 @@ pub(super) struct Node {
     pub root: bool,
     /// How many live nodes read or overwrite it.
     pub users: u32,
-    pub block: u16,
+    pub block: BlockId,
     pub family: u32,
     pub origin: Origin,
 }
@@ -41,10 +42,10 @@ impl Node {
 /// A program of scalar operations, operands first and in the order of their blocks.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Scalars {
-    pub nodes: Vec<Node>,
+    pub nodes: IndexVec<Id, Node>,
     pub operands: Vec<Operand>,
     /// The indices that tables are read with. None of them reads a table.
-    pub addresses: Vec<Operand>,
+    pub addresses: Addresses,
     pub columns: Columns,
     pub attributes: Vec<Attribute>,
     /// Whether any of their inputs has a `component`.
@@ -66,7 +67,7 @@ pub(super) fn same_vector(a: Sink, b: Sink) -> bool {
 
 impl Scalars {
     pub fn node(&self, id: Id) -> &Node {
-        &self.nodes[id as usize]
+        &self.nodes[id]
     }
 
     pub fn args(&self, id: Id) -> &[Operand] {
@@ -86,7 +87,7 @@ impl Scalars {
             .extend(operands.filter(|it| it.1.is_plain()).filter_map(|(first, it)| Some((it.id()?, first))));
         self.lineage.sort_unstable();
         let mut moved = Vec::new();
-        for (id, node) in (0..).zip(&self.nodes).filter(|_| !self.lineage.is_empty()) {
+        for (id, node) in self.nodes.iter_enumerated().filter(|_| !self.lineage.is_empty()) {
             if node.op == Opcode::Mov && !node.saturate && node.guard.is_none() && self.args(id)[0].is_plain()
             {
                 let sources = self.args(id)[0].id().into_iter().flat_map(|source| self.ancestors(source));
@@ -104,11 +105,11 @@ impl Scalars {
     }
 
     fn count_users(&mut self) {
-        let mut users = vec![0; self.nodes.len()];
-        for id in (0..self.nodes.len()).rev() {
+        let mut users: IndexVec<Id, u32> = index_vec::index_vec![0; self.nodes.len()];
+        for id in self.nodes.indices().rev() {
             self.nodes[id].users = users[id];
             if self.nodes[id].is_live() {
-                self.needs(id as Id).for_each(|needed| users[needed as usize] += 1);
+                self.needs(id).for_each(|needed| users[needed] += 1);
             }
         }
     }
@@ -120,7 +121,7 @@ impl Scalars {
         self.count_users();
         // For each move to an output, the number of moves to that vector which read the same value. A vector
         // that is also read elsewhere has 0: it is computed in a temporary, so that its lanes stay together.
-        let mut readers = vec![1; self.nodes.len()];
+        let mut readers: IndexVec<Id, u32> = index_vec::index_vec![1; self.nodes.len()];
         for vector in self.outputs.chunk_by(|a, b| same_vector(a.0, b.0)) {
             let source = |id: Id| self.args(id)[0].id();
             let count = |value| vector.iter().filter(|output| source(output.1) == Some(value)).count() as u32;
@@ -129,10 +130,10 @@ impl Scalars {
                 .filter_map(|output| source(output.1))
                 .any(|value| self.node(value).users > count(value));
             for &(_, id) in vector {
-                readers[id as usize] = source(id).filter(|_| !is_shared).map_or(0, count);
+                readers[id] = source(id).filter(|_| !is_shared).map_or(0, count);
             }
         }
-        for (id, readers) in (0..).zip(readers) {
+        for (id, &readers) in readers.iter_enumerated() {
             let node = self.node(id);
             if node.op == Opcode::Mov && node.is_live() && readers > 0 {
                 self.absorb(id, readers, keep_signs);
@@ -165,7 +166,7 @@ impl Scalars {
             args = self.negated_args(&inner);
         }
         let conditional = if inner.overwrites.is_some() { &inner } else { &outer };
-        self.nodes[id as usize] = Node {
+        self.nodes[id] = Node {
             op: inner.op,
             args,
             saturate: inner.saturate || outer.saturate,

@@ -159,7 +159,7 @@ fn schedule(
     scalars: &Scalars,
     strategy: Strategy,
     layout: &Layout,
-) -> Result<Vec<Option<u8>>, Excess> {
+) -> Result<registers::Temporaries, Excess> {
     refuse_beyond(MAX_PACKS, 1, code.packs.iter().map(|pack| pack.origin))?;
     coalesce::coalesce(code);
     exports::choose_lanes(&scalars.outputs, &mut code.groups);

@@ -5,13 +5,13 @@
 
 use super::code::{Code, Pack, Row};
 use super::limits::ATTRIBUTES;
-use super::operand::{Home, LANES, Opcode, Operand, Term};
+use super::operand::{BlockId, Home, LANES, Opcode, Operand, Term};
 
 /// `code` with one attribute read through a temporary, if that may let it pair better.
 pub(super) fn stage<'a>(code: &Code<'a>) -> Option<Code<'a>> {
     let mut readers = [0_u32; ATTRIBUTES];
     let mut passed_on = 0_u32;
-    for pack in code.packs.iter().take_while(|pack| pack.block == 0) {
+    for pack in code.packs.iter().take_while(|pack| pack.block == BlockId::FIRST) {
         match attribute(pack) {
             Some(slot) if pack.op == Opcode::Mov => passed_on |= 1 << slot,
             Some(slot) => readers[usize::from(slot)] += u32::from(is_host(pack, code)),
@@ -20,16 +20,14 @@ pub(super) fn stage<'a>(code: &Code<'a>) -> Option<Code<'a>> {
     }
     let gains = |&slot: &u8| readers[usize::from(slot)] > 1 && passed_on & !(1 << slot) != 0;
     let slot = (0..ATTRIBUTES as u8).filter(gains).max_by_key(|&slot| readers[usize::from(slot)])?;
-    let hosts = code
-        .packs
-        .iter()
-        .enumerate()
-        .filter(|(_, pack)| pack.block == 0 && attribute(pack) == Some(slot) && is_host(pack, code));
+    let hosts = code.packs.iter().enumerate().filter(|(_, pack)| {
+        pack.block == BlockId::FIRST && attribute(pack) == Some(slot) && is_host(pack, code)
+    });
     let mut hosts = hosts.map(|(place, _)| place);
     let first = hosts.next()?;
 
     let mut staged = code.clone();
-    let mut copy = Pack::new(Opcode::Mov, 0, code.packs[first].origin);
+    let mut copy = Pack::new(Opcode::Mov, BlockId::FIRST, code.packs[first].origin);
     let mut copies = [None; LANES];
     for place in hosts {
         for operand in staged.packs[place].rows_mut().iter_mut().flat_map(|row| &mut row.args) {

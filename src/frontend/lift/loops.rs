@@ -177,9 +177,14 @@ impl Lifter<'_> {
         let unset = self.undefined();
         for cell in cells.differences(&running.before) {
             let value = cells[cell];
-            let is_unchanged = running.first.get(cell) == Some(value) && again.is_none_or(|path| path.cells.get(cell) == Some(value));
+            let is_unchanged = running.first.get(cell) == Some(value)
+                && again.is_none_or(|path| path.cells.get(cell) == Some(value));
             if value > running.start && !is_unchanged && !self.math.args(value).is_empty() {
-                cells.set(cell, self.math.emit(Op::Pick, &if wanted { [flag, unset, value] } else { [flag, value, unset] }));
+                cells.set(
+                    cell,
+                    self.math
+                        .emit(Op::Pick, &if wanted { [flag, unset, value] } else { [flag, value, unset] }),
+                );
             }
         }
     }

@@ -49,8 +49,12 @@ type Wanted = Option<(Value, bool)>;
 pub(super) fn given(graph: &Graph, after: Value) -> (Value, Wanted) {
     let value = graph.args(after)[1];
     match (graph[value].op, graph.args(value)) {
-        (Op::Pick, &[flag, unset, given]) if graph[unset].op == Op::Undef && is_flag(graph, flag) => (given, Some((flag, true))),
-        (Op::Pick, &[flag, given, unset]) if graph[unset].op == Op::Undef && is_flag(graph, flag) => (given, Some((flag, false))),
+        (Op::Pick, &[flag, unset, given]) if graph[unset].op == Op::Undef && is_flag(graph, flag) => {
+            (given, Some((flag, true)))
+        }
+        (Op::Pick, &[flag, given, unset]) if graph[unset].op == Op::Undef && is_flag(graph, flag) => {
+            (given, Some((flag, false)))
+        }
         _ => (value, None),
     }
 }
@@ -208,7 +212,8 @@ impl Region {
             op => matches!(op, Op::Pick | Op::Opaque(_)) && !wrappers.contains(value),
         };
         let is_held = |&entry: &Value| matches!(graph[entry].op, Op::Uniform(_) | Op::Const(_));
-        let is_table = |value: Value| graph[value].op == Op::Pick && graph.args(value)[1..].iter().all(is_held);
+        let is_table =
+            |value: Value| graph[value].op == Op::Pick && graph.args(value)[1..].iter().all(is_held);
         self.is_plain = self.variables.len() <= PLAIN_VARIABLES
             && self.values().chain(staying.iter().copied()).filter(needs_constants).all(is_table);
         staying.extend(self.values().filter(needs_constants).chain([self.exit]));
@@ -223,7 +228,9 @@ impl Region {
         };
         let tail: Vec<Value> = self.values().filter(|&value| !stays(value)).collect();
         let want = |all: &mut BTreeMap<Value, Wanted>, value, wanted| {
-            all.entry(value).and_modify(|known| *known = known.filter(|_| *known == wanted)).or_insert(wanted);
+            all.entry(value)
+                .and_modify(|known| *known = known.filter(|_| *known == wanted))
+                .or_insert(wanted);
         };
         let mut leaving = BTreeMap::new();
         results.iter().for_each(|&(value, wanted)| want(&mut leaving, value, wanted));
@@ -249,7 +256,8 @@ impl Region {
             self.tail = tail.into_iter().map(Step::Value).collect();
             leaving = read;
         }
-        self.leaving = leaving.into_iter().map(|(value, wanted)| Leaving { value, holder: None, wanted }).collect();
+        self.leaving =
+            leaving.into_iter().map(|(value, wanted)| Leaving { value, holder: None, wanted }).collect();
     }
 
     fn find_head(&mut self, graph: &Graph) -> Option<Vec<Step>> {

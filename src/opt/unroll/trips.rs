@@ -177,7 +177,10 @@ impl<'a> Unroller<'a> {
             match run.kept.get_mut(number) {
                 Some(Kept::Listed(list)) if is_open => {
                     let mut new = self.graph();
-                    list.push((goes_on, on_exit(&new, left, goes_on).map_or(left, |holds| new.boolean(holds))));
+                    list.push((
+                        goes_on,
+                        on_exit(&new, left, goes_on).map_or(left, |holds| new.boolean(holds)),
+                    ));
                 }
                 Some(&mut Kept::Held(holder)) => {
                     let (held, how) = (state[holder], (run.runs_away, leaving.value));
@@ -277,7 +280,8 @@ impl<'a> Unroller<'a> {
 
 /// The value of `flag` where the loop is left, if it is the very condition for that, or for going on.
 fn on_exit(graph: &Graph, flag: Value, goes_on: Value) -> Option<bool> {
-    let is_opposite = graph.operand_of(Op::Not, flag) == Some(goes_on) || graph.operand_of(Op::Not, goes_on) == Some(flag);
+    let is_opposite =
+        graph.operand_of(Op::Not, flag) == Some(goes_on) || graph.operand_of(Op::Not, goes_on) == Some(flag);
     (is_opposite || flag == goes_on && graph.as_const(flag).is_none()).then_some(is_opposite)
 }
 

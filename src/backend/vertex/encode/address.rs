@@ -4,25 +4,25 @@ use smallvec::SmallVec;
 
 use super::{Encoder, Step};
 use crate::backend::vertex::code::Ports;
-use crate::backend::vertex::operand::{Home, Id, LANES, Operand};
+use crate::backend::vertex::operand::{Address, Home, Id, LANES, Operand};
 use crate::isa::vertex::{Dest, VectorOp};
 use crate::model::source::Origin;
 
 impl Encoder<'_> {
     /// The lane of `A0` that holds `address` for the pack at `place`.
-    pub(super) fn load_address(&mut self, address: usize, place: usize, origin: Origin) -> u8 {
+    pub(super) fn load_address(&mut self, address: Address, place: usize, origin: Origin) -> u8 {
         if let Some(lane) = self.addresses.iter().position(|&held| held == Some(address)) {
             return lane as u8;
         }
         let upcoming = self.upcoming(place);
-        let is_wanted = |held: Option<usize>| upcoming.iter().any(|next| Some(next.0) == held);
+        let is_wanted = |held: Option<Address>| upcoming.iter().any(|next| Some(next.0) == held);
         let free = (0..LANES as u8).filter(|&lane| !is_wanted(self.addresses[usize::from(lane)]));
-        let register = |address: usize| {
+        let register = |address: Address| {
             let operand = self.code.addresses[address];
             (operand.home(), operand.id().and_then(|id| self.register(id)), operand.modifiers())
         };
         let is_constant = matches!(register(address).0, Home::Constant { .. });
-        let comes_along = |&&(other, computed): &&(usize, bool)| {
+        let comes_along = |&&(other, computed): &&(Address, bool)| {
             other != address
                 && computed
                 && !is_constant
@@ -30,7 +30,7 @@ impl Encoder<'_> {
                 && !self.addresses.contains(&Some(other))
         };
         let others = upcoming.iter().filter(comes_along).map(|next| next.0);
-        let loaded: SmallVec<[(u8, usize); LANES]> =
+        let loaded: SmallVec<[(u8, Address); LANES]> =
             free.zip(std::iter::once(address).chain(others)).collect();
 
         let ports = Ports::of(self.code.addresses[address]);
@@ -47,9 +47,9 @@ impl Encoder<'_> {
     }
 
     /// The next four addresses that the block reads from `place` on, and whether each has its value by then.
-    fn upcoming(&self, place: usize) -> SmallVec<[(usize, bool); LANES]> {
+    fn upcoming(&self, place: usize) -> SmallVec<[(Address, bool); LANES]> {
         let (packs, groups) = (&self.code.packs[place..], &self.code.groups);
-        let mut upcoming: SmallVec<[(usize, bool); LANES]> = SmallVec::new();
+        let mut upcoming: SmallVec<[(Address, bool); LANES]> = SmallVec::new();
         for (distance, pack) in packs.iter().take_while(|pack| pack.block == packs[0].block).enumerate() {
             let Some(address) = pack.rows()[0].args.into_iter().find_map(Operand::address) else { continue };
             if upcoming.iter().all(|next| next.0 != address) {

@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use super::{Encoder, Step};
 use crate::backend::vertex::code::{GUARD, Pack};
 use crate::backend::vertex::operand::{Id, LANES, Opcode, Test};
-use crate::isa::vertex::{Dest, IDENTITY, Instruction, Operand, Predicate, Source, VectorOp};
-
-const REGISTERS: usize = 2;
+use crate::isa::vertex::{
+    CONDITION_REGISTERS, Dest, IDENTITY, Instruction, Operand, Predicate, Source, VectorOp,
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Flag {
@@ -21,12 +21,12 @@ struct Flag {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Conditions([[Flag; LANES]; REGISTERS]);
+pub(super) struct Conditions([[Flag; LANES]; CONDITION_REGISTERS]);
 
 impl Conditions {
     /// Nothing is known at an instruction that is jumped to.
     pub fn forget(&mut self, label: usize) {
-        self.0 = [[Flag { cell: None, idle_from: label }; LANES]; REGISTERS];
+        self.0 = [[Flag { cell: None, idle_from: label }; LANES]; CONDITION_REGISTERS];
     }
 
     /// Forgets the flags of a cell that has been written again.
@@ -44,8 +44,8 @@ impl Encoder<'_> {
         let tested = pack.column(GUARD).filter_map(|operand| operand.id());
         let cells: SmallVec<[Id; LANES]> = tested.map(|id| self.code.groups.cell(id)).collect();
         let last_use = |register: usize| self.conditions.0[register].iter().map(|flag| flag.idle_from).max();
-        let options =
-            (0..REGISTERS).filter_map(|register| Some((register, self.recorders(register, &cells)?)));
+        let options = (0..CONDITION_REGISTERS)
+            .filter_map(|register| Some((register, self.recorders(register, &cells)?)));
         // Of two registers that will do, the one used last leaves the other free for a value from further back.
         let register = match options.max_by_key(|(register, steps)| (steps.is_empty(), last_use(*register))) {
             Some((register, steps)) => {

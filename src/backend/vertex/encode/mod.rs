@@ -11,9 +11,11 @@ use smallvec::SmallVec;
 use super::code::{Code, GUARD, Pack, Ports};
 use super::constants::Constants;
 use super::exports;
+use super::groups::Group;
 use super::layout::Layout;
 use super::limits::{EXPORTS, Excess, INSTRUCTIONS, Resource};
-use super::operand::{Id, LANES, Opcode, Operand, Term};
+use super::operand::{Address, Id, LANES, Opcode, Operand, Term};
+use super::registers::Temporaries;
 use super::scalar::Scalars;
 use crate::isa::vertex::{self as isa, Dest, INSTRUCTION_BYTES, Instruction, ScalarOp, Source, VectorOp};
 use crate::model::program::{CodeLine, VertexProgram};
@@ -31,19 +33,19 @@ struct Step {
 
 struct Encoder<'a> {
     code: &'a Code<'a>,
-    registers: &'a [Option<u8>],
-    exports: SmallVec<[(Id, u8); EXPORTS]>,
+    registers: &'a Temporaries,
+    exports: SmallVec<[(Group, u8); EXPORTS]>,
     constants: Constants<'a>,
     steps: Vec<Step>,
     conditions: condition::Conditions,
     /// The address that each lane of `A0` holds.
-    addresses: [Option<usize>; LANES],
+    addresses: [Option<Address>; LANES],
 }
 
 /// The finished program. `registers` has the temporary of each group.
 pub(super) fn encode(
     code: &Code,
-    registers: &[Option<u8>],
+    registers: &Temporaries,
     scalars: &Scalars,
     layout: &Layout,
 ) -> Result<VertexProgram, Excess> {
@@ -124,7 +126,7 @@ impl Encoder<'_> {
     }
 
     fn register(&self, value: Id) -> Option<u8> {
-        self.registers[self.code.groups.group(value) as usize]
+        self.registers[self.code.groups.group(value)]
     }
 
     /// An instruction that names the attribute and the constant of `ports`, and the lanes of the constant's terms.

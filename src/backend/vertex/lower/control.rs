@@ -4,7 +4,7 @@
 //! copies into the loop's variables, and the jump back. Inner loops split the first and the third.
 
 use super::Lowering;
-use crate::backend::vertex::operand::{Id, Opcode, Operand, Test};
+use crate::backend::vertex::operand::{BlockId, Id, Opcode, Operand, Test};
 use crate::ir::{Op, Value};
 
 impl Lowering<'_, '_> {
@@ -104,7 +104,7 @@ impl Lowering<'_, '_> {
             let initial = self.operand(graph.args(carried)[1]);
             self.operands[carried] = self.compute(Opcode::Mov, &[initial]);
         }
-        self.block += 1;
+        self.block = self.block + 1;
         let head = self.block;
         self.region(&self.needed_on_exit(repeat), facts[opening].scope);
         self.origin = origin;
@@ -135,18 +135,18 @@ impl Lowering<'_, '_> {
                     .push((variable, if is_overwritten { self.compute(Opcode::Mov, &[next]) } else { next }));
             }
         }
-        self.block += 1;
+        self.block = self.block + 1;
         for (variable, next) in copies {
             let id = self.emit(Opcode::Mov, &[next]);
             (self.node(id).overwrites, self.node(id).root) = (variable, true);
         }
     }
 
-    fn jump(&mut self, target: u16) -> Id {
-        self.block += 1;
+    fn jump(&mut self, target: BlockId) -> Id {
+        self.block = self.block + 1;
         let id = self.emit(Opcode::Jump(target), &[]);
         self.node(id).root = true;
-        self.block += 1;
+        self.block = self.block + 1;
         id
     }
 }

@@ -4,7 +4,7 @@ use super::Lowering;
 use crate::backend::vertex::analysis::Analysis;
 use crate::backend::vertex::layout::load_source;
 use crate::backend::vertex::limits::{ATTRIBUTES, Excess, Resource};
-use crate::backend::vertex::operand::{LANES, NO_ADDRESS, Opcode, Operand, Term};
+use crate::backend::vertex::operand::{Address, LANES, NO_ADDRESS, Opcode, Operand, Term};
 use crate::ir::{Graph, Op, Value};
 use crate::model::program::{Attribute, LoadSource};
 
@@ -57,7 +57,7 @@ impl Lowering<'_, '_> {
         Operand::plain(Term::Attribute { slot, component, size })
     }
 
-    fn constant(&mut self, entries: &[LoadSource], address: u16) -> Operand {
+    fn constant(&mut self, entries: &[LoadSource], address: Address) -> Operand {
         let (column, bank) = self.out.columns.add(entries, self.facts.layout, self.facts.interfaces);
         Operand::plain(Term::Constant { column, bank, address })
     }
@@ -67,15 +67,14 @@ impl Lowering<'_, '_> {
         let graph = self.facts.graph;
         let (index, entries) = (graph.args(pick)[0], &graph.args(pick)[1..]);
         let key = (index, self.facts.layout.stride(graph, entries).unwrap_or(1));
-        let address = self.addresses.iter().position(|&known| known == key).unwrap_or_else(|| {
+        let address = self.addresses.position(|&known| known == key).unwrap_or_else(|| {
             let address = self.address(key.0, key.1);
             self.addresses.push(key);
-            self.out.addresses.push(address);
-            self.addresses.len() - 1
+            self.out.addresses.push(address)
         });
         let entries: Vec<LoadSource> =
             entries.iter().filter_map(|&entry| load_source(graph[entry].op)).collect();
-        self.constant(&entries, address as u16)
+        self.constant(&entries, address)
     }
 
     fn address(&mut self, index: Value, stride: i32) -> Operand {

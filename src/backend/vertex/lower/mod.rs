@@ -10,11 +10,12 @@ use smallvec::SmallVec;
 use super::analysis::{Analysis, TOP};
 use super::layout::{Columns, Layout};
 use super::limits::Excess;
-use super::operand::{Home, Id, LANES, Opcode, Operand, Test};
+use super::operand::{Address, BlockId, Home, Id, LANES, Opcode, Operand, Test};
 use super::scalar::{Node, Scalars};
 use super::sums::{Summand, Sums};
 use crate::ir::{Op, Sink, Table, Value};
 use crate::model::source::Origin;
+use index_vec::IndexVec;
 
 /// What a shader that does not write its position gets.
 const DEFAULT_POSITION: [f32; LANES] = [0.0, 0.0, 0.0, 1.0];
@@ -26,13 +27,13 @@ struct Lowering<'a, 'b> {
     /// What each IR value became, or [`Operand::NONE`].
     operands: Table<Operand>,
     /// The index and the stride behind each of the program's addresses.
-    addresses: Vec<(Value, i32)>,
+    addresses: IndexVec<Address, (Value, i32)>,
     /// The moves that bring leaves into a condition flag.
     flags: Vec<(Operand, Id)>,
     /// The real assembler lets `abs` leak into the next operand, and drops the index of a modified table read.
     /// So for its sake only a `mov` takes an absolute value, and a table is read without modifiers.
     for_assembler: bool,
-    block: u16,
+    block: BlockId,
     /// The family and the origin of new nodes.
     family: u32,
     origin: Origin,
@@ -43,7 +44,7 @@ pub(super) fn lower<'a>(facts: &'a Analysis<'a>, sums: &mut Sums<'a>) -> Result<
     let size = facts.graph.len();
     let attributes = leaves::attributes(facts)?;
     let out = Scalars {
-        nodes: Vec::with_capacity(size + 16),
+        nodes: IndexVec::with_capacity(size + 16),
         operands: Vec::with_capacity(3 * size),
         columns: Columns::with_capacity(size / 2),
         keeps_components: attributes
@@ -57,10 +58,10 @@ pub(super) fn lower<'a>(facts: &'a Analysis<'a>, sums: &mut Sums<'a>) -> Result<
         sums,
         out,
         operands: facts.graph.table(Operand::NONE),
-        addresses: Vec::new(),
+        addresses: IndexVec::default(),
         flags: Vec::new(),
         for_assembler: matches!(facts.layout, Layout::Whole(_)),
-        block: 0,
+        block: BlockId::FIRST,
         family: 0,
         origin: Origin::NONE,
     };
@@ -83,7 +84,7 @@ impl Lowering<'_, '_> {
     fn emit(&mut self, op: Opcode, args: &[Operand]) -> Id {
         let start = self.out.operands.len() as u32;
         self.out.operands.extend_from_slice(args);
-        self.out.nodes.push(Node {
+        let id = self.out.nodes.push(Node {
             op,
             args: start..start + args.len() as u32,
             saturate: false,
@@ -97,7 +98,7 @@ impl Lowering<'_, '_> {
             origin: self.origin,
         });
         self.family = self.family.wrapping_add(1);
-        self.out.nodes.len() as Id - 1
+        id
     }
 
     fn compute(&mut self, op: Opcode, args: &[Operand]) -> Operand {
@@ -105,7 +106,7 @@ impl Lowering<'_, '_> {
     }
 
     fn node(&mut self, id: Id) -> &mut Node {
-        &mut self.out.nodes[id as usize]
+        &mut self.out.nodes[id]
     }
 
     /// Lowers a value whose operands are lowered, unless that is done.

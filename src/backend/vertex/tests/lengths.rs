@@ -13,11 +13,15 @@ fn compile(vertex: &str, fragment: &str, cross_stage: bool) -> Program {
         "{head} uniform vec4 waves[200]; in vec4 position, extra; out vec4 a, b;
         void main() {{ gl_Position = position; {vertex} }}"
     );
-    let fragment = format!("{head} uniform vec4 u[8]; in vec4 a, b; out vec4 color; void main() {{ {fragment} }}");
+    let fragment =
+        format!("{head} uniform vec4 u[8]; in vec4 a, b; out vec4 color; void main() {{ {fragment} }}");
     let modules = [(Stage::Vertex, "a.vert", &vertex), (Stage::Fragment, "a.frag", &fragment)]
         .map(|(stage, name, text)| Glslang::default().compile(GlslSource::new(stage, name, text)).unwrap());
     let inputs = [Input::new("a.vert", &modules[0]), Input::new("a.frag", &modules[1])];
-    Compiler::new().compile(&inputs, &Options { cross_stage, verify: true, ..Options::default() }).unwrap().output
+    Compiler::new()
+        .compile(&inputs, &Options { cross_stage, verify: true, ..Options::default() })
+        .unwrap()
+        .output
 }
 
 /// The instructions of the vertex program, and how many of them jump.
@@ -57,10 +61,12 @@ fn a_chain_of_constant_factors_is_collected_before_it_moves() {
 #[test]
 fn work_moves_only_if_it_pays_for_its_instructions() {
     let added = |fragment: &str| {
-        let [moved, unmoved] = [true, false].map(|cross_stage| length(&compile(PASS_ON, fragment, cross_stage)).0);
+        let [moved, unmoved] =
+            [true, false].map(|cross_stage| length(&compile(PASS_ON, fragment, cross_stage)).0);
         moved.saturating_sub(unmoved)
     };
-    let weighted = "color = u[0] * a.x + u[1] * a.y + u[2] * a.z + u[3] * a.w + u[4] * b.x + u[5] * b.y + u[6] * b.z;";
+    let weighted =
+        "color = u[0] * a.x + u[1] * a.y + u[2] * a.z + u[3] * a.w + u[4] * b.x + u[5] * b.y + u[6] * b.z;";
     assert!(added(weighted) >= 4);
     // Scalar work on uniforms fits idle slots beside the sines, and would take an instruction for each step.
     let beside = "float k = u[0].x; color = a;

@@ -101,9 +101,13 @@ fn a_return_from_a_loop_gives_the_first_trip_that_takes_it() {
 /// A fragment shader in GLSL ES with this body, in which `v` is the input and `s` the output.
 #[cfg(feature = "glsl")]
 fn body(text: &str) -> Shader {
-    let text = format!("#version 300 es\nprecision highp float; in vec4 v; out float s; void main() {{ s = v.w; {text} }}");
+    let text = format!(
+        "#version 300 es\nprecision highp float; in vec4 v; out float s; void main() {{ s = v.w; {text} }}"
+    );
     let source = crate::GlslSource::new(crate::Stage::Fragment, "a.frag", &text);
-    lifted_with(&crate::Glslang::default().compile(source).unwrap(), &Options::default(), Unroll::Usual).unwrap().0
+    lifted_with(&crate::Glslang::default().compile(source).unwrap(), &Options::default(), Unroll::Usual)
+        .unwrap()
+        .0
 }
 
 #[test]
