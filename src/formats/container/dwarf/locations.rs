@@ -54,8 +54,9 @@ pub(crate) fn locate(variables: &Variables) -> Vec<Vec<(u32, Places)>> {
         let (mut places, mut start) = (Places::new(), 0);
         for (index, &(_, _, step, value)) in changes.iter().enumerate() {
             start = step.max(start);
-            let end =
-                changes.get(index + 1).map_or(last, |next| next.2.max(start + u32::from(step < next.2)).min(last));
+            let end = changes
+                .get(index + 1)
+                .map_or(last, |next| next.2.max(start + u32::from(step < next.2)).min(last));
             if start < end {
                 places.extend(expressions(variables, value, start..end, &mut { MOST_OPERATIONS }));
             }
