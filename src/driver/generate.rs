@@ -19,6 +19,7 @@ use crate::model::interface::{Interfaces, Stage};
 use crate::model::options::Options;
 use crate::model::program::{FragmentProgram, Program, VertexProgram};
 use crate::model::source::SourceMap;
+use crate::opt::host::{Hoisted, hoist};
 use crate::opt::motion::Motion;
 use crate::opt::regroup::regroup;
 use crate::opt::running::run_results;
@@ -27,11 +28,11 @@ use crate::opt::simplify::simplify;
 use crate::opt::{magnitudes, outputs};
 use crate::verify;
 
-/// Compiles one stage alone, or two together. The program's interfaces and sources are left to the caller.
+/// Compiles one stage alone, or two together. The program's sources are left to the caller.
 pub(crate) fn generate(
     vertex: Option<&Shader>,
     fragment: Option<&Shader>,
-    interfaces: &Interfaces,
+    interfaces: Interfaces,
     sources: &SourceMap,
     options: &Options,
     trace: &mut Trace,
@@ -42,7 +43,9 @@ pub(crate) fn generate(
         || Options { depth_mask: false, stencil_mask: false, coverage_mask: false, ..options.clone() };
     let early = interfaces.fragment.early_tests.then(without_stores);
     let (options, lifted) = (early.as_ref().unwrap_or(options), fragment.map(|shader| &shader.graph));
-    let mut job = Job { context: Context { interfaces, sources, options }, trace };
+    let hoisted = OnceCell::new();
+    let context = Context { interfaces: &interfaces, sources, options, host: &[] };
+    let mut job = Job { context, trace, with_host: None };
     let vertex =
         vertex.map(|shader| (shader, job.trace.time("optimize", || outputs::vertex(shader, options))));
     let fragment = fragment
@@ -61,8 +64,11 @@ pub(crate) fn generate(
             job.trace.graph("link", Stage::Vertex, &vertex, sources);
             refuse_opaque(&[(vertex_shader, &vertex), (fragment_shader, &placed.graph)])?;
             let placed = job.simplified(placed, warnings).map_err(alone)?;
+            let placed = job.hosted(placed, &hoisted);
             program = job.linked(&vertex, &placed, &crossings).map_err(alone)?;
             let shaders = [vertex_shader, fragment_shader];
+            let interfaces = job.with_host.clone();
+            let interfaces = interfaces.as_ref().unwrap_or(context.interfaces);
             job.verify(|| verify::linked(shaders, &program, interfaces, options)).map_err(alone)?;
         }
         (Some((shader, mut graph)), None) => {
@@ -76,6 +82,7 @@ pub(crate) fn generate(
             let placed = job.trace.time("link", || place::alone(&graph, &job.context));
             refuse_opaque(&[(shader, &placed.graph)])?;
             let placed = job.simplified(placed, warnings).map_err(alone)?;
+            let placed = job.hosted(placed, &hoisted);
             let placed = job.regrouped(&placed).unwrap_or(placed);
             program.fragment = Some(job.fragment(&placed, |_, _| None).map_err(alone)?.program);
         }
@@ -84,7 +91,7 @@ pub(crate) fn generate(
     warnings.extend(
         program.fragment.iter().zip(lifted).flat_map(|(stage, graph)| untested::warnings(stage, graph)),
     );
-    Ok(program)
+    Ok(Program { interfaces: job.with_host.unwrap_or(interfaces), ..program })
 }
 
 fn alone(diagnostic: Box<Diagnostic>) -> Vec<Diagnostic> {
@@ -100,9 +107,11 @@ fn refuse_opaque(stages: &[(&Shader, &Graph)]) -> Result<(), Vec<Diagnostic>> {
 struct Job<'a> {
     context: Context<'a>,
     trace: &'a mut Trace,
+    /// The interfaces with the uniforms that the host computes, once there are any.
+    with_host: Option<Interfaces>,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
     fn verify(&mut self, check: impl FnOnce() -> Outcome<()>) -> Outcome<()> {
         if self.context.options.verify { self.trace.time("verify", check) } else { Ok(()) }
     }
@@ -139,6 +148,28 @@ impl Job<'_> {
         Ok(Placed { graph, varyings })
     }
 
+    /// Moves the uniform terms of a graph to the host, if that is asked for.
+    fn hoist(&mut self, graph: &Graph, stage: Stage, leaves: &Leaves) -> Option<Hoisted> {
+        let Context { sources, options, .. } = self.context;
+        (options.host_uniforms && !options.whole_uniforms).then_some(())?;
+        let hoisted = self.trace.time("host", || {
+            let gathers = stage == Stage::Fragment && runs("regroup", options);
+            hoist(gathers.then(|| regroup(graph, leaves, true)).flatten().as_ref().unwrap_or(graph), stage, leaves)
+        });
+        self.trace.graph("host", stage, hoisted.as_ref().map_or(graph, |it| &it.graph), sources);
+        hoisted
+    }
+
+    /// `placed` without what the host computes. Later passes find that in `store`.
+    fn hosted(&mut self, placed: Placed, store: &'a OnceCell<Hoisted>) -> Placed {
+        let leaves = self.context.leaves(&placed.varyings);
+        let Some(hoisted) = self.hoist(&placed.graph, Stage::Fragment, &leaves) else { return placed };
+        let Hoisted { graph, interfaces, ranges } = store.get_or_init(|| hoisted);
+        self.context = Context { interfaces, host: ranges, ..self.context };
+        self.with_host = Some(interfaces.clone());
+        Placed { graph: graph.clone(), ..placed }
+    }
+
     fn regrouped(&mut self, placed: &Placed) -> Option<Placed> {
         self.optional("regroup", placed, |graph, leaves| regroup(graph, leaves, false))
     }
@@ -152,8 +183,21 @@ impl Job<'_> {
         });
     }
 
+    /// The host's results take constants, so a program that has no room for them does without.
     fn vertex(&mut self, graph: &Graph) -> Outcome<VertexProgram> {
-        let Context { interfaces, sources, options } = self.context;
+        if let Some(hoisted) = self.hoist(graph, Stage::Vertex, &self.context.leaves(&[])) {
+            let context = Context { interfaces: &hoisted.interfaces, ..self.context };
+            match (Job { context, trace: self.trace, with_host: None }).vertex_code(&hoisted.graph, graph) {
+                Err(error) if error.code != Code::Internal => {}
+                result => return result.inspect(|_| self.with_host = Some(hoisted.interfaces)),
+            }
+        }
+        self.vertex_code(graph, graph)
+    }
+
+    /// The code of `graph`, which must compute what `meant` does.
+    fn vertex_code(&mut self, graph: &Graph, meant: &Graph) -> Outcome<VertexProgram> {
+        let Context { interfaces, sources, options, .. } = self.context;
         let leaves = self.context.leaves(&[]);
         let shorter =
             runs("simplify", options).then(|| self.trace.time("simplify", || shorten(graph, &leaves)));
@@ -161,7 +205,7 @@ impl Job<'_> {
         shorter.iter().for_each(|shorter| self.trace.graph("simplify", Stage::Vertex, shorter, sources));
         let program = vertex::compile(shorter.as_deref().unwrap_or(graph), &self.context, self.trace)?;
         self.dump_code(Stage::Vertex, || Program { vertex: Some(program.clone()), ..Program::default() });
-        self.verify(|| verify::vertex(graph, &program, interfaces, options))?;
+        self.verify(|| verify::vertex(meant, &program, interfaces, options))?;
         Ok(program)
     }
 

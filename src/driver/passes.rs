@@ -40,6 +40,7 @@ passes! {
     "running" from O0: "give a run of early exits one running result",
     "simplify" from O0: "rewrite operations into cheaper ones, as far as the rule for arithmetic allows",
     "magnitudes": "replace or refuse the constants that fp20 cannot hold",
+    "host": "with --host-uniforms, leave terms of uniforms alone to the host",
     "regroup" from O1: "factor sums of products",
     "motion" from O1: "move fragment work to the vertex stage where that saves a clock",
     "legalize": "rewrite into operations that the hardware has",
@@ -81,7 +82,7 @@ mod tests {
         let mut compiler = Compiler::new();
         compiler.print_after("all");
         let inputs = [Input::new("v", &modules[0]), Input::new("f", &modules[1])];
-        compiler.compile(&inputs, &Options { disabled_passes, ..Options::default() })?;
+        compiler.compile(&inputs, &Options { disabled_passes, host_uniforms: true, ..Options::default() })?;
         Ok(compiler.take_dumps())
     }
 

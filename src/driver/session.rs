@@ -266,7 +266,7 @@ impl<'a> Session<'a> {
             match super::generate::generate(
                 vertex,
                 fragment,
-                &interfaces,
+                interfaces,
                 &self.sources,
                 options,
                 self.trace,
@@ -280,7 +280,7 @@ impl<'a> Session<'a> {
                         });
                     }
                     self.diagnostics.append(&mut found);
-                    return Ok(Program { interfaces, ..program });
+                    return Ok(program);
                 }
                 Err(errors) => found.extend(errors),
             }

@@ -3,7 +3,7 @@
 use super::Op;
 use super::range::Range;
 use crate::isa::number::{FX10_MAX, FX10_MIN};
-use crate::model::interface::{DriverValue, Interfaces, Scalar, VaryingPlace};
+use crate::model::interface::{Binding, DriverValue, Interfaces, Scalar, Stage, Uniform, VaryingPlace};
 use crate::model::options::Options;
 use crate::model::source::SourceMap;
 
@@ -13,11 +13,13 @@ pub(crate) struct Context<'a> {
     pub interfaces: &'a Interfaces,
     pub sources: &'a SourceMap,
     pub options: &'a Options,
+    /// The range of each value that the host computes for the fragment stage.
+    pub host: &'a [Range],
 }
 
 impl<'a> Context<'a> {
     pub fn leaves(&self, varyings: &'a [VaryingFacts]) -> Leaves<'a> {
-        Leaves { interfaces: self.interfaces, options: self.options, varyings }
+        Leaves { interfaces: self.interfaces, options: self.options, host: self.host, varyings }
     }
 }
 
@@ -37,6 +39,7 @@ pub(crate) struct VaryingFacts {
 pub(crate) struct Leaves<'a> {
     pub interfaces: &'a Interfaces,
     pub options: &'a Options,
+    host: &'a [Range],
     /// In the order of their places.
     pub varyings: &'a [VaryingFacts],
 }
@@ -76,7 +79,12 @@ impl Leaves<'_> {
             Op::Varying { place, .. } if !self.is_lowp(op) => {
                 return self.varying(place).map_or(Range::ANY, |facts| facts.range);
             }
-            Op::Uniform(scalar) => self.interfaces.uniform(scalar).shape.scalar,
+            Op::Uniform(scalar) => match self.interfaces.uniform(scalar) {
+                Uniform { binding: Binding::Host { .. }, .. } if scalar.stage == Stage::Fragment => {
+                    return self.host[scalar.index as usize];
+                }
+                uniform => uniform.shape.scalar,
+            },
             Op::Input { variable, .. } => self.interfaces.vertex.inputs[variable as usize].shape.scalar,
             _ => Scalar::F32,
         };

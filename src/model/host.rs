@@ -126,7 +126,6 @@ impl HostProgram {
     pub const NAME: &str = "@host";
 
     /// The entry for a stage's [`Interface::uniforms`](crate::model::interface::Interface::uniforms).
-    #[allow(dead_code, reason = "the pass that makes host programs calls it")]
     pub fn into_uniform(self) -> Uniform {
         let dimensions = [self.results.len() as u32].into_iter().collect();
         Uniform {

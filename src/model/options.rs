@@ -169,6 +169,8 @@ pub struct Options {
     pub spill: bool,
     /// Keep each uniform whole, contiguous and in its own stage, for loaders that copy a vector to one place.
     pub whole_uniforms: bool,
+    /// Leave terms of uniforms alone to a program that the binder runs once a draw. `whole_uniforms` turns it off.
+    pub host_uniforms: bool,
     /// Read a fragment shader's only varying from where libgrate's fixed link programs put it.
     pub fixed_varying: bool,
     /// Link a vertex shader that is given alone with a fragment stage that stores nothing.
@@ -254,6 +256,7 @@ impl Default for Options {
             cross_stage: true,
             spill: true,
             whole_uniforms: false,
+            host_uniforms: false,
             fixed_varying: false,
             depth_only: false,
             stage: None,

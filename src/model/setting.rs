@@ -29,6 +29,7 @@ settings! { |options, text|
     "whole-uniforms" => options.whole_uniforms = boolean(text)?,
     "fixed-varying" => options.fixed_varying = boolean(text)?,
     "depth-only" => options.depth_only = boolean(text)?,
+    "host-uniforms" => options.host_uniforms = boolean(text)?,
     "lowp" => options.lowp.push(text.into()),
     "verify" => options.verify = boolean(text)?,
     "disable-pass" => options.disabled_passes.push(text.into()),

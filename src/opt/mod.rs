@@ -3,6 +3,7 @@
 mod blend;
 pub(crate) mod cost;
 pub(crate) mod formats;
+pub(crate) mod host;
 pub(crate) mod magnitudes;
 pub(crate) mod mobility;
 pub(crate) mod motion;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::layout::Layout;
 use crate::ir::range::Range;
 use crate::ir::{Graph, Op, Reader, Sink, Table, Use, Value};
-use crate::model::interface::{Interfaces, UniformScalar};
+use crate::model::interface::{Binding, Interfaces, UniformScalar};
 use crate::opt::rule::Rule;
 
 /// The scope of a value outside all loops.
@@ -144,6 +144,8 @@ impl<'a> Analysis<'a> {
             Op::Neg => return self[args[0]].family,
             Op::Loop | Op::Repeat => value.index().hash(&mut hasher),
             Op::Pick => (args[0].index(), self[args[1]].family).hash(&mut hasher),
+            // What the host computes has no shape, so any four can share a register.
+            Op::Uniform(scalar) if matches!(self.interfaces.uniform(scalar).binding, Binding::Host { .. }) => return LITERALS,
             Op::Uniform(scalar) => {
                 // Where the layout is free, a matrix can be read by rows as well as by columns.
                 let shape = &self.interfaces.uniform(scalar).shape;

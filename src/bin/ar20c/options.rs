@@ -55,6 +55,10 @@ pub struct CompileOptions {
     #[arg(long)]
     whole_uniforms: bool,
 
+    /// Let the binder compute terms of uniforms alone, once a draw
+    #[arg(long)]
+    host_uniforms: bool,
+
     /// Read a fragment shader's only varying from where libgrate's fixed link programs put it
     #[arg(long)]
     fixed_varying: bool,
@@ -233,6 +237,7 @@ impl CompileOptions {
             (self.whole_uniforms, "whole-uniforms", "true"),
             (self.fixed_varying, "fixed-varying", "true"),
             (self.depth_only, "depth-only", "true"),
+            (self.host_uniforms, "host-uniforms", "true"),
             (self.verify, "verify", "true"),
             (state.pragmas, "pragmas", "true"),
         ];

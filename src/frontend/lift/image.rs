@@ -7,11 +7,11 @@ use smallvec::{SmallVec, smallvec};
 use spirv::{Dim, Op as Spv};
 
 use super::Lifter;
-use super::bounds::Bounds;
 use super::expr::Expr;
 use super::leaf::Walk;
 use super::refusal::{self, Refusal};
 use super::types::{Kind, TypeId};
+use crate::ir::range::Range;
 use crate::ir::Op;
 use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::fixed::{InputFormat, SamplerNeed};
@@ -268,7 +268,7 @@ impl<'a> Lifter<'a> {
 
     fn fact(&self, uniform: u32, index: u32, least: f32) -> Expr<'a> {
         let value = self.math.leaf(Op::Uniform(UniformScalar { stage: self.stage, uniform, index }));
-        self.math.assume(value, Bounds::whole(least, f32::INFINITY));
+        self.math.assume(value, Range::whole(least, f32::INFINITY));
         self.math.expr(value)
     }
 }

@@ -5,7 +5,6 @@
 //! is refused only for what reaches an output. It takes any parsed module, uses no recursion on the input, and
 //! ends because every step is charged to the budgets in [`limits`].
 
-mod bounds;
 mod builtin;
 mod cells;
 mod cfg;

@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 use spirv::{Decoration, StorageClass};
 
-use super::bounds::Bounds;
 use super::image::Handle;
 use super::leaf::{Leaf, Role, is_varying};
 use super::memory::{Pointer, Root};
 use super::types::{Kind, TypeId, UNSIZED};
 use super::{Item, Lifter, limits, refusal};
+use crate::ir::range::Range;
 use crate::frontend::read::{Id, Instruction};
 use crate::ir::{Op, Value};
 use crate::model::diagnostic::{Diagnostic, Outcome};
@@ -242,9 +242,9 @@ impl Lifter<'_> {
         }
         match scalar {
             Scalar::F32 => {}
-            Scalar::I32 => math.assume(value, Bounds { whole: true, ..Bounds::ANY }),
-            Scalar::U32 => math.assume(value, Bounds::whole(0.0, f32::INFINITY)),
-            Scalar::Bool => math.assume(value, Bounds::whole(0.0, 1.0)),
+            Scalar::I32 => math.assume(value, Range::INTEGER),
+            Scalar::U32 => math.assume(value, Range::whole(0.0, f32::INFINITY)),
+            Scalar::Bool => math.assume(value, Range::BOOLEAN),
         }
         Ok(if is_per_vertex {
             math.refuse(&refusal::PER_VERTEX, &[value, math.constant(vertex as f32)])

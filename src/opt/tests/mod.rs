@@ -6,6 +6,7 @@
 #[cfg(feature = "glsl")]
 mod pictures;
 
+use super::host::hoist;
 use super::magnitudes::fit;
 use super::motion::Motion;
 use super::regroup::regroup;
@@ -19,7 +20,9 @@ use crate::ir::range::Range;
 use crate::ir::tests::{shader, text_of};
 use crate::ir::{Context, Graph, Op, Sink, Value, VaryingFacts, parse};
 use crate::model::dice::Dice;
-use crate::model::interface::{Interfaces, Stage, TextureKind};
+use crate::model::host::HostProgram;
+use crate::model::interface::{Binding, Interfaces, Stage, TextureKind, UniformScalar};
+use crate::model::program::LoadSource;
 use crate::model::options::Options;
 use crate::model::source::Origin;
 use crate::testing::testdata;
@@ -29,12 +32,18 @@ struct Seeded<'a> {
     seed: u64,
     /// What computes the varyings, unless they are inputs themselves.
     vertex: Option<&'a Graph>,
+    /// What computes the second uniform.
+    host: Option<&'a HostProgram>,
 }
 
 impl Environment for Seeded<'_> {
     fn leaf(&self, op: Op, _: usize) -> f32 {
-        match (op, self.vertex) {
-            (Op::Varying { place, .. }, Some(vertex)) => {
+        match (op, self.vertex, self.host) {
+            (Op::Uniform(UniformScalar { uniform: 1, index, .. }), _, Some(host)) => {
+                let input = |source| if let LoadSource::Uniform(it) = source { self.leaf(Op::Uniform(it), 0) } else { 0.0 };
+                host.run(input)[usize::from(host.results[index as usize])]
+            }
+            (Op::Varying { place, .. }, Some(vertex), _) => {
                 let outputs = Seeded { vertex: None, ..*self }.outputs(vertex);
                 outputs.into_iter().find(|output| output.0 == Sink::Varying(place)).unwrap().1
             }
@@ -62,12 +71,12 @@ impl Seeded<'_> {
     }
 }
 
-/// What `pass` makes of `graph`, and for motion the vertex graph that goes with it.
-fn run(pass: &str, graph: &Graph) -> (Option<Graph>, Option<Graph>) {
+/// What `pass` makes of `graph`, and the vertex graph or the host program that goes with it.
+fn run(pass: &str, graph: &Graph) -> (Option<Graph>, Option<Graph>, Option<HostProgram>) {
     let [vertex, fragment] =
         [Stage::Vertex, Stage::Fragment].map(|stage| shader(stage, Graph::default()).interface);
     let (interfaces, options) = (Interfaces { vertex, fragment }, Options::default());
-    let context = Context { interfaces: &interfaces, sources: &Default::default(), options: &options };
+    let context = Context { host: &[], interfaces: &interfaces, sources: &Default::default(), options: &options };
     // Each varying is an input of the vertex graph, under its own name.
     let mut vertex = Graph::default();
     let crossing = |value| match graph[value].op {
@@ -93,12 +102,16 @@ fn run(pass: &str, graph: &Graph) -> (Option<Graph>, Option<Graph>) {
             let proposal = motion.proposals().next().unwrap();
             return (
                 Some(proposal.fragment.graph.clone()),
-                Some(motion.vertex_graph(proposal, &vertex, &crossings)),
-            );
+                Some(motion.vertex_graph(proposal, &vertex, &crossings)), None);
+        }
+        "host" => {
+            let hoisted = hoist(graph, Stage::Fragment, &leaves).unwrap();
+            let Binding::Host { program } = &hoisted.interfaces.fragment.uniforms[1].binding else { panic!() };
+            return (Some(hoisted.graph), None, Some(program.clone()));
         }
         _ => panic!("`{pass}` names no pass"),
     };
-    (result, None)
+    (result, None, None)
 }
 
 #[test]
@@ -109,11 +122,11 @@ fn each_pass_gives_the_text_that_its_tests_expect_and_keeps_the_results() {
         let text = String::from_utf8(text).unwrap().replace('\r', "");
         let input = text.split("\n;>").next().unwrap();
         let graph = parse(input).unwrap_or_else(|error| panic!("{path}: {error}"));
-        let (result, vertex) = run(input.lines().next().unwrap().trim_start_matches("; pass: "), &graph);
+        let (result, vertex, host) = run(input.lines().next().unwrap().trim_start_matches("; pass: "), &graph);
         let result = result.unwrap_or_else(|| panic!("{path}: the pass changes nothing"));
         for seed in 0..200 {
-            let before = Seeded { seed, vertex: None }.outputs(&graph);
-            let after = Seeded { seed, vertex: vertex.as_ref() }.outputs(&result);
+            let before = Seeded { seed, vertex: None, host: None }.outputs(&graph);
+            let after = Seeded { seed, vertex: vertex.as_ref(), host: host.as_ref() }.outputs(&result);
             for (sink, expected) in before.into_iter().filter(|output| output.1.is_finite()) {
                 let is_near = (after[&sink] - expected).abs() <= 1e-5 * expected.abs().max(1.0);
                 assert!(is_near, "{path}, seed {seed}: {sink} is {}, not {expected}", after[&sink]);

@@ -1,7 +1,7 @@
 //! Shaders whose pictures depend on the rule for arithmetic, at every level and with work moved or not.
 
 use crate::formats::draw::Draw;
-use crate::{Code, Compiled, Compiler, Error, GlslSource, Glslang, Input, OptLevel, Options, Stage};
+use crate::{Code, Compiled, Compiler, Error, GlslSource, Glslang, Input, Options, Stage};
 
 /// `uv.x` is 0.25 and 0.75 in the two pixels, and `wide` a thousand times that.
 const VERTEX: &str = "uv = position.xy * 0.5 + 0.5; wide = uv.x * 1000.0;";
@@ -21,18 +21,16 @@ fn compile(vertex: &str, fragment: &str, options: &Options) -> Result<Compiled, 
 }
 
 fn check(vertex: &str, fragment: &str, u: [f32; 4], expected: [f32; 2]) {
-    for (level, cross_stage) in
-        [(OptLevel::O0, true), (OptLevel::O1, false), (OptLevel::O1, true), (OptLevel::O2, true)]
-    {
-        let mut options = Options::default();
-        (options.level, options.cross_stage) = (level, cross_stage);
+    for setting in ["opt-level=0", "opt-level=1", "opt-level=2", "cross-stage=false", "host-uniforms=true"] {
+        let (mut options, (name, value)) = (Options::default(), setting.split_once('=').unwrap());
+        options.set(name, value).unwrap();
         let mut draw = Draw::new(2, 1);
         draw.uniforms.insert("u".into(), u.into());
         let picture = compile(vertex, fragment, &options).and_then(|compiled| compiled.output.draw(&draw));
-        let picture = picture.unwrap_or_else(|error| panic!("{fragment} at {level:?}: {error}"));
+        let picture = picture.unwrap_or_else(|error| panic!("{fragment} with {setting}: {error}"));
         let found = [0, 1].map(|pixel| f32::from(picture.pixels()[pixel][0]) / 255.0);
         let is_near = (0..2).all(|pixel| (found[pixel] - expected[pixel]).abs() < 0.01);
-        assert!(is_near, "{vertex} {fragment} at {level:?}, {cross_stage}: {found:?}, not {expected:?}");
+        assert!(is_near, "{vertex} {fragment} with {setting}: {found:?}, not {expected:?}");
     }
 }
 
@@ -105,6 +103,15 @@ fn a_quotient_and_its_remainder_agree_at_a_multiple() {
     ] {
         check(VERTEX, fragment, u, [expected; 2]);
     }
+}
+
+#[test]
+fn the_host_takes_the_uniform_terms_of_both_stages() {
+    let (vertex, fragment) = ("uv = position.xy * exp2(u.x) + 0.5;", "r = uv.x * uv.x * sin(u.y) / u.z;");
+    check(vertex, fragment, [-1.0, 0.5, 0.5, 0.0], [0.06, 0.539]);
+    let options = Options { host_uniforms: true, verify: true, cross_stage: false, ..Options::default() };
+    let listing = compile(vertex, fragment, &options).unwrap().output.listing().unwrap();
+    assert!(listing.contains("@host") && !["ex2", "presin"].iter().any(|it| listing.contains(it)), "{listing}");
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn placed(graph: Graph) -> Placed {
 /// Runs `work` with the default options and no uniforms.
 fn in_context<T>(work: impl FnOnce(&Context) -> T) -> T {
     let (interfaces, sources, options) = Default::default();
-    work(&Context { interfaces: &interfaces, sources: &sources, options: &options })
+    work(&Context { host: &[], interfaces: &interfaces, sources: &sources, options: &options })
 }
 
 fn compiled_alone(placed: &Placed) -> Compiled {

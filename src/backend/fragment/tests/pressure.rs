@@ -23,7 +23,7 @@ fn compile_with(graph: Graph, options: &Options) -> Outcome<Compiled> {
     compile(
         &placed(graph),
         |_, _| None,
-        &Context { interfaces: &interfaces, sources: &sources, options },
+        &Context { host: &[], interfaces: &interfaces, sources: &sources, options },
         &mut Trace::default(),
     )
 }

@@ -25,7 +25,7 @@ fn linked(fragment: &str, blend: Option<&str>) -> (Program, Trace) {
     let program = crate::driver::generate::generate(
         vertex,
         fragment,
-        &interfaces,
+        interfaces,
         &sources,
         &options,
         &mut trace,
