@@ -154,7 +154,11 @@ impl<'a> Job<'a> {
         (options.host_uniforms && !options.whole_uniforms).then_some(())?;
         let hoisted = self.trace.time("host", || {
             let gathers = stage == Stage::Fragment && runs("regroup", options);
-            hoist(gathers.then(|| regroup(graph, leaves, true)).flatten().as_ref().unwrap_or(graph), stage, leaves)
+            hoist(
+                gathers.then(|| regroup(graph, leaves, true)).flatten().as_ref().unwrap_or(graph),
+                stage,
+                leaves,
+            )
         });
         self.trace.graph("host", stage, hoisted.as_ref().map_or(graph, |it| &it.graph), sources);
         hoisted

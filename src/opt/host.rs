@@ -24,14 +24,17 @@ pub(crate) struct Hoisted {
 
 /// Moves the uniform terms of `graph`, which is of `stage`, if it has any.
 pub(crate) fn hoist(graph: &Graph, stage: Stage, leaves: &Leaves) -> Option<Hoisted> {
-    let is_uniform = graph.tabulate(|value, earlier: &Table<bool>| match (graph[value].op, graph.args(value)) {
-        (Op::Uniform(scalar), _) => !matches!(leaves.interfaces.uniform(scalar).binding, Binding::Host { .. }),
-        (op, []) => matches!(op, Op::Const(_) | Op::Undef | Op::Driver(_)),
-        (op, args) => {
-            let is_pure = op.evaluate(&[0.0; 3][..args.len().min(3)]).is_some();
-            is_pure && !graph[value].precise && args.iter().all(|&arg| earlier[arg])
-        }
-    });
+    let is_uniform =
+        graph.tabulate(|value, earlier: &Table<bool>| match (graph[value].op, graph.args(value)) {
+            (Op::Uniform(scalar), _) => {
+                !matches!(leaves.interfaces.uniform(scalar).binding, Binding::Host { .. })
+            }
+            (op, []) => matches!(op, Op::Const(_) | Op::Undef | Op::Driver(_)),
+            (op, args) => {
+                let is_pure = op.evaluate(&[0.0; 3][..args.len().min(3)]).is_some();
+                is_pure && !graph[value].precise && args.iter().all(|&arg| earlier[arg])
+            }
+        });
     // A sign or a magnitude is free, and so is a test against zero.
     let is_free = |value: Value| match (graph[value].op, graph.args(value)) {
         (Op::Ne | Op::Eq, &[a, b]) => graph.args(a).is_empty() && graph.as_const(b) == Some(0.0),
@@ -55,11 +58,13 @@ pub(crate) fn hoist(graph: &Graph, stage: Stage, leaves: &Leaves) -> Option<Hois
     moved.truncate(program.results.len());
 
     let mut interfaces = leaves.interfaces.clone();
-    let uniforms = &mut if stage == Stage::Vertex { &mut interfaces.vertex } else { &mut interfaces.fragment }.uniforms;
+    let uniforms =
+        &mut if stage == Stage::Vertex { &mut interfaces.vertex } else { &mut interfaces.fragment }.uniforms;
     let uniform = uniforms.len() as u32;
     uniforms.push(program.into_uniform());
     let index_of = |value: Value| moved.binary_search(&value).ok();
-    let stays = graph.reached_until(graph.outputs.iter().map(|output| output.value), |it| index_of(it).is_some());
+    let stays =
+        graph.reached_until(graph.outputs.iter().map(|output| output.value), |it| index_of(it).is_some());
     let hoisted = graph.rebuild_where(&stays, |new, old, _, _| {
         let (index, origin) = (index_of(old)? as u32, graph[old].origin);
         let result = new.add(Op::Uniform(UniformScalar { stage, uniform, index }), &[], origin);
@@ -117,11 +122,13 @@ impl Writer<'_> {
             (Op::Not, &[a]) => self.with(HostOp::Eq, a, 0.0),
             (Op::Sat, &[a]) => self.with(HostOp::Max, a, 0.0).and_then(|a| self.with(HostOp::Min, a, 1.0)),
             (Op::Fract, &[a]) => {
-                let negated = self.apply(HostOp::Floor, &[a]).and_then(|floor| self.apply(HostOp::Neg, &[floor]))?;
+                let negated =
+                    self.apply(HostOp::Floor, &[a]).and_then(|floor| self.apply(HostOp::Neg, &[floor]))?;
                 self.apply(HostOp::Add, &[a, negated])
             }
             (Op::Mix, &[a, b, t]) => {
-                let rest = self.apply(HostOp::Neg, &[t]).and_then(|negated| self.with(HostOp::Add, negated, 1.0))?;
+                let rest =
+                    self.apply(HostOp::Neg, &[t]).and_then(|negated| self.with(HostOp::Add, negated, 1.0))?;
                 self.operation(Op::Dot, &[a, rest, b, t])
             }
             (Op::Dot, _) => {
@@ -130,11 +137,16 @@ impl Writer<'_> {
                     self.apply(HostOp::Mul, pair).and_then(|product| self.apply(HostOp::Add, &[sum, product]))
                 })
             }
-            (Op::Pick, &[index, first, ref rest @ ..]) => rest.iter().zip(1..).try_fold(first, |picked, (&next, at)| {
-                let is_before = self.with(HostOp::Lt, index, at as f32)?;
-                self.apply(HostOp::Select, &[is_before, picked, next])
-            }),
-            _ => self.apply(same!(Neg Abs Floor Rcp Rsq Sqrt Log2 Exp2 Sin Cos Add Mul Min Max Lt Le Eq Ne Select)?, args),
+            (Op::Pick, &[index, first, ref rest @ ..]) => {
+                rest.iter().zip(1..).try_fold(first, |picked, (&next, at)| {
+                    let is_before = self.with(HostOp::Lt, index, at as f32)?;
+                    self.apply(HostOp::Select, &[is_before, picked, next])
+                })
+            }
+            _ => self.apply(
+                same!(Neg Abs Floor Rcp Rsq Sqrt Log2 Exp2 Sin Cos Add Mul Min Max Lt Le Eq Ne Select)?,
+                args,
+            ),
         }
     }
 }

@@ -145,7 +145,11 @@ impl<'a> Analysis<'a> {
             Op::Loop | Op::Repeat => value.index().hash(&mut hasher),
             Op::Pick => (args[0].index(), self[args[1]].family).hash(&mut hasher),
             // What the host computes has no shape, so any four can share a register.
-            Op::Uniform(scalar) if matches!(self.interfaces.uniform(scalar).binding, Binding::Host { .. }) => return LITERALS,
+            Op::Uniform(scalar)
+                if matches!(self.interfaces.uniform(scalar).binding, Binding::Host { .. }) =>
+            {
+                return LITERALS;
+            }
             Op::Uniform(scalar) => {
                 // Where the layout is free, a matrix can be read by rows as well as by columns.
                 let shape = &self.interfaces.uniform(scalar).shape;

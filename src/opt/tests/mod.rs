@@ -22,8 +22,8 @@ use crate::ir::{Context, Graph, Op, Sink, Value, VaryingFacts, parse};
 use crate::model::dice::Dice;
 use crate::model::host::HostProgram;
 use crate::model::interface::{Binding, Interfaces, Stage, TextureKind, UniformScalar};
-use crate::model::program::LoadSource;
 use crate::model::options::Options;
+use crate::model::program::LoadSource;
 use crate::model::source::Origin;
 use crate::testing::testdata;
 
@@ -40,7 +40,9 @@ impl Environment for Seeded<'_> {
     fn leaf(&self, op: Op, _: usize) -> f32 {
         match (op, self.vertex, self.host) {
             (Op::Uniform(UniformScalar { uniform: 1, index, .. }), _, Some(host)) => {
-                let input = |source| if let LoadSource::Uniform(it) = source { self.leaf(Op::Uniform(it), 0) } else { 0.0 };
+                let input = |source| {
+                    if let LoadSource::Uniform(it) = source { self.leaf(Op::Uniform(it), 0) } else { 0.0 }
+                };
                 host.run(input)[usize::from(host.results[index as usize])]
             }
             (Op::Varying { place, .. }, Some(vertex), _) => {
@@ -76,7 +78,8 @@ fn run(pass: &str, graph: &Graph) -> (Option<Graph>, Option<Graph>, Option<HostP
     let [vertex, fragment] =
         [Stage::Vertex, Stage::Fragment].map(|stage| shader(stage, Graph::default()).interface);
     let (interfaces, options) = (Interfaces { vertex, fragment }, Options::default());
-    let context = Context { host: &[], interfaces: &interfaces, sources: &Default::default(), options: &options };
+    let context =
+        Context { host: &[], interfaces: &interfaces, sources: &Default::default(), options: &options };
     // Each varying is an input of the vertex graph, under its own name.
     let mut vertex = Graph::default();
     let crossing = |value| match graph[value].op {
@@ -102,11 +105,15 @@ fn run(pass: &str, graph: &Graph) -> (Option<Graph>, Option<Graph>, Option<HostP
             let proposal = motion.proposals().next().unwrap();
             return (
                 Some(proposal.fragment.graph.clone()),
-                Some(motion.vertex_graph(proposal, &vertex, &crossings)), None);
+                Some(motion.vertex_graph(proposal, &vertex, &crossings)),
+                None,
+            );
         }
         "host" => {
             let hoisted = hoist(graph, Stage::Fragment, &leaves).unwrap();
-            let Binding::Host { program } = &hoisted.interfaces.fragment.uniforms[1].binding else { panic!() };
+            let Binding::Host { program } = &hoisted.interfaces.fragment.uniforms[1].binding else {
+                panic!()
+            };
             return (Some(hoisted.graph), None, Some(program.clone()));
         }
         _ => panic!("`{pass}` names no pass"),
@@ -122,7 +129,8 @@ fn each_pass_gives_the_text_that_its_tests_expect_and_keeps_the_results() {
         let text = String::from_utf8(text).unwrap().replace('\r', "");
         let input = text.split("\n;>").next().unwrap();
         let graph = parse(input).unwrap_or_else(|error| panic!("{path}: {error}"));
-        let (result, vertex, host) = run(input.lines().next().unwrap().trim_start_matches("; pass: "), &graph);
+        let (result, vertex, host) =
+            run(input.lines().next().unwrap().trim_start_matches("; pass: "), &graph);
         let result = result.unwrap_or_else(|| panic!("{path}: the pass changes nothing"));
         for seed in 0..200 {
             let before = Seeded { seed, vertex: None, host: None }.outputs(&graph);

@@ -111,7 +111,10 @@ fn the_host_takes_the_uniform_terms_of_both_stages() {
     check(vertex, fragment, [-1.0, 0.5, 0.5, 0.0], [0.06, 0.539]);
     let options = Options { host_uniforms: true, verify: true, cross_stage: false, ..Options::default() };
     let listing = compile(vertex, fragment, &options).unwrap().output.listing().unwrap();
-    assert!(listing.contains("@host") && !["ex2", "presin"].iter().any(|it| listing.contains(it)), "{listing}");
+    assert!(
+        listing.contains("@host") && !["ex2", "presin"].iter().any(|it| listing.contains(it)),
+        "{listing}"
+    );
 }
 
 #[test]

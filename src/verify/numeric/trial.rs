@@ -14,8 +14,8 @@ use crate::model::format::{Channels, Level, LogicOp};
 use crate::model::interface::{
     Binding, DriverValue, Interfaces, Sampler, SamplerState, Scalar, TextureKind, UniformScalar,
 };
-use crate::model::program::LoadSource;
 use crate::model::options::Options;
+use crate::model::program::LoadSource;
 use crate::sim::{Bindings, Lookup, Target};
 
 /// The corners of a triangle that covers a quad, in pixels from the quad's corner.
@@ -188,11 +188,13 @@ impl Bindings for Trial<'_> {
         };
         // Code may rely on what is true of every texture.
         match uniform.binding {
-            Binding::Host { .. } => self.interfaces.value(LoadSource::Uniform(scalar), |source| match source {
-                LoadSource::Uniform(scalar) => self.uniform(scalar),
-                LoadSource::Driver(value) => self.driver(value),
-                LoadSource::Bits(_) => 0.0,
-            }),
+            Binding::Host { .. } => {
+                self.interfaces.value(LoadSource::Uniform(scalar), |source| match source {
+                    LoadSource::Uniform(scalar) => self.uniform(scalar),
+                    LoadSource::Driver(value) => self.driver(value),
+                    LoadSource::Bits(_) => 0.0,
+                })
+            }
             Binding::TextureSize { .. } => whole(1, 18),
             Binding::SamplerState { .. } => match SamplerState::ALL.get(scalar.index as usize) {
                 Some(SamplerState::Levels) => whole(1, 5),

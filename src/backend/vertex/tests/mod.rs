@@ -126,8 +126,12 @@ impl Shader {
 
     /// Compiles it, and panics unless the program computes what the graph does.
     fn check(&self, options: &Options) -> Outcome<VertexProgram> {
-        let context =
-            crate::ir::Context { interfaces: &self.interfaces, sources: &Default::default(), options };
+        let context = crate::ir::Context {
+            host: &[],
+            interfaces: &self.interfaces,
+            sources: &Default::default(),
+            options,
+        };
         let shorter = crate::opt::shorten::shorten(&self.graph, &context.leaves(&[]));
         let vertex =
             super::compile(shorter.as_ref().unwrap_or(&self.graph), &context, &mut Trace::default())?;
