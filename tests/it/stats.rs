@@ -101,7 +101,7 @@ fn a_diff_names_programs_and_lines() {
 fn bare_code_and_the_vendors_container_are_measured_too() {
     let sandbox = Sandbox::with("planet");
     let costs = |kind| {
-        sandbox.ok(&format!("ar20c compile f.spv --emit {kind} -o code"));
+        sandbox.ok(&format!("ar20c compile f.spv --fixed-varying --emit {kind} -o code"));
         let fragment = &sandbox.json("ar20c stats --json code")["programs"][0]["fragment"];
         ["clocks", "execs", "alu_slots", "mfu_instructions"].map(|key| fragment[key].as_u64().unwrap())
     };

@@ -38,8 +38,6 @@ struct Effort {
     refined: usize,
     /// A program of more instructions gets only the first proposal, and is not refined.
     longest: usize,
-    /// A program whose leanest order needs more registers is left to spill.
-    most_crowded: usize,
 }
 
 impl Effort {
@@ -51,7 +49,6 @@ impl Effort {
             moves_against_spills: tuning::moves_against_spills(),
             refined: 1,
             longest: tuning::longest(),
-            most_crowded: REGISTERS + tuning::hopeless_excess(),
         };
         let effort = match options.level {
             OptLevel::O0 => Effort { turns: 0, moves: 0, ..usual },
@@ -70,12 +67,7 @@ impl Effort {
             return effort;
         }
         // The alternative to avoiding a spill is a refusal.
-        Effort {
-            moves_against_spills: 8 * usual.moves_against_spills,
-            longest: LONGEST,
-            most_crowded: usize::MAX,
-            ..effort
-        }
+        Effort { moves_against_spills: 8 * usual.moves_against_spills, longest: LONGEST, ..effort }
     }
 }
 
@@ -227,9 +219,7 @@ impl<'a> Search<'a> {
     /// the order that needs the fewest registers.
     pub fn avoid_spills(&mut self) {
         let Some((index, cost)) = self.contest.leader(Spilling) else { return };
-        let is_hopeless =
-            self.contest.candidates.iter().all(|candidate| candidate.peak() > self.effort.most_crowded);
-        if cost >= self.contest.to_beat(index, Fitting) || is_hopeless || self.is_long(index) {
+        if cost >= self.contest.to_beat(index, Fitting) || self.is_long(index) {
             return;
         }
         self.unspill(index);

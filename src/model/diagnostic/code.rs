@@ -66,7 +66,7 @@ codes! {
     UnusedOption = "W0005", "An option has no effect on this input";
     LoneModule = "W0006", "A module in a folder has no partner, so nothing is built from it";
     AssumedBound = "W0007", "A fragment loop is bounded only by the array that it indexes";
-    BaseLevelOffset = "W0008", "A texel offset counts texels of the largest mipmap level";
+    BaseLevelOffset = "W0008", "No longer given: texel offsets are right at every level";
     IgnoredKey = "W0009", "A key or entry of a pipeline file has no effect";
     EmbeddedPragma = "W0010", "A pragma takes effect only because the module embeds its source";
     LostPrecision = "W0015", "A number needs more bits or more range than fp20 has";

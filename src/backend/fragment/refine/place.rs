@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::board::{Board, Span};
 use super::model::{Demand, Pool};
-use crate::backend::fragment::machine::{InstId, Kind, PerReg, Reg, Store};
+use crate::backend::fragment::machine::{Feed, Fetch, InstId, Interpolant, Kind, PerReg, Reg, Store};
 use crate::backend::fragment::schedule::{Problem, Unit};
 use crate::isa::fragment::{EXEC_ENTRIES, MAX_ROWS, ROW_REGISTERS};
 use crate::model::dice::Dice;
@@ -120,10 +120,9 @@ fn tenants(problem: &Problem, board: &Board) -> Vec<Tenant> {
     let mut tenants = Vec::with_capacity(model.lives.len());
     for (life, spans) in board.spans.iter_enumerated().filter(|(_, spans)| !spans.is_empty()) {
         let kind = model.lives[life];
-        if kind.varying.is_some() {
-            let is_depth = kind.varying == Some(crate::backend::fragment::machine::Interpolant::Depth);
+        if let Some(varying) = kind.varying {
+            let allowed = rows & columns_for(varying);
             for &span in spans {
-                let allowed = if is_depth { rows & 0x8888 } else { rows };
                 let mut load = tenant(Some(life), smallvec::smallvec![span], SmallVec::new(), allowed);
                 load.demands.push((span.from as usize, Demand { interpolations: 1, ..Demand::default() }));
                 tenants.push(load);
@@ -146,12 +145,24 @@ fn tenants(problem: &Problem, board: &Board) -> Vec<Tenant> {
             (1, _) => rows,
             _ => rows & 0x1111,
         };
+        let allowed = ops.iter().fold(allowed, |allowed, &op| match machine.inst(op).kind {
+            Kind::Function(_, Feed::Varying(varying)) if size == 1 => allowed & columns_for(varying),
+            Kind::Fetch(Fetch { feeds: [Some(Feed::Varying(varying)), ..], .. }) => {
+                allowed & columns_for(varying)
+            }
+            _ => allowed,
+        });
         let spans = group.map(|reg| board.spans[reg].first().copied().unwrap_or_default()).collect();
         tenants.push(tenant(Some(life), spans, ops, allowed));
     }
     let coverage = model.ops.iter().filter(|&&op| machine.inst(op).kind == Kind::Store(Store::Coverage));
     tenants.extend(coverage.map(|&op| tenant(None, SmallVec::new(), smallvec::smallvec![op], rows & 0x1111)));
     tenants
+}
+
+/// The row registers that `varying` can be interpolated into.
+fn columns_for(varying: Interpolant) -> u32 {
+    varying.column().map_or(0xffff, |column| 0x1111 << column)
 }
 
 fn members(mut set: u32) -> impl Iterator<Item = usize> {

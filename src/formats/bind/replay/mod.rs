@@ -91,6 +91,7 @@ fn vertex_stage(gpu: &Gpu, named: &VertexProgram) -> Result<VertexProgram, Fault
             .point_size_export
             .map(|_| rules::point_size(gpu, export_mask))
             .transpose()?,
+        variables: Default::default(),
         ..named.clone()
     })
 }
@@ -116,6 +117,7 @@ fn fragment_stage(gpu: &Gpu, loaded: &[Loaded], named: &FragmentProgram) -> Resu
         uniforms: if is_alone { loads(&loaded[0]) } else { Vec::new() },
         lines: if is_same { named.lines.clone() } else { Vec::new() },
         passes,
+        variables: Default::default(),
         ..named.clone()
     })
 }

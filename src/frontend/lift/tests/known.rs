@@ -306,9 +306,17 @@ fn every_image_operand_changes_a_fetch_or_is_harmless_or_refused() {
         ));
         let handle = sample.emit(Spv::Load, combined, &[texture]);
         let place = sample.emit(Spv::CompositeConstruct, pair, &[loaded, loaded]);
-        let takes_pair =
-            Flags::GRAD | Flags::CONST_OFFSET | Flags::OFFSET | Flags::CONST_OFFSETS | Flags::OFFSETS;
-        let operand = if takes_pair.bits() & flag != 0 { place } else { loaded };
+        let takes_pair = Flags::GRAD | Flags::CONST_OFFSET | Flags::OFFSET;
+        let operand = if (Flags::CONST_OFFSETS | Flags::OFFSETS).bits() & flag != 0 {
+            let number = sample.builder.type_int(32, 0);
+            let four = sample.builder.constant_bit32(number, 4);
+            let pairs = sample.builder.type_array(pair, four);
+            sample.emit(Spv::CompositeConstruct, pairs, &[place; 4])
+        } else if takes_pair.bits() & flag != 0 {
+            place
+        } else {
+            loaded
+        };
         let is_explicit = (Flags::LOD | Flags::GRAD).bits() & flag != 0;
         let op = if is_explicit { Spv::ImageSampleExplicitLod } else { Spv::ImageSampleImplicitLod };
         let color = sample.emit(op, texel, &[handle, place, flag, operand, operand]);
