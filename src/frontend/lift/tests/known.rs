@@ -307,7 +307,8 @@ fn every_image_operand_changes_a_fetch_or_is_harmless_or_refused() {
         let handle = sample.emit(Spv::Load, combined, &[texture]);
         let place = sample.emit(Spv::CompositeConstruct, pair, &[loaded, loaded]);
         let takes_pair = Flags::GRAD | Flags::CONST_OFFSET | Flags::OFFSET;
-        let operand = if (Flags::CONST_OFFSETS | Flags::OFFSETS).bits() & flag != 0 {
+        let gathers = (Flags::CONST_OFFSETS | Flags::OFFSETS).bits() & flag != 0;
+        let operand = if gathers {
             let number = sample.builder.type_int(32, 0);
             let four = sample.builder.constant_bit32(number, 4);
             let pairs = sample.builder.type_array(pair, four);
@@ -319,7 +320,13 @@ fn every_image_operand_changes_a_fetch_or_is_harmless_or_refused() {
         };
         let is_explicit = (Flags::LOD | Flags::GRAD).bits() & flag != 0;
         let op = if is_explicit { Spv::ImageSampleExplicitLod } else { Spv::ImageSampleImplicitLod };
-        let color = sample.emit(op, texel, &[handle, place, flag, operand, operand]);
+        let color = if gathers {
+            let number = sample.builder.type_int(32, 0);
+            let red = sample.builder.constant_bit32(number, 0);
+            sample.emit(Spv::ImageGather, texel, &[handle, place, red, flag, operand])
+        } else {
+            sample.emit(op, texel, &[handle, place, flag, operand, operand])
+        };
         let red = sample.emit(Spv::CompositeExtract, float, &[color, 0]);
         outcome(&sample.finish(red))
     };
