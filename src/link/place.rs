@@ -39,7 +39,8 @@ pub(crate) fn alone(graph: &Graph, context: &Context) -> Placed {
         let (place, is_float) = (place_of(input, index), input.shape.scalar == Scalar::F32);
         let range = if is_float { Range::ANY } else { Range::INTEGER };
         let lowp = context.options.lowp.contains(&input.name);
-        varyings.push(VaryingFacts { place, range, lowp, uniform: false });
+        let hinted = context.interfaces.fragment.lowp_inputs.contains(&variable);
+varyings.push(VaryingFacts { place, range, lowp, hinted, uniform: false });
         Some(new.add(Op::Varying { place, flat: input.flat || !is_float }, &[], graph[old].origin))
     });
     varyings.sort_by_key(|facts| facts.place);
@@ -76,10 +77,9 @@ pub(crate) fn together(vertex: &Graph, fragment: &Graph, context: &Context) -> (
         Some(*known.entry((crossing.value, flat)).or_insert_with(|| {
             let range = ranges[crossing.value];
             let range = Range { whole: input.shape.scalar != Scalar::F32 || (flat && range.whole), ..range };
-            read.push((
-                crossing,
-                VaryingFacts { place, range, lowp: context.options.lowp.contains(&input.name), uniform },
-            ));
+            let lowp = context.options.lowp.contains(&input.name);
+let hinted = context.interfaces.fragment.lowp_inputs.contains(&variable);
+read.push((crossing, VaryingFacts { place, range, lowp, hinted, uniform }));
             new.add(Op::Varying { place, flat }, &[], origin)
         }))
     });

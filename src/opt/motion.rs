@@ -273,13 +273,13 @@ fn propose(
             next = next.next_multiple_of(4);
         }
         let place = VaryingPlace { location: next / 4, component: (next % 4) as u8 };
-        let lowp =
-            place_of(value).is_some_and(|old| varyings.iter().any(|facts| facts.place == old && facts.lowp));
+        let old = place_of(value).and_then(|old| varyings.iter().find(|facts| facts.place == old));
         let range = rule.range_across(value);
         facts.push(VaryingFacts {
             place,
-            lowp,
-            uniform: mobility[value] == Mobility::Uniform,
+lowp: old.is_some_and(|old| old.lowp),
+hinted: old.is_some_and(|old| old.hinted),
+uniform: mobility[value] == Mobility::Uniform,
             range: Range { whole: range.whole && mobility[value] != Mobility::Affine, ..range },
         });
         crossings.push((value, place));

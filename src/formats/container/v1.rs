@@ -107,7 +107,7 @@ stored_structs! {
         outputs: Vec<Variable>,
         uniforms: Vec<Uniform>,
         samplers: Vec<Sampler>,
-    } without [early_tests, initial_values, constants];
+    } without [lowp_inputs, early_tests, initial_values, constants];
     interface::SpecConstant { name: String, id: u32, scalar: Scalar, default: u32, value: u32 };
     host::HostProgram { steps: Vec<HostStep>, results: Vec<u16> };
     interface::Variable {

@@ -25,7 +25,7 @@ fn lanes(statements: &str) -> String {
 fn placed(graph: Graph) -> Placed {
     let facts = |value| match graph[value].op {
         Op::Varying { place, .. } => {
-            Some(VaryingFacts { place, range: Range::ANY, lowp: false, uniform: false })
+            Some(VaryingFacts { place, range: Range::ANY, lowp: false, hinted: false, uniform: false })
         }
         _ => None,
     };

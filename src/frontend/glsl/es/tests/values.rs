@@ -109,6 +109,19 @@ fn a_global_initializer_that_is_not_constant_runs_before_main() {
 }
 
 #[test]
+fn lowp_chooses_among_harmless_roundings_and_clamps_nothing() {
+    let with = |a: &str, b: &str, top: f32| {
+        let vertex = format!(
+            "attribute vec4 p; uniform vec4 u; varying float a, b;
+             void main() {{ gl_Position = p; a = clamp(u.w + p.z, 0.0, {top:?}); b = clamp(u.x / 8.0 + p.z, 0.0, 1.0); }}"
+        );
+        program(&vertex, &format!("varying {a} float a; varying {b} float b; void main() {{ gl_FragColor = vec4(a * b); }}"))
+    };
+    assert_ne!(with("lowp", "mediump", 1.0).link_code(), with("mediump", "lowp", 1.0).link_code());
+    assert_eq!(sixteenths(&with("lowp", "lowp", 9.0), |_| {}), [8; 4]);
+}
+
+#[test]
 fn a_loop_counter_picks_the_colour_output() {
     let fragment = "#extension GL_EXT_draw_buffers : enable\nuniform mediump vec4 u;
         void main() { for (int i = 0; i < 3; i++) gl_FragData[i] = vec4(u[i] / 16.0); }";
