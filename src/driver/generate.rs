@@ -42,7 +42,7 @@ pub(crate) fn generate(
     let without_stores =
         || Options { depth_mask: false, stencil_mask: false, coverage_mask: false, ..options.clone() };
     let early = interfaces.fragment.early_tests.then(without_stores);
-    let (options, lifted) = (early.as_ref().unwrap_or(options), fragment.map(|shader| &shader.graph));
+    let options = early.as_ref().unwrap_or(options);
     let hoisted = OnceCell::new();
     let context = Context { interfaces: &interfaces, sources, options, host: &[] };
     let mut job = Job { context, trace, with_host: None };
@@ -88,9 +88,7 @@ pub(crate) fn generate(
         }
         (None, None) => {}
     }
-    warnings.extend(
-        program.fragment.iter().zip(lifted).flat_map(|(stage, graph)| untested::warnings(stage, graph)),
-    );
+    warnings.extend(program.fragment.iter().flat_map(untested::warnings));
     Ok(Program { interfaces: job.with_host.unwrap_or(interfaces), ..program })
 }
 

@@ -1,6 +1,5 @@
 //! Warnings for what rests on the vendor compiler's output alone.
 
-use crate::ir::Graph;
 use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::interface::Stage;
 use crate::model::program::FragmentProgram;
@@ -8,10 +7,7 @@ use crate::model::program::FragmentProgram;
 /// The most passes that an open driver has run.
 const TESTED_PASSES: usize = 7;
 
-pub(super) fn warnings(
-    program: &FragmentProgram,
-    _lifted: &Graph,
-) -> impl Iterator<Item = Diagnostic> + use<> {
+pub(super) fn warnings(program: &FragmentProgram) -> impl Iterator<Item = Diagnostic> + use<> {
     let warning = |message: String, help, origin| {
         Diagnostic::warning(Code::Untested, message).help(help).at(origin).in_stage(Stage::Fragment)
     };

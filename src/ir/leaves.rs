@@ -30,8 +30,8 @@ pub(crate) struct VaryingFacts {
     pub range: Range,
     /// The user promises that it suits fx10.
     pub lowp: bool,
-/// Its source calls it `lowp`, which promises nothing.
-pub hinted: bool,
+    /// Its source calls it `lowp`, which promises nothing.
+    pub hinted: bool,
     /// The vertex shader computes it from uniforms alone.
     pub uniform: bool,
 }

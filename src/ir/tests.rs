@@ -116,7 +116,7 @@ pub(crate) fn shader(stage: Stage, graph: Graph) -> Shader {
     let interface = Interface {
         early_tests: false,
         initial_values: Default::default(),
-lowp_inputs: Vec::new(),
+        lowp_inputs: Vec::new(),
         constants: Vec::new(),
         inputs: variables.to_vec(),
         outputs: variables[..if stage == Stage::Vertex { 2 } else { 1 }].to_vec(),

@@ -40,7 +40,7 @@ pub(crate) fn alone(graph: &Graph, context: &Context) -> Placed {
         let range = if is_float { Range::ANY } else { Range::INTEGER };
         let lowp = context.options.lowp.contains(&input.name);
         let hinted = context.interfaces.fragment.lowp_inputs.contains(&variable);
-varyings.push(VaryingFacts { place, range, lowp, hinted, uniform: false });
+        varyings.push(VaryingFacts { place, range, lowp, hinted, uniform: false });
         Some(new.add(Op::Varying { place, flat: input.flat || !is_float }, &[], graph[old].origin))
     });
     varyings.sort_by_key(|facts| facts.place);
@@ -78,8 +78,8 @@ pub(crate) fn together(vertex: &Graph, fragment: &Graph, context: &Context) -> (
             let range = ranges[crossing.value];
             let range = Range { whole: input.shape.scalar != Scalar::F32 || (flat && range.whole), ..range };
             let lowp = context.options.lowp.contains(&input.name);
-let hinted = context.interfaces.fragment.lowp_inputs.contains(&variable);
-read.push((crossing, VaryingFacts { place, range, lowp, hinted, uniform }));
+            let hinted = context.interfaces.fragment.lowp_inputs.contains(&variable);
+            read.push((crossing, VaryingFacts { place, range, lowp, hinted, uniform }));
             new.add(Op::Varying { place, flat }, &[], origin)
         }))
     });

@@ -288,8 +288,8 @@ pub(crate) struct Interface {
     pub early_tests: bool,
     /// The f32 bits that initializers give to the scalars that are read, by uniform and flat index.
     pub initial_values: BTreeMap<(u32, u32), u32>,
-/// The inputs that the source calls `lowp`. That is a hint, which promises nothing of their values.
-pub lowp_inputs: Vec<u32>,
+    /// The inputs that the source calls `lowp`. That is a hint, which promises nothing of their values.
+    pub lowp_inputs: Vec<u32>,
 }
 
 /// The interfaces of a program's two stages. An absent stage has an empty one.

@@ -47,8 +47,8 @@ impl Facts {
         }
         let rule = Rule::with_ranges(graph, ranges);
         // Where the bound allows only some, `lowp` in the source says which.
-let is_hinted = |value: Value| matches!(graph[value].op, Op::Varying { place, .. } if leaves.varying(place).is_some_and(|it| it.hinted));
-candidates.sort_by_key(|&value| (!wanted[value], !is_hinted(value)));
+        let is_hinted = |value: Value| matches!(graph[value].op, Op::Varying { place, .. } if leaves.varying(place).is_some_and(|it| it.hinted));
+        candidates.sort_by_key(|&value| (!wanted[value], !is_hinted(value)));
         let mut spent = [0.0; 4];
         for value in candidates {
             let error = match graph[value].op {

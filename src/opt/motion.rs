@@ -277,9 +277,9 @@ fn propose(
         let range = rule.range_across(value);
         facts.push(VaryingFacts {
             place,
-lowp: old.is_some_and(|old| old.lowp),
-hinted: old.is_some_and(|old| old.hinted),
-uniform: mobility[value] == Mobility::Uniform,
+            lowp: old.is_some_and(|old| old.lowp),
+            hinted: old.is_some_and(|old| old.hinted),
+            uniform: mobility[value] == Mobility::Uniform,
             range: Range { whole: range.whole && mobility[value] != Mobility::Affine, ..range },
         });
         crossings.push((value, place));

@@ -69,7 +69,7 @@ pub(super) struct Walk {
     built_in: Option<u32>,
     /// Whether its unsigned integers stand for booleans.
     is_bool: bool,
-is_lowp: bool,
+    is_lowp: bool,
     flat: bool,
     patch: bool,
     invariant: bool,
@@ -93,7 +93,10 @@ impl Walk {
             Decoration::RowMajor => self.layout.row_major = true,
             Decoration::ColMajor => self.layout.row_major = false,
             Decoration::BuiltIn => self.built_in = Some(operand),
-            Decoration::UserSemantic => { self.is_bool |= Semantic::Bool.starts_with(operand); self.is_lowp |= Semantic::Lowp.starts_with(operand); }
+            Decoration::UserSemantic => {
+                self.is_bool |= Semantic::Bool.starts_with(operand);
+                self.is_lowp |= Semantic::Lowp.starts_with(operand);
+            }
             Decoration::Flat => self.flat = true,
             Decoration::Patch => self.patch = true,
             Decoration::Invariant => self.invariant = true,
@@ -322,7 +325,7 @@ impl Lifter<'_> {
             origin,
         });
         let index = list.len() as u32 - 1;
-self.interface.lowp_inputs.extend((is_input && walk.is_lowp).then_some(index));
+        self.interface.lowp_inputs.extend((is_input && walk.is_lowp).then_some(index));
         Ok(if is_input { Role::Input(index) } else { Role::Output(index) })
     }
 }

@@ -89,8 +89,13 @@ fn run(pass: &str, graph: &Graph) -> (Option<Graph>, Option<Graph>, Option<HostP
         _ => None,
     };
     let crossings: Vec<Crossing> = graph.values().filter_map(crossing).collect();
-    let facts =
-        |it: &Crossing| VaryingFacts { place: it.place, range: Range::ANY, lowp: false, hinted: false, uniform: false };
+    let facts = |it: &Crossing| VaryingFacts {
+        place: it.place,
+        range: Range::ANY,
+        lowp: false,
+        hinted: false,
+        uniform: false,
+    };
     let placed = Placed { graph: graph.clone(), varyings: crossings.iter().map(facts).collect() };
     let leaves = context.leaves(&placed.varyings);
     let result = match pass {

@@ -58,7 +58,7 @@ impl<'a> Trial<'a> {
             let byte = |byte: f32| if format.is_float() { byte / 16.0 - 4.0 } else { byte / 255.0 };
             target.attach(output, format, from_fn(|_| byte(dice.below(256) as f32)));
         }
-        (target.flipped, target.logic_op) = (dice.below(2) == 1, LogicOp::ALL[dice.below(16) as usize]);
+        (target.flipped, target.logic_op) = (dice.below(2) == 1, LogicOp::ALL[dice.below(16)]);
         let floats = formats.map(|format| format.is_float());
         Trial { interfaces, seed, spread, width, front_facing: dice.below(2) == 1, target, floats }
     }

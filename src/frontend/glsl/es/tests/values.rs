@@ -115,7 +115,12 @@ fn lowp_chooses_among_harmless_roundings_and_clamps_nothing() {
             "attribute vec4 p; uniform vec4 u; varying float a, b;
              void main() {{ gl_Position = p; a = clamp(u.w + p.z, 0.0, {top:?}); b = clamp(u.x / 8.0 + p.z, 0.0, 1.0); }}"
         );
-        program(&vertex, &format!("varying {a} float a; varying {b} float b; void main() {{ gl_FragColor = vec4(a * b); }}"))
+        program(
+            &vertex,
+            &format!(
+                "varying {a} float a; varying {b} float b; void main() {{ gl_FragColor = vec4(a * b); }}"
+            ),
+        )
     };
     assert_ne!(with("lowp", "mediump", 1.0).link_code(), with("mediump", "lowp", 1.0).link_code());
     assert_eq!(sixteenths(&with("lowp", "lowp", 9.0), |_| {}), [8; 4]);
