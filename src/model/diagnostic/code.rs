@@ -44,7 +44,7 @@ codes! {
 
     UnsupportedStage = "E0201", "AR20 has no unit for this stage";
     Unsupported = "E0202", "The hardware cannot do this operation";
-    UnboundedLoop = "E0203", "A loop that must be unrolled has no constant bound";
+    UnboundedLoop = "E0203", "A fragment loop has no provable bound, or a loop never ends";
 
     Overlap = "E0301", "Two variables share a location or component";
     Unmatched = "E0302", "An input has no output in the stage before it";

@@ -336,6 +336,8 @@ fn every_image_operand_changes_a_fetch_or_is_harmless_or_refused() {
         | Flags::NON_PRIVATE_TEXEL
         | Flags::VOLATILE_TEXEL;
     let harmless = memory | Flags::NONTEMPORAL | Flags::SIGN_EXTEND | Flags::ZERO_EXTEND;
+    // An image with several samples is refused by its type, and any other has only the one.
+    let harmless = harmless | Flags::SAMPLE;
     let plain = fetching(0);
     assert!(plain.is_ok());
     for flag in (0..32).map(|bit| 1 << bit) {
