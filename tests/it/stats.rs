@@ -216,7 +216,7 @@ fn the_index_sorts_filters_and_opens_a_program_with_its_spills() {
 #[test]
 #[ignore = "needs chromium"]
 fn a_click_on_a_pixel_shows_the_trace_that_debug_gives() {
-    const PROBE: &str = r#"<script>
+    const PROBE: &str = r#"<script>{
         const image = document.querySelector(".pixels img");
         const { left, top, width } = image.getBoundingClientRect();
         const at = { clientX: left + (width * 5.5) / 8, clientY: top + (width * 2.5) / 8 };
@@ -226,7 +226,7 @@ fn a_click_on_a_pixel_shows_the_trace_that_debug_gives() {
         row.click();
         const texts = [row.querySelector(".machine"), document.querySelector("tr.lit .number")].map((it) => it.textContent);
         document.title = ["probe", rows.length, ...texts].join(" ");
-    </script>"#;
+    }</script>"#;
     let sandbox = Sandbox::compiled("planet");
     sandbox.write("d.json", r#"{"size": [8, 8]}"#);
     sandbox.ok("ar20c stats p.ar20 --html page.html --draw d.json");
