@@ -27,6 +27,8 @@ macro_rules! table {
 table! {
     /// How many more tactics the default level tries after the first.
     turns = 3 in 1..=6;
+    /// How many it tries while every schedule spills.
+    turns_to_fit = 9 in 3..=16;
     /// On how many prospects it tries each.
     width = 2 in 1..=4;
     /// By how many registers an order may exceed the rows and still be tried. What is only read as `aN` needs none.

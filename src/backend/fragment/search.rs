@@ -161,6 +161,7 @@ impl<'a> Search<'a> {
         for (index, rows) in self.contest.prospects() {
             let is_new = self.contest.candidates[index].seen[rows - 1] == Seen::Untried;
             if is_new
+                && self.is_worth_rows(index, rows)
                 && self.contest.may_win(index, rows)
                 && (self.options.level > OptLevel::O0 || !self.fits())
             {
@@ -181,8 +182,13 @@ impl<'a> Search<'a> {
 
     /// Tries other tactics as far as the level allows, where the results have been best.
     pub fn improve(&mut self) {
-        for turn in 1..=self.effort.turns.max(Tactics::ORDERS - 1) {
-            if turn > self.effort.turns && self.fits() {
+        // While nothing fits there are more turns, as one costs far less than working a schedule out of its spills.
+        let (turns, turns_to_fit) = match self.is_long(0) {
+            true => (self.effort.turns.min(1), Tactics::ORDERS - 1),
+            false => (self.effort.turns, tuning::turns_to_fit()),
+        };
+        for turn in 1..=turns.max(turns_to_fit) {
+            if turn > turns && self.fits() {
                 return;
             }
             let mut left = if self.is_long(0) { 1 } else { self.effort.width };
@@ -195,11 +201,20 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// A long program may run out of registers late, so it tries fewer rows only if they could save clocks.
+    fn is_worth_rows(&self, index: usize, rows: usize) -> bool {
+        let candidate = &self.contest.candidates[index];
+        rows == MAX_ROWS
+            || !self.is_long(index)
+            || candidate.least(rows).clocks < candidate.least(MAX_ROWS).clocks
+    }
+
     /// At the default level, the later turns go only where they could save a clock.
     fn is_worth_turn(&self, index: usize, rows: usize, turn: usize) -> bool {
         let candidate = &self.contest.candidates[index];
         let saves_clock = candidate.least(rows).clocks < self.contest.to_beat(index, Fitting).clocks;
         self.contest.may_win(index, rows)
+            && self.is_worth_rows(index, rows)
             && candidate.seen[rows - 1] != Seen::Crowded
             && (saves_clock || turn < 2 || self.options.level == OptLevel::O2)
     }
