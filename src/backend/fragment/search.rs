@@ -60,7 +60,6 @@ impl Effort {
                 moves_against_spills: 2 * usual.moves_against_spills,
                 refined: 2,
                 longest: 3 * usual.longest,
-                ..usual
             },
         };
         if options.spill {
