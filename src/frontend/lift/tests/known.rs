@@ -68,13 +68,15 @@ impl Sample {
         id
     }
 
-    fn finish(mut self, result: u32) -> Shader {
+    fn module(mut self, result: u32) -> Vec<u8> {
         self.builder.store(self.output, result, None, []).unwrap();
         self.builder.ret().unwrap();
         self.builder.end_function().unwrap();
-        let bytes: Vec<u8> =
-            self.builder.module().assemble().into_iter().flat_map(u32::to_le_bytes).collect();
-        lifted(&bytes).0
+        self.builder.module().assemble().into_iter().flat_map(u32::to_le_bytes).collect()
+    }
+
+    fn finish(self, result: u32) -> Shader {
+        lifted(&self.module(result)).0
     }
 
     fn copying(self) -> Shader {
@@ -328,7 +330,8 @@ fn every_image_operand_changes_a_fetch_or_is_harmless_or_refused() {
             sample.emit(op, texel, &[handle, place, flag, operand, operand])
         };
         let red = sample.emit(Spv::CompositeExtract, float, &[color, 0]);
-        outcome(&sample.finish(red))
+        let lifted = super::lifted_with(&sample.module(red), &Default::default(), super::Unroll::Eager);
+        outcome(&lifted.map_err(|error| error.message)?.0)
     };
     // These concern shared memory, caches and integer texels.
     let memory = Flags::MAKE_TEXEL_AVAILABLE
