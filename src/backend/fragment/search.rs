@@ -150,9 +150,23 @@ impl<'a> Search<'a> {
 
     fn take_turn(&mut self, index: usize, rows: usize, turn: usize) {
         if !self.is_near_enough() {
+            let turn = if self.is_long(index) { self.leanest_turn(index, turn) } else { turn };
             let tactics = Tactics::of_turn(turn, rows, &mut self.dice);
             self.attempt(index, tactics);
         }
+    }
+
+    /// The turn that a long program takes in place of `turn`: it follows the orders that fit its registers first.
+    fn leanest_turn(&mut self, index: usize, turn: usize) -> usize {
+        let candidate = &mut self.contest.candidates[index];
+        let mut turns: [_; Tactics::ORDERS] = std::array::from_fn(|turn| {
+            let order = candidate.order(Tactics::of_turn(turn, MAX_ROWS, &mut self.dice).walk);
+            let Order { peak, most_booleans, .. } = candidate.orders[order];
+            let need = peak as usize + (most_booleans as usize).saturating_sub(REGISTERS);
+            (need.saturating_sub(REGISTERS), turn)
+        });
+        turns.sort_unstable();
+        turns.get(turn).map_or(turn, |&(_, turn)| turn)
     }
 
     /// Tries the first tactics on every prospect that is new.

@@ -30,6 +30,8 @@ pub(crate) struct Order {
     pub rank: PerInst<u32>,
     /// The most row registers that running them one by one needs.
     pub peak: u32,
+    /// The most booleans that are alive at once. Those beyond the condition registers take row registers too.
+    pub most_booleans: u32,
 }
 
 const UNPLACED: u32 = u32::MAX;
@@ -43,6 +45,7 @@ struct Builder<'a> {
     unread: PerReg<u32>,
     born: PerReg<bool>,
     held: u32,
+    booleans: u32,
     stack: Vec<InstId>,
     /// Instructions that may be worth placing before they are demanded.
     candidates: std::collections::VecDeque<InstId>,
@@ -83,6 +86,7 @@ impl Order {
                 insts: Vec::with_capacity(count),
                 rank: index_vec![UNPLACED; count],
                 peak: 0,
+                most_booleans: 0,
             },
             waiting: problem.nodes.iter().map(|node| node.after.len() as u32).collect(),
             unread: problem
@@ -93,6 +97,7 @@ impl Order {
                 .collect(),
             born: index_vec![false; registers],
             held: 0,
+            booleans: 0,
             stack: Vec::with_capacity(16),
             candidates: std::collections::VecDeque::with_capacity(16),
         };
@@ -199,10 +204,13 @@ impl Builder<'_> {
             node.reads.iter().filter(|&&reg| matches!(problem.class(reg), Class::Varying(_))).count();
         let before = self.held + varyings as u32 + if node.unit == Unit::Front { births } else { 0 };
         self.held += births;
+        self.booleans += u32::from(node.group.is_some_and(|reg| problem.class(reg) == Class::Boolean));
+        self.order.most_booleans = self.order.most_booleans.max(self.booleans);
         for &reg in &node.reads {
             self.unread[reg] -= 1;
             match self.unread[reg] {
                 0 if problem.holds_a_row(reg) => self.held -= 1,
+                0 if problem.class(reg) == Class::Boolean => self.booleans -= 1,
                 1 if problem.holds_a_row(reg) => self.candidates.extend(problem.readers.of(reg)),
                 _ => {}
             }
