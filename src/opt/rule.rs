@@ -13,7 +13,7 @@
 
 use crate::ir::range::{Range, ranges};
 use crate::ir::{Graph, Op, Sink, Table, Value};
-use crate::isa::number::{FP20_BITS, FP20_MAX};
+use crate::isa::number::{FP20_BITS, FP20_MAX, FX10_STEP};
 
 /// How many times larger than a sum its terms may be before they count as cancelling.
 const MULTIPLE: f32 = 8.0;
@@ -26,6 +26,9 @@ const LOSS: f32 = 4.0 / (1 << FP20_BITS) as f32;
 
 /// Whole numbers up to this size stay exact in fp20 in any order of a short sum or product.
 const SMALL_INTEGER: f32 = 64.0;
+
+/// Multiples of a texel's step up to this size are exact in fp20.
+const COARSE_LIMIT: u8 = 64;
 
 /// A factor up to this size is taken to make no overflow, and one down to its reciprocal to undo none.
 const MODEST: f32 = 16.0;
@@ -46,6 +49,37 @@ struct Marks {
     may_be_undefined: bool,
     /// It is a difference, perhaps scaled and offset: it crosses zero somewhere on purpose.
     is_ramp: bool,
+    /// If it is a sum of whole multiples of texels, and of constants as coarse: at most how large its terms are together.
+    coarse_size: Option<u8>,
+}
+
+/// What the rule allows for one value, for a back end that has left the graph behind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Licence {
+    /// See [`Rule::is_fixed`].
+    pub is_fixed: bool,
+    /// See [`Rule::is_open`].
+    pub is_open: bool,
+    /// See [`Rule::is_large`].
+    pub is_large: bool,
+    /// Its factors [may multiply out](Rule::may_multiply_out) an open sum.
+    pub may_multiply_out: bool,
+}
+
+impl Licence {
+    /// For a value that nothing is known of.
+    pub const NONE: Licence = Licence { is_fixed: true, is_open: false, is_large: true, may_multiply_out: false };
+
+    /// For work that includes that of an `operand`.
+    pub fn including(self, operand: Licence) -> Licence {
+        let may_multiply_out = self.may_multiply_out && operand.may_multiply_out;
+        Licence { is_fixed: self.is_fixed || operand.is_fixed, may_multiply_out, ..self }
+    }
+
+    /// For a step on the way to the value.
+    pub fn of_step(self) -> Licence {
+        Licence { is_open: false, is_large: true, ..self }
+    }
 }
 
 /// What the rule allows for each value of one graph.
@@ -90,6 +124,17 @@ impl Rule {
     /// Whether the terms of `value` may mix with those of what reads it. For a mix: whether it may be `a + (b - a) * t`.
     pub fn is_open(&self, value: Value) -> bool {
         self.marks[value].is_open
+    }
+
+    /// Whether the terms of the sum `value`, and those of its operands, give the same bits in any order.
+    pub fn is_coarse(&self, value: Value) -> bool {
+        self.marks[value].coarse_size.is_some()
+    }
+
+    pub fn licence(&self, graph: &Graph, value: Value) -> Licence {
+        let Marks { is_fixed, is_open, .. } = self.marks[value];
+        let may_multiply_out = graph.args(value).iter().all(|&arg| self.may_multiply_out(arg));
+        Licence { is_fixed, is_open, is_large: self.is_large(value), may_multiply_out }
     }
 
     /// Whether `factor` may multiply each term of an open sum. Terms that overflow could meet as NaN.
@@ -164,6 +209,25 @@ impl Rule {
                     && !is_root
                     && !matches!(op, Mul | Neg | Abs | Sat | Min | Max | Rcp | Exp2)),
             is_ramp: matches!(op, Neg | Add | Mul | Dot) && any(|marks| marks.is_ramp),
+            coarse_size: self.coarse_size(graph, value).filter(|&size| size <= COARSE_LIMIT),
+        }
+    }
+
+    fn coarse_size(&self, graph: &Graph, value: Value) -> Option<u8> {
+        let size = |value: Value| self.marks[value].coarse_size;
+        let whole = |value: Value| graph.as_const(value).filter(|k| k.fract() == 0.0).map(|k| k.abs() as u8);
+        match (graph[value].op, graph.args(value)) {
+            (Op::Texel(_) | Op::Destination(_), _) => Some(1),
+            (Op::Const(bits), _) => {
+                let number = f32::from_bits(bits).abs();
+                ((number / FX10_STEP) as u16 as f32 * FX10_STEP == number).then(|| (number as u8).saturating_add(1))
+            }
+            (Op::Neg, &[a]) => size(a),
+            (Op::Add, &[a, b]) => size(a)?.checked_add(size(b)?),
+            (Op::Mul, &[a, b]) => size(a).zip(size(b)).and_then(|(x, y)| {
+                whole(b).map(|k| x.checked_mul(k)).or_else(|| whole(a).map(|k| y.checked_mul(k)))?
+            }),
+            _ => None,
         }
     }
 

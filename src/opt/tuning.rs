@@ -91,6 +91,23 @@ table! {
     kept_weight = 4 in 0..=32;
 }
 
+// Selection.
+table! {
+    /// How many results back an equal one is used in place of a new slot. It then holds its register for longer.
+    sharing_reach = 12 in 0..=64;
+    x1 = 1 in 0..=1;
+    x2 = 1 in 0..=1;
+    x3 = 1 in 0..=1;
+    x4 = 1 in 0..=1;
+    x5 = 1 in 0..=1;
+    x6 = 1 in 0..=1;
+    x7 = 1 in 0..=1;
+    x8 = 1 in 0..=1;
+    x9 = 1 in 0..=1;
+    hastenings = 8 in 0..=8;
+    hastening_misses = 3 in 0..=8;
+}
+
 // Computing values again.
 table! {
     /// The registers that it tries to leave free in the order of a schedule that spills.

@@ -10,6 +10,7 @@ use crate::model::format::{Channels, Level};
 use crate::model::ids::id;
 use crate::model::program::{CellSource, LoadSource, Part};
 use crate::model::source::Origin;
+use crate::opt::rule::Licence;
 
 id! {
     /// One of [`Machine::insts`]. Operands precede their users.
@@ -35,7 +36,7 @@ pub(crate) type PerInst<T> = IndexVec<InstId, T>;
 pub(crate) type PerReg<T> = IndexVec<Reg, T>;
 
 /// What an ALU operand reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
     Zero,
     One,
@@ -78,7 +79,7 @@ impl Source {
 }
 
 /// A source with its modifiers, which apply in the order of the fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Operand {
     pub source: Source,
     pub double: bool,
@@ -305,6 +306,8 @@ pub(crate) struct Inst {
     pub origin: Origin,
     /// Where in the source's order its work lies.
     pub position: u32,
+    /// What the rule for arithmetic allows for its result.
+    pub licence: Licence,
 }
 
 impl Inst {

@@ -123,6 +123,7 @@ impl<'a, 'b> Job<'a, 'b> {
             self.schedule(|search| search.rescue(search.contest.candidates.len() - 1));
         }
         self.schedule(Search::avoid_spills);
+        self.schedule(Search::hasten);
         self.schedule(Search::refine);
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::refine::{self, Goal, Model, Timetable};
 use super::schedule::{Order, Problem, Scheduler, Tactics, Walk};
 use super::select::{self, Thrift};
 use crate::isa::block::Cost;
-use crate::isa::fragment::{MAX_ROWS, ROW_REGISTERS};
+use crate::isa::fragment::{MAX_ROWS, PACKET_SLOTS, ROW_REGISTERS};
 use crate::model::dice::Dice;
 use crate::model::options::{OptLevel, Options};
 use crate::opt::tuning;
@@ -239,6 +239,34 @@ impl<'a> Search<'a> {
         for tactics in [usual, Tactics { window: 16, slack: -2, ..usual }, Tactics::last_resort()] {
             if self.verdict().is_none() {
                 self.attempt(index, tactics);
+            }
+        }
+    }
+
+    /// While the leader waits for its longest chains, adds a candidate with shorter ones.
+    pub fn hasten(&mut self) {
+        let Some((mut index, cost)) = self.contest.leader(Fitting) else { return };
+        let rows = cost.rows as usize;
+        for _ in 0..tuning::hastenings() {
+            let goal = self.contest.to_beat(index, Fitting).clocks.min(cost.clocks) - 1;
+            let Candidate { proposal, handicap, problem, bound, .. } = &self.contest.candidates[index];
+            let spare = (goal as usize * PACKET_SLOTS) as isize - problem.work.slots as isize;
+            if self.options.level == OptLevel::O0 || self.is_long(index) || bound.chain(rows) + (tuning::x5() as u32) <= goal || bound.units.mfu.max(bound.units.tex) > goal {
+                return;
+            }
+            let mut hastener = select::Hastener::new(problem, rows, spare);
+            let machines = std::iter::from_fn(|| hastener.next_machine()).take(tuning::hastening_misses());
+            let mut candidates = machines.map(|it| Candidate::new(*proposal, *handicap, Problem::new(it, problem.padding)));
+            let least = self.contest.candidates[index].least(rows).clocks;
+            let Some(shorter) = candidates.find(|it| it.bound.chain(rows) < bound.chain(rows) && it.least(rows).clocks <= least.min(goal)) else { return };
+            index = self.contest.candidates.len();
+            self.contest.candidates.push(shorter);
+            for turn in 0..=self.effort.turns {
+                for rows in 1..=MAX_ROWS {
+                    if self.contest.may_win(index, rows) && self.is_worth_turn(index, rows, turn) {
+                        self.take_turn(index, rows, turn);
+                    }
+                }
             }
         }
     }

@@ -36,16 +36,18 @@ impl Encoder<'_> {
         let (mut packet, mut immediates, mut next) = (Packet::IDLE, Immediates::new(), 0);
         for chain in chains {
             let (first, last) = (next, chain[chain.len() - 1]);
+            let sums = self.alu(last).combine == Combine::Add;
             for &id in &chain {
-                let slot = self.operands(id, &mut immediates);
-                // The fourth product cannot be sent, but slot 0 can receive it in place of C.
-                packet.slots[next] =
-                    if next == first { slot } else { Slot { send: next - first < 3, ..slot } };
+                let send = sums && (1..3).contains(&(next - first));
+                packet.slots[next] = Slot { send, ..self.operands(id, &mut immediates) };
                 self.sites.push((Site::Slot(index, next), self.machine.inst(id).origin));
                 next += 1;
             }
-            packet.slots[first] = self.result(last, Slot { recv: chain.len() == 4, ..packet.slots[first] });
-            self.slots[last] = first as u8;
+            // The fourth product of a sum cannot be sent, but slot 0 can receive it in place of C. Any other
+            // operation receives from the slot before.
+            let (holder, recv) = if sums { (first, chain.len() == 4) } else { (next - 1, chain.len() == 2) };
+            packet.slots[holder] = self.result(last, Slot { recv, ..packet.slots[holder] });
+            self.slots[last] = holder as u8;
         }
         let bits = |index: usize| match immediates
             .get(index)

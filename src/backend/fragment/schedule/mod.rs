@@ -36,7 +36,7 @@ mod tram;
 pub(super) use lists::Lists;
 pub(super) use order::{Order, Walk};
 pub(super) use plan::{Dw, Front, Issue, Place, Pseq, Round, Schedule, Time};
-pub(super) use problem::{Problem, Unit};
+pub(super) use problem::{Problem, Unit, Work};
 pub(super) use state::Scheduler;
 pub(super) use tactics::Tactics;
 pub(super) use tram::Tram;

@@ -228,7 +228,7 @@ fn rounds_between(machine: &Machine, input: InstId, user: InstId) -> u32 {
     })
 }
 
-/// The slot whose sum `alu` merely adds a product to.
+/// The slot whose sum `alu` merely adds a product to, or whose product it can receive.
 fn chain_link(machine: &Machine, alu: &Alu) -> Option<InstId> {
     let Source::Value { inst, part: Part::Fp20, .. } = alu.c.source else { return None };
     let earlier = machine.inst(inst).alu()?;
@@ -236,8 +236,12 @@ fn chain_link(machine: &Machine, alu: &Alu) -> Option<InstId> {
     // The half pixel is known to join the sum that removes the position's offset.
     let is_constant = |operand: Operand| operand.source.writer().is_none();
     let ends_position = earlier.a.source == Source::PosY && is_constant(alu.a) && alu.b == Operand::ONE;
-    let adds = alu.combine == Combine::Add && alu.c.is_plain() && alu.d.is_none() && !alu.exact;
-    (adds && !read_again && earlier.is_bare_sum() && (!earlier.exact || ends_position)).then_some(inst)
+    let takes = match alu.combine {
+        Combine::Add => !alu.exact,
+        Combine::Dual => false,
+        Combine::Min | Combine::Max | Combine::Select => earlier.c == Operand::ZERO,
+    };
+    (takes && alu.c.is_plain() && alu.d.is_none() && !read_again && earlier.is_bare_sum() && (!earlier.exact || ends_position)).then_some(inst)
 }
 
 fn interpolants(machine: &Machine) -> Vec<Interpolant> {

@@ -3,97 +3,15 @@
 use smallvec::smallvec;
 
 use super::Selector;
-use super::form::{Expr, Form, Term, Terms};
+use super::form::{Expr, Form, Term};
 use crate::backend::fragment::machine::{
-    Combine, Feed, Function, InstId, Interpolant, Kind, Operand, Source,
+    Combine, Feed, Function, InstId, Interpolant, Kind, Operand,
 };
-use crate::ir::Value;
+use crate::ir::{Op, Value};
 use crate::model::program::Part;
-use crate::opt::rule::{is_power_of_two, may_gather};
+use crate::opt::rule::{Licence, is_power_of_two, may_gather};
 
 impl Selector<'_> {
-    /// An expression from the value being selected.
-    pub(super) fn expr(&self, combine: Combine, terms: Terms) -> Expr {
-        Expr {
-            combine,
-            terms,
-            condition: Operand::ZERO,
-            test: None,
-            scale: 1.0,
-            sat: false,
-            exact: false,
-            closed: false,
-            boolean: false,
-            of_flags: false,
-            origin: self.origin,
-            position: self.position,
-        }
-    }
-
-    pub(super) fn sum(&self, terms: Terms) -> Form {
-        Form::Expr(self.expr(Combine::Add, terms))
-    }
-
-    /// The term `k * a * b`, with the signs and factors of two that are mere modifiers moved into `k`.
-    pub(super) fn term(&self, mut k: f32, mut a: Operand, mut b: Operand) -> Term {
-        for factor in [&mut a, &mut b] {
-            if std::mem::take(&mut factor.neg) {
-                k = -k;
-            }
-            if !factor.minus_one && std::mem::take(&mut factor.double) {
-                k *= 2.0;
-            }
-        }
-        if a.source == Source::One {
-            (a, b) = (b, Operand::ONE);
-        }
-        Term { k, a, b, origin: self.origin, position: self.position }
-    }
-
-    /// The terms that `form` adds to a sum.
-    pub(super) fn terms(&mut self, form: Form) -> Terms {
-        match form {
-            Form::Expr(expr) if expr.is_open_sum() => expr.terms,
-            form => smallvec![self.single_term(form)],
-        }
-    }
-
-    /// `form` as one term.
-    pub(super) fn single_term(&mut self, form: Form) -> Term {
-        match form {
-            Form::Const(k) => self.term(k, Operand::ONE, Operand::ONE),
-            Form::Expr(expr) if expr.is_open_sum() && expr.terms.len() == 1 => expr.terms[0],
-            form => self.factor(form),
-        }
-    }
-
-    /// `form` as a term with at most one factor.
-    pub(super) fn factor(&mut self, form: Form) -> Term {
-        match form {
-            Form::Const(k) => self.term(k, Operand::ONE, Operand::ONE),
-            Form::Expr(expr)
-                if expr.is_open_sum() && expr.terms.len() == 1 && expr.terms[0].factors() < 2 =>
-            {
-                expr.terms[0]
-            }
-            form => {
-                let operand = self.operand(form);
-                self.term(1.0, operand, Operand::ONE)
-            }
-        }
-    }
-
-    /// `form` as an expression that a test, scale or clamp can be added to, if `fits` it.
-    pub(super) fn extensible(&mut self, form: Form, fits: impl Fn(&Expr) -> bool) -> Expr {
-        match form {
-            Form::Expr(expr) if fits(&expr) => expr,
-            form => {
-                let term = self.factor(form);
-                self.expr(Combine::Add, smallvec![term])
-            }
-        }
-    }
-
     pub(super) fn negate(&mut self, form: Form) -> Form {
         match form {
             Form::Const(k) => Form::Const(-k),
@@ -144,7 +62,10 @@ impl Selector<'_> {
     /// `form` with its terms kept to themselves, unless modifiers make them one.
     pub(super) fn closed(&mut self, form: Form) -> Form {
         match self.simplified(form) {
-            Form::Expr(expr) => Form::Expr(Expr { closed: expr.terms.len() > 1, ..expr }),
+            Form::Expr(expr) => {
+                let closed = expr.terms.len() > 1;
+                Form::Expr(Expr { closed, licence: Licence { is_open: !closed, ..expr.licence }, ..expr })
+            }
             form => form,
         }
     }
@@ -162,11 +83,14 @@ impl Selector<'_> {
             form => form,
         });
         let is_scaling = [a, b].iter().any(|&side| self.graph.as_const(side).is_some_and(is_power_of_two));
-        let product = self.multiply(x, y, rule.is_exact(user) || (rule.is_fixed(user) && !is_scaling));
+        let exact = rule.is_exact(user) || (rule.is_fixed(user) && !is_scaling);
+        let is_summed = self.graph[user].op == Op::Mul && (self.uses[user].summed, self.uses[user].count) == (1, 1);
+        let product = self.multiply(x, y, exact, is_summed);
         if is_closed { self.closed(product) } else { product }
     }
 
-    fn multiply(&mut self, a: Form, b: Form, exact: bool) -> Form {
+    /// With `is_summed`, a plain operand will be added to the product.
+    fn multiply(&mut self, a: Form, b: Form, exact: bool, is_summed: bool) -> Form {
         let (a, b) = (self.simplified(a), self.simplified(b));
         let exact = exact || !may_gather(leading_constant(&a) * leading_constant(&b), 0);
         let (a, b) = match (a, b) {
@@ -174,7 +98,12 @@ impl Selector<'_> {
             (Form::Expr(sum), other) | (other, Form::Expr(sum)) if !exact && distributes(&sum) => {
                 // `a*c + b*c` is one slot, since operand D can borrow the register of B.
                 let common = self.operand(other);
-                return self.sum(sum.terms.iter().map(|term| self.term(term.k, term.a, common)).collect());
+                let is_early = |term: &Term| self.ready_at(term.a) < self.ready_at(common);
+                if !(is_summed && sum.terms.iter().all(is_early) && crate::opt::tuning::x4() == 1) {
+                    return self.sum(sum.terms.iter().map(|term| self.term(term.k, term.a, common)).collect());
+                }
+                // The addition takes a second slot anyway, and this one can run before.
+                (Form::Expr(sum), Form::Operand(common))
             }
             pair => pair,
         };
@@ -257,7 +186,7 @@ impl Selector<'_> {
         let a = if matches!(a, Form::Const(_)) { a } else { Form::Operand(self.operand(a)) };
         let negated = self.negate(a.clone());
         let span = self.add(b, negated, false, false);
-        let step = self.multiply(span, Form::Operand(t), false);
+        let step = self.multiply(span, Form::Operand(t), false, true);
         self.add(step, a, false, false)
     }
 

@@ -3,36 +3,134 @@
 //! A sum becomes a chain of slots, each adding one product to the one before. The scheduler may later put
 //! neighbours of a chain in one packet.
 
+use index_vec::Idx;
+use rustc_hash::FxHashMap;
+
 use super::arithmetic::is_scale;
-use super::form::{Expr, Form, Term, Terms};
-use super::{Selector, Style};
+use super::form::{Expr, Form, Term};
+use super::Style;
+use super::terms::SHORT_SUM;
 use crate::backend::fragment::machine::{
-    Alu, Combine, Feed, Inst, InstId, Interpolant, Kind, Operand, Reg, Source, Target, Test, Uniform,
+    Alu, Combine, Feed, Inst, InstId, Interpolant, Kind, Machine, Operand, PerInst, Reg, Source, Target, Test, Uniform,
 };
+use crate::backend::fragment::schedule::Problem;
+use crate::model::source::Origin;
+use crate::opt::rule::Licence;
+use crate::opt::tuning;
 use crate::isa::number::{FP20_MIN_POSITIVE, round_fx10, to_fp20, to_fx10};
 use crate::model::program::{LoadSource, Part};
 
 /// More than the packets of any round, so that terms are put in order by their rounds first.
 const ROUND: u32 = 16;
 
-/// Sums up to this length are searched for like terms, and put in the order in which their terms are ready.
-/// Longer ones keep the source's order, which tends to need the fewest registers.
-const SHORT_SUM: usize = 8;
+/// The most slots of one chain that always fit a packet.
+const MOST_LINKS: u8 = 3;
 
-impl Selector<'_> {
-    /// Appends an instruction for the value being selected.
-    pub(super) fn push(&mut self, kind: Kind) -> InstId {
-        self.append(Inst { kind, reg: Reg::NONE, origin: self.origin, position: self.position })
+/// When an instruction's result can be read at the earliest.
+#[derive(Clone, Copy, Default)]
+struct Ready {
+    time: u32,
+    /// The slots of its chain that share its packet, itself included.
+    links: u8,
+}
+
+/// A machine program that is being written.
+pub(super) struct Emitter {
+    pub machine: Machine,
+    pub style: Style,
+    /// Of the work being emitted.
+    pub origin: Origin,
+    pub position: u32,
+    pub licence: Licence,
+    ready: PerInst<Ready>,
+    uniform_index: FxHashMap<Uniform, u32>,
+    /// The operand that holds the complement of the boolean that an instruction writes.
+    complements: FxHashMap<InstId, Operand>,
+    /// The latest instructions whose results any slot may read.
+    shared: Vec<InstId>,
+}
+
+impl Emitter {
+    /// An empty program with room for `insts` instructions.
+    pub fn new(style: Style, insts: usize) -> Emitter {
+        Emitter {
+            machine: Machine { insts: PerInst::<Inst>::with_capacity(insts), ..Machine::default() },
+            style,
+            origin: Origin::NONE,
+            position: 0,
+            licence: Licence::NONE,
+            ready: PerInst::with_capacity(insts),
+            uniform_index: FxHashMap::default(),
+            complements: FxHashMap::default(),
+            shared: Vec::new(),
+        }
     }
 
-    fn append(&mut self, inst: Inst) -> InstId {
-        let inputs = inst.inputs().iter().map(|&input| self.ready[input]).max();
-        self.ready.push(match (inst.kind, inputs) {
-            (Kind::Alu(_), inputs) => inputs.unwrap_or(0) + 1,
-            (_, Some(inputs)) => (inputs / ROUND + 1) * ROUND,
-            (_, None) => 0,
+    /// One that goes on after the instructions of `problem`.
+    pub fn after(problem: &Problem) -> Emitter {
+        let Machine { insts, uniforms, samplers, .. } = &problem.machine;
+        let mut emitter = Emitter::new(Style::Fast, 2 * insts.len());
+        uniforms.iter().for_each(|&uniform| _ = emitter.uniform(uniform));
+        emitter.machine.samplers.clone_from(samplers);
+        for (&inst, node) in insts.iter().zip(&problem.nodes) {
+            emitter.append(inst, node.fuses);
+        }
+        emitter
+    }
+
+    /// Appends an instruction for the work being emitted.
+    pub(super) fn push(&mut self, kind: Kind) -> InstId {
+        self.append(self.inst(kind, self.origin, self.position), None)
+    }
+
+    fn inst(&self, kind: Kind, origin: Origin, position: u32) -> Inst {
+        Inst { kind, reg: Reg::NONE, origin, position, licence: self.licence.of_step() }
+    }
+
+    /// Appends `inst`, which may share a packet with the slot `link`.
+    fn append(&mut self, inst: Inst, link: Option<InstId>) -> InstId {
+        let others = inst.inputs().iter().filter(|&&input| Some(input) != link).map(|&it| self.time(it)).max();
+        let alone = |time| Ready { time, links: 1 };
+        self.ready.push(match (inst.kind, others, link.map(|link| self.ready[link])) {
+            (Kind::Alu(_), others, Some(link)) if link.time > others.unwrap_or(0) => match link.links {
+                MOST_LINKS => alone(link.time + 1),
+                links => Ready { links: links + 1, ..link },
+            },
+            (Kind::Alu(_), others, _) => alone(others.unwrap_or(0) + 1),
+            (_, Some(others), _) => alone((others / ROUND + 1) * ROUND),
+            (_, None, _) => alone(0),
         });
         self.machine.insts.push(inst)
+    }
+
+    /// Drops the instructions from `first` on.
+    pub fn take_back(&mut self, first: InstId) {
+        self.machine.insts.truncate(Idx::index(first));
+        self.ready.truncate(Idx::index(first));
+        self.shared.retain(|&id| id < first);
+    }
+
+    /// When the result of `inst` can be read at the earliest: rounds count for more than any number of packets.
+    pub fn time(&self, inst: InstId) -> u32 {
+        self.ready[inst].time
+    }
+
+    /// `new`, which must be the last instruction, or else an equal one that is near enough to serve in its place.
+    fn shared(&mut self, new: InstId) -> InstId {
+        let Inst { kind, licence, .. } = *self.machine.inst(new);
+        let reach = self.shared.len().saturating_sub(tuning::sharing_reach());
+        match self.shared[reach..].iter().copied().rfind(|&old| self.machine.inst(old).kind == kind) {
+            Some(old) => {
+                self.take_back(new);
+                let own = &mut self.machine.insts[old].licence;
+                *own = Licence { is_open: own.is_open && licence.is_open, ..own.including(licence) };
+                old
+            }
+            None => {
+                self.shared.push(new);
+                new
+            }
+        }
     }
 
     pub(super) fn uniform(&mut self, uniform: Uniform) -> Operand {
@@ -93,7 +191,8 @@ impl Selector<'_> {
                     Some(operand) => operand,
                     None => {
                         let target = if expr.boolean { Target::Boolean } else { Target::Row(Part::Fp20) };
-                        Operand::result(self.compute(expr, target), Part::Fp20)
+                        let slot = self.compute(expr, target);
+                        Operand::result(self.shared(slot), Part::Fp20)
                     }
                 }
             }
@@ -124,7 +223,7 @@ impl Selector<'_> {
     }
 
     /// The operand that equals `expr`, if modifiers can do all its work.
-    fn as_modifiers(&mut self, expr: &mut Expr) -> Option<Operand> {
+    pub(super) fn as_modifiers(&mut self, expr: &mut Expr) -> Option<Operand> {
         if expr.combine != Combine::Add || !expr.is_bare() {
             return None;
         }
@@ -161,40 +260,8 @@ impl Selector<'_> {
         self.compute(expr, Target::Row(part))
     }
 
-    /// Merges like terms, and turns a constant into the modifier "minus one" where that removes a term.
-    pub(super) fn tidy(&self, terms: &mut Terms) {
-        if terms.len() <= SHORT_SUM {
-            for later in (1..terms.len()).rev() {
-                let term = terms[later];
-                let merges = |other: &&mut Term| {
-                    other.is_like(&term) && Term { k: other.k + term.k, ..term }.fits_a_slot()
-                };
-                if let Some(earlier) = terms[..later].iter_mut().find(merges) {
-                    earlier.k += term.k;
-                    terms.remove(later);
-                }
-            }
-        }
-        terms.retain(|term| term.k.abs() >= FP20_MIN_POSITIVE || (term.factors() == 0 && term.k != 0.0));
-        let Some(constant) = terms.iter().position(|term| term.factors() == 0) else {
-            return terms.extend(terms.is_empty().then(|| self.term(0.0, Operand::ONE, Operand::ONE)));
-        };
-        let k = -terms[constant].k;
-        let absorbs = |term: &&mut Term| {
-            term.factors() == 1
-                && term.a.is_plain()
-                && self.is_fx10(term.a.source)
-                && [k, 2.0 * k].contains(&term.k)
-        };
-        if let Some(term) = terms.iter_mut().find(absorbs) {
-            term.a = Operand { double: term.k != k, minus_one: true, ..term.a };
-            term.k = k;
-            terms.remove(constant);
-        }
-    }
-
     /// Operands whose product is `term`. The second is one if the first suffices.
-    fn factors(&mut self, term: Term) -> (Operand, Operand) {
+    pub(super) fn factors(&mut self, term: Term) -> (Operand, Operand) {
         if term.factors() == 0 {
             return (self.literal(term.k), Operand::ONE);
         }
@@ -211,19 +278,18 @@ impl Selector<'_> {
     }
 
     fn product(&mut self, term: &Term, (a, b): (Operand, Operand)) -> Operand {
-        let kind = Kind::Alu(Alu::mad(a, b, Operand::ZERO));
-        Operand::result(
-            self.append(Inst { kind, reg: Reg::NONE, origin: term.origin, position: term.position }),
-            Part::Fp20,
-        )
+        let inst = self.inst(Kind::Alu(Alu::mad(a, b, Operand::ZERO)), term.origin, term.position);
+        let slot = self.append(inst, None);
+        Operand::result(self.shared(slot), Part::Fp20)
     }
 
-    fn ready_at(&self, operand: Operand) -> u32 {
-        operand.source.writer().map_or(0, |inst| self.ready[inst])
+    pub fn ready_at(&self, operand: Operand) -> u32 {
+        operand.source.writer().map_or(0, |inst| self.time(inst))
     }
 
     /// Emits `expr` and returns its last slot.
     pub(super) fn compute(&mut self, mut expr: Expr, target: Target) -> InstId {
+        let (first, licence) = (self.machine.insts.next_idx(), std::mem::replace(&mut self.licence, expr.licence));
         let last = match expr.combine {
             Combine::Add => self.chain(&mut expr),
             Combine::Select => self.choice(&expr),
@@ -238,12 +304,9 @@ impl Selector<'_> {
             exact: expr.exact,
             ..last
         };
-        self.append(Inst {
-            kind: Kind::Alu(alu),
-            reg: Reg::NONE,
-            origin: expr.origin,
-            position: expr.position,
-        })
+        self.licence = licence;
+        let link = alu.c.source.writer().filter(|&link| link >= first && alu.c.is_plain() && alu.d.is_none());
+        self.append(Inst { licence: expr.licence, ..self.inst(Kind::Alu(alu), expr.origin, expr.position) }, link)
     }
 
     /// Emits all but the last slot of a sum, and returns that.
@@ -260,7 +323,11 @@ impl Selector<'_> {
             expr.terms.iter().map(|&term| (term, self.factors(term))).collect();
         let ready = |(a, b): (Operand, Operand)| self.ready_at(a).max(self.ready_at(b));
         if links.len() <= SHORT_SUM && self.style == Style::Fast {
-            links.sort_by_key(|link| ready(link.1));
+            // Sums over the same texels take them in the same order, so that none waits in its registers.
+            let fetch = |operand: Operand| {
+                operand.source.writer().filter(|&inst| matches!(self.machine.inst(inst).kind, Kind::Fetch(_)) && tuning::x1() == 1)
+            };
+            links.sort_by_key(|&(_, (a, b))| (ready((a, b)), fetch(a).max(fetch(b))));
         } else {
             // A lone operand that waits for nothing can still join the first slot.
             let is_early_operand =
@@ -282,10 +349,15 @@ impl Selector<'_> {
                 (Alu::mad(a, b, Operand::ZERO), term)
             }
         };
+        let mut link = None;
         for (next, (a, b)) in links {
-            let inst =
-                Inst { kind: Kind::Alu(slot), reg: Reg::NONE, origin: term.origin, position: term.position };
-            slot = Alu::mad(a, b, Operand::result(self.append(inst), Part::Fp20));
+            let mut inst = self.inst(Kind::Alu(slot), term.origin, term.position);
+            inst.licence.is_open = true;
+            let mut sum = self.append(inst, link);
+            if link.is_none() && tuning::x2() == 1 {
+                sum = self.shared(sum);
+            }
+            (slot, link) = (Alu::mad(a, b, Operand::result(sum, Part::Fp20)), Some(sum));
             term = Term { position: next.position.max(term.position), ..next };
         }
         slot

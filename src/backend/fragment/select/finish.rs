@@ -74,7 +74,7 @@ fn replace_copies(machine: &mut Machine) {
 }
 
 /// Two channels of a colour that are plain products take one dual slot.
-fn pair_channels(machine: &mut Machine) {
+pub(super) fn pair_channels(machine: &mut Machine) {
     for id in machine.insts.indices() {
         let Kind::Store(Store::Color(mut color @ Color { channels: Channels::Fixed, .. })) =
             machine.insts[id].kind

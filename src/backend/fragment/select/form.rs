@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use crate::backend::fragment::machine::{Combine, InstId, Operand, Source, Test};
 use crate::model::source::Origin;
+use crate::opt::rule::Licence;
 
 /// How a value is available to its users.
 #[derive(Clone, Debug)]
@@ -23,6 +24,16 @@ pub(super) enum Form {
     Fresh(InstId),
     Fetch(InstId),
     Expr(Expr),
+}
+
+impl Form {
+    /// The form with terms that may join any sum.
+    pub fn opened(self) -> Form {
+        match self {
+            Form::Expr(expr) => Form::Expr(Expr { closed: false, ..expr }),
+            form => form,
+        }
+    }
 }
 
 /// `k * a * b`. An absent factor is one, and `a` is absent only if `b` is.
@@ -92,6 +103,7 @@ pub(super) struct Expr {
     pub boolean: bool,
     /// Its terms are booleans or their products, joined by a connective.
     pub of_flags: bool,
+    pub licence: Licence,
     pub origin: Origin,
     pub position: u32,
 }

@@ -133,7 +133,8 @@ impl Selector<'_> {
 
     /// Marks the quotients that a projective fetch computes by itself, so that nothing else does.
     pub(super) fn find_projections(&mut self) {
-        for value in self.graph.values().filter(|_| self.style != Style::Safe) {
+        let style = self.style;
+        for value in self.graph.values().filter(|_| style != Style::Safe) {
             let args = self.graph.args(value);
             if matches!(self.graph[value].op, Op::Sample { kind: TextureKind::D2, .. })
                 && self.uses[value].count > 0
@@ -222,7 +223,8 @@ impl Selector<'_> {
         // They are computed at once: the quad's registers last only until the round ends.
         let diagonals = [(0, 3), (2, 1)].map(|(left, right)| {
             let terms = [(1.0, right), (-1.0, left)].map(|(k, at)| self.term(k, corner(at), Operand::ONE));
-            self.operand(Form::Expr(Expr { exact: true, ..self.expr(Combine::Add, terms.into()) }))
+            let difference = Expr { exact: true, ..self.expr(Combine::Add, terms.into()) };
+            self.operand(Form::Expr(difference))
         });
         self.diagonals.insert(value, diagonals);
         diagonals

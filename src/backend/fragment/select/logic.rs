@@ -49,13 +49,6 @@ impl Selector<'_> {
         }
     }
 
-    /// The boolean that says whether `form` passes `test`.
-    pub(super) fn tested(&mut self, form: Form, test: Test) -> Expr {
-        let expr = self.extensible(form, Expr::is_bare);
-        let of_flags = expr.of_flags && expr.boolean && test == Test::Zero;
-        Expr { of_flags, test: Some(test), boolean: true, origin: self.origin, ..expr }
-    }
-
     pub(super) fn compare(&mut self, op: Op, a: Value, b: Value) -> Form {
         let exact =
             self.facts.rule.is_exact(a) || self.facts.rule.is_exact(b) || matches!(op, Op::Eq | Op::Ne);
@@ -206,7 +199,13 @@ impl Selector<'_> {
         let boolean = self.graph[then].boolean && self.graph[otherwise].boolean;
         let (mut then, mut otherwise) = (self.take(then), self.take(otherwise));
         let mut condition = self.take(condition);
-        if matches!((&condition, &then), (Form::Expr(_), Form::Const(0.0))) {
+        // Only the second side can be a product, and a zero there takes no select.
+        let wants_swap = match (&then, &otherwise) {
+            (Form::Const(0.0), _) => true,
+            (_, Form::Const(0.0) | Form::Expr(_)) => false,
+            (then, _) => matches!(then, Form::Expr(expr) if expr.is_open_sum() && expr.terms.len() == 1),
+        };
+        if wants_swap && matches!(condition, Form::Expr(_)) {
             condition = self.not(condition);
             std::mem::swap(&mut then, &mut otherwise);
         }

@@ -8,23 +8,29 @@ mod arithmetic;
 mod emit;
 mod finish;
 mod form;
+mod hasten;
 mod inputs;
 mod logic;
 mod outputs;
 mod recompute;
+mod terms;
 pub(super) mod values;
+
+use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashMap;
 
+pub(super) use self::hasten::Hastener;
+use self::emit::Emitter;
 use self::form::{Expr, Form, Term};
 pub(super) use self::recompute::{Thrift, recompute};
-use super::machine::{Combine, Function, Inst, InstId, Machine, Operand, PerInst, Uniform};
+use super::machine::{Combine, Function, InstId, Machine, Operand, Source};
 use crate::ir::{Graph, Op, Reader, Table, Use, Value};
 use crate::isa::fragment::Dw;
 use crate::model::diagnostic::{Diagnostic, Outcome};
 use crate::model::options::Options;
-use crate::model::source::Origin;
 use crate::opt::formats::Facts;
+use crate::opt::rule::Licence;
 
 /// Trades made in selection that only a schedule can judge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,24 +61,29 @@ struct Selector<'a> {
     graph: &'a Graph,
     facts: &'a Facts,
     options: &'a Options,
-    style: Style,
+    emitter: Emitter,
     uses: Table<Uses>,
     forms: Table<Form>,
-    machine: Machine,
-    /// For each instruction, an estimate of when its result can be read.
-    ready: PerInst<u32>,
-    uniform_index: FxHashMap<Uniform, u32>,
-    /// The operand that holds the complement of the boolean that an instruction writes.
-    complements: FxHashMap<InstId, Operand>,
     /// The differences of a value across the quad, from which both its derivatives follow.
     diagonals: FxHashMap<Value, [Operand; 2]>,
     /// An fx10 varying whose register has a half to spare.
     spare_half: Option<InstId>,
     /// The load of each target's colour.
     color_loads: [Option<InstId>; Dw::TARGETS],
-    /// Of the value being selected.
-    origin: Origin,
-    position: u32,
+}
+
+impl Deref for Selector<'_> {
+    type Target = Emitter;
+
+    fn deref(&self) -> &Emitter {
+        &self.emitter
+    }
+}
+
+impl DerefMut for Selector<'_> {
+    fn deref_mut(&mut self) -> &mut Emitter {
+        &mut self.emitter
+    }
 }
 
 /// The machine operations that compute the outputs of `graph`, which must be legal.
@@ -80,7 +91,7 @@ pub(crate) fn select(graph: &Graph, facts: &Facts, options: &Options, style: Sty
     let mut selector = Selector::new(graph, facts, options, style);
     selector.values(|_, _| {})?;
     selector.outputs();
-    Ok(finish::finish(selector.machine, style))
+    Ok(finish::finish(selector.emitter.machine, style))
 }
 
 impl<'a> Selector<'a> {
@@ -89,18 +100,12 @@ impl<'a> Selector<'a> {
             graph,
             facts,
             options,
-            style,
+            emitter: Emitter::new(style, graph.len() + 8),
             uses: kinds_of_uses(graph),
             forms: Table::with_capacity(graph.len()),
-            machine: Machine { insts: PerInst::<Inst>::with_capacity(graph.len() + 8), ..Machine::default() },
-            ready: PerInst::with_capacity(graph.len() + 8),
-            uniform_index: FxHashMap::default(),
-            complements: FxHashMap::default(),
             diagonals: FxHashMap::default(),
             spare_half: None,
             color_loads: [None; _],
-            origin: Origin::NONE,
-            position: 0,
         };
         selector.find_projections();
         selector.find_complements();
@@ -118,9 +123,14 @@ impl<'a> Selector<'a> {
     }
 }
 
+fn is_product(graph: &Graph, value: Value) -> bool {
+    matches!(graph[graph.operand_of(Op::Neg, value).unwrap_or(value)].op, Op::Mul | Op::Dot)
+}
+
 fn kinds_of_uses(graph: &Graph) -> Table<Uses> {
     let mut uses = graph.table(Uses::default());
     graph.uses(&graph.live()).for_each(|Use { value, reader }| {
+        let uses_of_user = if let Reader::Value(user, _) = reader { uses[user] } else { Uses::default() };
         let entry = &mut uses[value];
         entry.count += 1;
         let Reader::Value(user, index) = reader else { return };
@@ -128,7 +138,8 @@ fn kinds_of_uses(graph: &Graph) -> Table<Uses> {
         match graph[user].op {
             Op::Mul | Op::Dot if graph.as_const(other()).is_some() => entry.scaled += 1,
             Op::Mul if other() != value => entry.multiplied += 1,
-            Op::Add if !matches!(graph[other()].op, Op::Mul | Op::Dot) => entry.summed += 1,
+            Op::Add if !is_product(graph, other()) => entry.summed += 1,
+            Op::Neg if uses_of_user.summed == uses_of_user.count => entry.summed += 1,
             _ => {}
         }
     });
@@ -141,12 +152,30 @@ impl Selector<'_> {
         let node = self.graph[value];
         self.origin = node.origin.or(self.origin);
         self.position = value.index() as u32;
+        let merged = self.graph.args(value).iter().filter_map(|&arg| match &self.forms[arg] {
+            Form::Expr(expr) => Some(expr.licence),
+            _ => None,
+        });
+        let licence = merged.fold(self.facts.rule.licence(self.graph, value), Licence::including);
+        let first = self.machine.insts.next_idx();
+        self.licence = licence;
         let mut form = self.operation(value)?;
+        match &mut form {
+            // A sign or a factor on a closed sum leaves it closed.
+            Form::Expr(expr) => expr.licence = Licence { is_open: licence.is_open && !expr.closed, ..licence },
+            Form::Fresh(inst) | Form::Operand(Operand { source: Source::Value { inst, .. }, .. }) => {
+                if *inst >= first && self.machine.inst(*inst).alu().is_none() {
+                    self.machine.insts[*inst].licence = licence;
+                }
+            }
+            _ => {}
+        }
         if matches!(node.op, Op::Add | Op::Dot | Op::Mix) && !self.facts.rule.is_open(value) {
             form = self.closed(form);
         }
         Ok(match form {
-            Form::Expr(expr) if self.facts.is_narrow(value) => Form::Operand(self.compute_narrow(expr)),
+            // The one reader of a product takes it in, even as `1 - x`.
+            Form::Expr(expr) if self.facts.is_narrow(value) && !(self.uses[value].summed == 1 && self.uses[value].count == 1 && expr.is_open_sum() && expr.terms.len() == 1) => Form::Operand(self.compute_narrow(expr)),
             form if self.uses[value].count == 1 => form,
             Form::Expr(expr) if self.is_free_to_repeat(value, &expr) => Form::Expr(expr),
             form @ (Form::Expr(_) | Form::Fresh(_)) => Form::Operand(self.operand(form)),
@@ -184,6 +213,9 @@ impl Selector<'_> {
             (Op::Exp2, &[a]) => self.functions(a, &[Function::PreExp2, Function::Exp2]),
             (Op::Sin, &[a]) => self.functions(a, &[Function::PreSin, Function::Sin]),
             (Op::Cos, &[a]) => self.functions(a, &[Function::PreCos, Function::Cos]),
+            (Op::Add, &[a, b]) if self.facts.rule.is_coarse(value) && !exact && crate::opt::tuning::x3() == 1 => {
+                self.with_both(a, b, |this, a, b| this.add(a.opened(), b.opened(), false, false))
+            }
             (Op::Add, &[a, b]) => {
                 self.with_both(a, b, |this, a, b| this.add(a, b, graph[value].precise, exact))
             }

@@ -27,8 +27,8 @@ pub(crate) fn values(graph: &Graph, facts: &Facts, options: &Options) -> Option<
     {
         operands.insert(value, selector.operand(form));
     }
-    finish::mark_dependent_fetches(&mut selector.machine);
+    finish::mark_dependent_fetches(&mut selector.emitter.machine);
     let operands =
         graph.lineage.iter().filter_map(|&(first, value)| Some((first, *operands.get(value)?))).collect();
-    Some(Values { machine: selector.machine, operands })
+    Some(Values { machine: selector.emitter.machine, operands })
 }
