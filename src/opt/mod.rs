@@ -9,6 +9,7 @@ pub(crate) mod mobility;
 pub(crate) mod motion;
 pub(crate) mod outputs;
 mod reassociate;
+pub(crate) mod powers;
 pub(crate) mod regroup;
 pub(crate) mod rule;
 pub(crate) mod running;

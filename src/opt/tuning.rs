@@ -93,8 +93,6 @@ table! {
 
 // Selection.
 table! {
-    /// How many results back an equal one is used in place of a new slot. It then holds its register for longer.
-    sharing_reach = 12 in 0..=64;
     x1 = 1 in 0..=1;
     x2 = 1 in 0..=1;
     x3 = 1 in 0..=1;

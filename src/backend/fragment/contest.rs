@@ -30,12 +30,20 @@ pub(super) enum League {
     Spilling,
 }
 
-/// One of the equivalent programs.
-pub(super) struct Candidate {
+/// Where a candidate comes from.
+#[derive(Clone, Copy)]
+pub(super) struct Descent {
+    /// The number of the graph that it was selected from.
+    pub graph: usize,
     /// Which proposal of motion it comes from. 0 moves nothing, and wins a tie in clocks.
     pub proposal: usize,
     /// What it is charged for the work that it adds to the vertex stage.
     pub handicap: Handicap,
+}
+
+/// One of the equivalent programs.
+pub(super) struct Candidate {
+    pub descent: Descent,
     pub problem: Problem,
     pub bound: Bound,
     /// Made when first needed.
@@ -47,11 +55,10 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    pub fn new(proposal: usize, handicap: Handicap, problem: Problem) -> Candidate {
+    pub fn new(descent: Descent, problem: Problem) -> Candidate {
         let (bound, seen) = (Bound::new(&problem), [Seen::Untried; MAX_ROWS]);
         Candidate {
-            proposal,
-            handicap,
+            descent,
             bound,
             problem,
             orders: SmallVec::new(),
@@ -108,7 +115,7 @@ impl Contest {
     /// What a schedule of a candidate must cost less than to lead a league.
     pub fn to_beat(&self, index: usize, league: League) -> Cost {
         let Some((leader, cost)) = self.leader(league) else { return UNBEATEN };
-        let (best, own) = (&self.candidates[leader], &self.candidates[index]);
+        let (best, own) = (self.candidates[leader].descent, self.candidates[index].descent);
         let even = own.handicap.even_with(cost.clocks, best.handicap);
         match own.proposal {
             proposal if proposal == best.proposal => cost,

@@ -19,7 +19,7 @@ mod tests;
 
 use std::borrow::Cow;
 
-use self::contest::{Candidate, League};
+use self::contest::{Candidate, Descent, League};
 use self::machine::Machine;
 use self::schedule::Problem;
 use self::search::Search;
@@ -28,11 +28,12 @@ use self::select::values::Values;
 use crate::backend::vertex::price::Handicap;
 use crate::ir::crossing::Placed;
 use crate::ir::trace::Trace;
-use crate::ir::{Context, Graph};
+use crate::ir::{Context, Graph, VaryingFacts};
 use crate::model::diagnostic::Outcome;
 use crate::model::interface::Stage;
 use crate::model::program::FragmentProgram;
 use crate::opt::formats::Facts;
+use crate::opt::powers::multiply_powers;
 
 /// The proposal that won, compiled.
 pub(crate) struct Compiled {
@@ -48,14 +49,13 @@ pub(crate) struct Compiled {
 struct Legal<'a> {
     graph: Cow<'a, Graph>,
     facts: Facts,
-    handicap: Handicap,
+    varyings: &'a [VaryingFacts],
 }
 
 impl<'a> Legal<'a> {
-    fn new(Offer { placed, handicap }: Offer<'a>, context: &Context) -> Legal<'a> {
-        let leaves = context.leaves(&placed.varyings);
-        let graph = picks::lower(&placed.graph).map_or(Cow::Borrowed(&placed.graph), Cow::Owned);
-        Legal { facts: Facts::new(&graph, &leaves), graph, handicap }
+    fn new(graph: Cow<'a, Graph>, varyings: &'a [VaryingFacts], context: &Context) -> Legal<'a> {
+        let graph = picks::lower(&graph).map_or(graph, Cow::Owned);
+        Legal { facts: Facts::new(&graph, &context.leaves(varyings)), graph, varyings }
     }
 }
 
@@ -76,20 +76,33 @@ struct Job<'a, 'b> {
 }
 
 impl<'a, 'b> Job<'a, 'b> {
-    fn consider(&mut self, offer: Offer<'a>) -> Outcome<()> {
-        self.legal.push(self.trace.time("legalize", || Legal::new(offer, self.context)));
-        self.select(self.legal.len() - 1, Style::Fast)
+    /// Adds the next proposal as a candidate.
+    fn consider(&mut self, Offer { placed, handicap }: Offer<'a>) -> Outcome<()> {
+        let legal = || Legal::new(Cow::Borrowed(&placed.graph), &placed.varyings, self.context);
+        let graph = self.legal.len();
+        self.legal.push(self.trace.time("legalize", legal));
+        self.select(Descent { graph, proposal: graph, handicap }, Style::Fast)
     }
 
-    fn select(&mut self, proposal: usize, style: Style) -> Outcome<()> {
+    /// Tries the leader with products in place of its powers.
+    fn consider_powers(&mut self) -> Outcome<()> {
+        let Some(descent) = self.search.slow_rounds() else { return Ok(()) };
+        let Legal { graph, facts, varyings } = &self.legal[descent.graph];
+        let legal = || Some(Legal::new(Cow::Owned(multiply_powers(graph, &facts.rule)?), varyings, self.context));
+        let Some(legal) = self.trace.time("legalize", legal) else { return Ok(()) };
+        self.legal.push(legal);
+        self.select(Descent { graph: self.legal.len() - 1, ..descent }, Style::Fast)?;
+        self.schedule(Search::challenge);
+        Ok(())
+    }
+
+    fn select(&mut self, descent: Descent, style: Style) -> Outcome<()> {
         self.trace.time("select", || {
-            let Legal { graph, facts, handicap } = &self.legal[proposal];
+            let Legal { graph, facts, .. } = &self.legal[descent.graph];
             let machine = select::select(graph, facts, self.context.options, style)?;
             let padding = encode::padding(&machine, self.context);
             self.search.contest.candidates.push(Candidate::new(
-                proposal,
-                *handicap,
-                Problem::new(machine, padding),
+descent,                Problem::new(machine, padding),
             ));
             Ok(())
         })
@@ -118,8 +131,9 @@ impl<'a, 'b> Job<'a, 'b> {
             self.schedule(Search::survey);
         }
         self.schedule(Search::improve);
+        if crate::opt::tuning::x2() == 1 { self.consider_powers()?; }
         if self.search.verdict().is_none() {
-            self.select(0, Style::Safe)?;
+            self.select(self.search.contest.candidates[0].descent, Style::Safe)?;
             self.schedule(|search| search.rescue(search.contest.candidates.len() - 1));
         }
         self.schedule(Search::avoid_spills);
@@ -145,20 +159,20 @@ pub(crate) fn compile<'a>(
     let index = search.contest.leader(league).map_or(0, |(index, _)| index);
     let mut winner = search.contest.candidates.swap_remove(index);
     let schedule = winner.take_schedule(league).ok_or_else(|| refusal::unschedulable(&winner.problem))?;
-    let Candidate { proposal, problem, bound, .. } = winner;
+    let Candidate { descent, problem, bound, .. } = winner;
     if league == League::Spilling && !context.options.spill {
         return Err(refusal::spills(&problem, &schedule, context.sources).into());
     }
-    trace.graph("legalize", Stage::Fragment, &legal[proposal].graph, context.sources);
+    trace.graph("legalize", Stage::Fragment, &legal[descent.graph].graph, context.sources);
     trace.dump("select", Stage::Fragment, || print::selected(&problem.machine, context.sources));
     trace
         .dump("schedule", Stage::Fragment, || print::scheduled(&problem.machine, &schedule, context.sources));
     let program = trace.time("encode", || encode::encode(&problem, &schedule, context))?;
-    let Legal { graph, facts, .. } = &legal[proposal];
+    let Legal { graph, facts, .. } = &legal[descent.graph];
     let values = trace.time("variables", || select::values::values(graph, facts, context.options));
     Ok(Compiled {
         values,
-        proposal,
+        proposal: descent.proposal,
         machine: problem.machine,
         program: FragmentProgram { lower_bound: bound.units, ..program },
     })

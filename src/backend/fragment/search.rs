@@ -4,7 +4,7 @@
 //! cannot win, and so stops at once on a program that reaches its bound.
 
 use super::contest::League::{self, Fitting, Spilling};
-use super::contest::{Candidate, Contest, Seen, UNBEATEN};
+use super::contest::{Candidate, Contest, Descent, Seen, UNBEATEN};
 use super::refine::{self, Goal, Model, Timetable};
 use super::schedule::{Order, Problem, Scheduler, Tactics, Walk};
 use super::select::{self, Thrift};
@@ -249,26 +249,38 @@ impl<'a> Search<'a> {
         let rows = cost.rows as usize;
         for _ in 0..tuning::hastenings() {
             let goal = self.contest.to_beat(index, Fitting).clocks.min(cost.clocks) - 1;
-            let Candidate { proposal, handicap, problem, bound, .. } = &self.contest.candidates[index];
+            let Candidate { descent, problem, bound, .. } = &self.contest.candidates[index];
             let spare = (goal as usize * PACKET_SLOTS) as isize - problem.work.slots as isize;
             if self.options.level == OptLevel::O0 || self.is_long(index) || bound.chain(rows) + (tuning::x5() as u32) <= goal || bound.units.mfu.max(bound.units.tex) > goal {
                 return;
             }
             let mut hastener = select::Hastener::new(problem, rows, spare);
             let machines = std::iter::from_fn(|| hastener.next_machine()).take(tuning::hastening_misses());
-            let mut candidates = machines.map(|it| Candidate::new(*proposal, *handicap, Problem::new(it, problem.padding)));
+            let mut candidates = machines.map(|it| Candidate::new(*descent, Problem::new(it, problem.padding)));
             let least = self.contest.candidates[index].least(rows).clocks;
             let Some(shorter) = candidates.find(|it| it.bound.chain(rows) < bound.chain(rows) && it.least(rows).clocks <= least.min(goal)) else { return };
             index = self.contest.candidates.len();
             self.contest.candidates.push(shorter);
-            for turn in 0..=self.effort.turns {
-                for rows in 1..=MAX_ROWS {
-                    if self.contest.may_win(index, rows) && self.is_worth_turn(index, rows, turn) {
-                        self.take_turn(index, rows, turn);
-                    }
+            self.challenge();
+        }
+    }
+
+    /// Tries the last candidate wherever it could save a clock.
+    pub fn challenge(&mut self) {
+        let index = self.contest.candidates.len() - 1;
+        for turn in 0..=self.effort.turns {
+            for rows in 1..=MAX_ROWS {
+                if self.is_worth_turn(index, rows, turn) {
+                    self.take_turn(index, rows, turn);
                 }
             }
         }
+    }
+
+    /// Where the leader comes from, if a round costs it so much that products may beat a power.
+    pub fn slow_rounds(&self) -> Option<Descent> {
+        let (index, cost) = self.contest.leader(self.verdict()?)?;
+        (cost.rows > 1 && self.options.level > OptLevel::O0).then(|| self.contest.candidates[index].descent)
     }
 
     /// Works a schedule out of its spills: as it is, then with values computed again in its own order, and then in
@@ -304,11 +316,11 @@ impl<'a> Search<'a> {
 
     /// Adds a candidate that keeps to `order` and computes values again, and tries to fit it.
     fn recompute(&mut self, index: usize, order: Option<Order>, thrift: Thrift, slack: i8) {
-        let Candidate { proposal, handicap, problem, .. } = &self.contest.candidates[index];
+        let Candidate { descent, problem, .. } = &self.contest.candidates[index];
         let Some(machine) = order.and_then(|order| select::recompute(problem, &order, thrift)) else {
             return;
         };
-        let mut candidate = Candidate::new(*proposal, *handicap, Problem::new(machine, problem.padding));
+        let mut candidate = Candidate::new(*descent, Problem::new(machine, problem.padding));
         let tactics = Tactics { slack, ..Tactics::in_order() };
         candidate.order(tactics.walk);
         if candidate.peak() <= REGISTERS + tuning::hopeless_excess() {

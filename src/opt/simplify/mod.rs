@@ -9,7 +9,7 @@ mod vectors;
 use std::cell::LazyCell;
 
 use self::merge::Side;
-use super::rule::{Rule, is_power_of_two};
+use super::rule::{Rule, is_power_of_two, may_gather};
 use super::shorten::Line;
 use crate::ir::range::{Range, range_of};
 use crate::ir::{Graph, Leaves, Node, Op, Output, Sink, Table, Value};
@@ -22,7 +22,8 @@ pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
     let sides = LazyCell::new(|| merge::sides(graph, &live));
     let rule = LazyCell::new(|| Rule::new(graph, |op| leaves.range(op)));
     let has_selects = graph.values().any(|value| graph[value].op == Op::Select);
-    let mut shared = Table::new();
+    let uses = LazyCell::new(|| graph.use_counts());
+    let (mut shared, mut cosines) = (Table::new(), Vec::new());
     let mut legal = graph.rebuild_where(&live, |new, old, args, _| {
         for &value in new.values_from(ranges.len()) {
             ranges.insert(value, range_of(new, value, &ranges, |op| leaves.range(op)));
@@ -33,6 +34,11 @@ pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
             ranges: &ranges,
             shared: &shared,
             is_fixed: &|| rule.is_fixed(old),
+            is_sole_reader: &|| {
+                let operand = graph.args(old)[0];
+                uses[operand] == 1 && graph.scaled(operand).is_none_or(|(inner, _)| uses[inner] == 1)
+            },
+            cosines: &mut cosines,
             origin,
         };
         let cheaper = match (op, args) {
@@ -85,6 +91,10 @@ struct Rewriter<'a> {
     shared: &'a Table<()>,
     /// Whether the value allows only exact rewrites.
     is_fixed: &'a dyn Fn() -> bool,
+    /// Whether nothing else reads its first operand, or what that is a multiple of.
+    is_sole_reader: &'a dyn Fn() -> bool,
+    /// The cosines that are no dot products.
+    cosines: &'a mut Vec<Value>,
     origin: Origin,
 }
 
@@ -106,6 +116,7 @@ impl Rewriter<'_> {
             (Op::Fract, &[a]) if self.range(a).low.floor() == self.range(a).high.floor() => {
                 self.floor(a).map(|floor| self.graph.sub(a, floor, origin))
             }
+            (Op::Rcp, &[a]) if matches!(self.graph[a].op, Op::Exp2 | Op::Mul) => self.inverse_power(a),
             (Op::Rcp | Op::Log2, &[a]) => {
                 let inner = self.graph[a].op;
                 let undone = match (op, inner) {
@@ -118,7 +129,11 @@ impl Rewriter<'_> {
                     Some(self.graph.args(a)[0]).filter(|_| !(self.is_fixed)() && !self.graph[a].precise)?;
                 Some(undone.map_or(x, |op| self.graph.unary(op, x, origin)))
             }
-            (Op::Dot, _) => Some(self.dot(args)),
+            (Op::Sqrt, &[a]) => {
+                let (x, _) = self.graph.operands_of(Op::Mul, a).filter(|(x, y)| x == y && !self.graph[a].precise)?;
+                Some(self.graph.unary(Op::Abs, x, origin))
+            }
+            (Op::Dot, _) => Some((crate::opt::tuning::x3()==1).then(||self.reflected_dot(args)).flatten().unwrap_or_else(|| self.dot(args))),
             (Op::Min | Op::Max, &[a, b]) => self.extreme(op, a, b).or_else(|| self.extreme(op, b, a)),
             (Op::Add, &[a, b]) => self.remainder(a, b).or_else(|| self.remainder(b, a)).or_else(|| {
                 let line = Line::of(self.graph, op, args).filter(|_| !(self.is_fixed)())?;
@@ -128,9 +143,33 @@ impl Rewriter<'_> {
             (Op::Lt | Op::Le | Op::Eq | Op::Ne, &[a, b]) => {
                 self.range(a).compare(op, self.range(b)).map(|holds| self.graph.boolean(holds))
             }
-            (Op::Mul, &[a, b]) => self.unit_texel(a, b).or_else(|| self.unit_texel(b, a)),
+            (Op::Mul, &[a, b]) if self.graph[a].boolean && self.graph[b].boolean => {
+                Some(self.graph.binary(Op::And, a, b, origin))
+            }
+            (Op::Mul, &[a, b]) => [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(a, b)| self.unit_texel(a, b).or_else(|| self.magnitude(a, b))),
             _ => None,
         }
+    }
+
+    /// `x * sign(x)` as a magnitude.
+    fn magnitude(&mut self, x: Value, sign: Value) -> Option<Value> {
+        let graph = &mut *self.graph;
+        let (above, below) = graph.operands_of(Op::Add, sign)?;
+        let (zero, _) = graph.operands_of(Op::Lt, above).filter(|&(zero, y)| y == x && graph.as_const(zero) == Some(0.0))?;
+        (graph.operands_of(Op::Lt, graph.operand_of(Op::Neg, below)?)? == (x, zero)).then(|| graph.unary(Op::Abs, x, self.origin))
+    }
+
+    /// The reciprocal of a power, or of a modest multiple of one, as the power of the negative.
+    fn inverse_power(&mut self, divisor: Value) -> Option<Value> {
+        let (graph, origin) = (&mut *self.graph, self.origin);
+        let (power, k) = graph.scaled(divisor).unwrap_or((divisor, 1.0));
+        let exponent = graph.operand_of(Op::Exp2, power).filter(|_| !graph[power].precise && !graph[divisor].precise)?;
+        (may_gather(k, 2) && !(self.is_fixed)() && (self.is_sole_reader)()).then_some(())?;
+        let negated = graph.unary(Op::Neg, exponent, origin);
+        let inverse = graph.unary(Op::Exp2, negated, graph[power].origin);
+        Some(graph.with_const(Op::Mul, inverse, 1.0 / k, origin))
     }
 
     /// The floor of `x` without the special function, where it has two values at most.
@@ -170,13 +209,9 @@ impl Rewriter<'_> {
         if graph.operand_of(Op::Floor, whole) == Some(x) {
             return Some(graph.unary(Op::Fract, x, origin));
         }
-        let scaled = |graph: &Graph, value: Value| {
-            let (a, b) = graph.operands_of(Op::Mul, value)?;
-            graph.as_const(b).map(|k| (a, k)).or(graph.as_const(a).map(|k| (b, k)))
-        };
-        let (floor, divisor) = scaled(graph, whole)?;
+        let (floor, divisor) = graph.scaled(whole)?;
         let quotient = graph.operand_of(Op::Floor, floor)?;
-        (is_power_of_two(divisor) && scaled(graph, quotient)? == (x, 1.0 / divisor)).then_some(())?;
+        (is_power_of_two(divisor) && graph.scaled(quotient)? == (x, 1.0 / divisor)).then_some(())?;
         let fraction = graph.unary(Op::Fract, quotient, origin);
         Some(graph.with_const(Op::Mul, fraction, divisor, origin))
     }

@@ -5,6 +5,8 @@ use smallvec::SmallVec;
 use super::Rewriter;
 use crate::ir::{Op, Value};
 
+type Lanes = SmallVec<[Value; 4]>;
+
 impl Rewriter<'_> {
     /// A dot product in a form that `dot(b, a)` and `dot(a, -b)` share with it.
     pub(super) fn dot(&mut self, args: &[Value]) -> Value {
@@ -30,7 +32,41 @@ impl Rewriter<'_> {
         let side = |first: usize| {
             self.graph.args(value).iter().skip(first).step_by(2).copied().collect::<SmallVec<[Value; 4]>>()
         };
-        self.graph[value].op == Op::Dot && self.is_unit_vector(&side(0)) && self.is_unit_vector(&side(1))
+        self.cosines.contains(&value)
+            || (self.graph[value].op == Op::Dot && self.is_unit_vector(&side(0)) && self.is_unit_vector(&side(1)))
+    }
+
+    /// The dot product of a vector with a unit vector's reflection in another, from its products with those two. That
+    /// needs neither the reflection nor any lane that is normalized. Each lane of the reflection is a difference of
+    /// rounded products, so it errs as much as this does.
+    pub(super) fn reflected_dot(&mut self, args: &[Value]) -> Option<Value> {
+        (0..2).find_map(|side| {
+            let lanes = |side: usize| args.iter().skip(side).step_by(2).copied();
+            let graph = &*self.graph;
+            let parts = |lane: Value| {
+                let (incident, subtracted) = graph.operands_of(Op::Add, lane).filter(|_| !graph[lane].precise)?;
+                let (normal, twice) = graph.operands_of(Op::Mul, graph.operand_of(Op::Neg, subtracted)?)?;
+                Some([incident, normal, twice])
+            };
+            let parts: SmallVec<[[Value; 3]; 4]> = lanes(side).map(parts).collect::<Option<_>>()?;
+            let [incident, normal, twice] = [0, 1, 2].map(|part| parts.iter().map(|it| it[part]).collect::<Lanes>());
+            let is_rounded = incident.iter().all(|&lane| graph.as_const(lane).is_none());
+            (is_rounded && self.is_unit_vector(&incident) && self.is_unit_vector(&normal) && !(self.is_fixed)()).then_some(())?;
+            let cosine = self.dot_of(&normal, &incident);
+            twice.iter().all(|&twice| self.graph.scaled(twice) == Some((cosine, 2.0))).then_some(())?;
+            let other: Lanes = lanes(1 - side).collect();
+            let (direct, mirrored) = (self.dot_of(&incident, &other), self.dot_of(&normal, &other));
+            let turn = self.graph.binary(Op::Mul, mirrored, twice[0], self.origin);
+            let result = self.graph.sub(direct, turn, self.origin);
+            if self.is_unit_vector(&other) {
+                self.cosines.push(result);
+            }
+            Some(result)
+        })
+    }
+
+    fn dot_of(&mut self, a: &[Value], b: &[Value]) -> Value {
+        self.dot(&a.iter().zip(b).flat_map(|(&a, &b)| [a, b]).collect::<SmallVec<[Value; 8]>>())
     }
 
     /// Whether `vector` is constant and no longer than 1, or is `v * rsq(dot(v, v))`.

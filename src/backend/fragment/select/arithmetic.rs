@@ -99,7 +99,7 @@ impl Selector<'_> {
                 // `a*c + b*c` is one slot, since operand D can borrow the register of B.
                 let common = self.operand(other);
                 let is_early = |term: &Term| self.ready_at(term.a) < self.ready_at(common);
-                if !(is_summed && sum.terms.iter().all(is_early) && crate::opt::tuning::x4() == 1) {
+                if !(is_summed && sum.terms.iter().all(is_early)) {
                     return self.sum(sum.terms.iter().map(|term| self.term(term.k, term.a, common)).collect());
                 }
                 // The addition takes a second slot anyway, and this one can run before.

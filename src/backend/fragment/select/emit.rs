@@ -16,7 +16,6 @@ use crate::backend::fragment::machine::{
 use crate::backend::fragment::schedule::Problem;
 use crate::model::source::Origin;
 use crate::opt::rule::Licence;
-use crate::opt::tuning;
 use crate::isa::number::{FP20_MIN_POSITIVE, round_fx10, to_fp20, to_fx10};
 use crate::model::program::{LoadSource, Part};
 
@@ -46,8 +45,6 @@ pub(super) struct Emitter {
     uniform_index: FxHashMap<Uniform, u32>,
     /// The operand that holds the complement of the boolean that an instruction writes.
     complements: FxHashMap<InstId, Operand>,
-    /// The latest instructions whose results any slot may read.
-    shared: Vec<InstId>,
 }
 
 impl Emitter {
@@ -62,7 +59,6 @@ impl Emitter {
             ready: PerInst::with_capacity(insts),
             uniform_index: FxHashMap::default(),
             complements: FxHashMap::default(),
-            shared: Vec::new(),
         }
     }
 
@@ -107,30 +103,11 @@ impl Emitter {
     pub fn take_back(&mut self, first: InstId) {
         self.machine.insts.truncate(Idx::index(first));
         self.ready.truncate(Idx::index(first));
-        self.shared.retain(|&id| id < first);
     }
 
     /// When the result of `inst` can be read at the earliest: rounds count for more than any number of packets.
     pub fn time(&self, inst: InstId) -> u32 {
         self.ready[inst].time
-    }
-
-    /// `new`, which must be the last instruction, or else an equal one that is near enough to serve in its place.
-    fn shared(&mut self, new: InstId) -> InstId {
-        let Inst { kind, licence, .. } = *self.machine.inst(new);
-        let reach = self.shared.len().saturating_sub(tuning::sharing_reach());
-        match self.shared[reach..].iter().copied().rfind(|&old| self.machine.inst(old).kind == kind) {
-            Some(old) => {
-                self.take_back(new);
-                let own = &mut self.machine.insts[old].licence;
-                *own = Licence { is_open: own.is_open && licence.is_open, ..own.including(licence) };
-                old
-            }
-            None => {
-                self.shared.push(new);
-                new
-            }
-        }
     }
 
     pub(super) fn uniform(&mut self, uniform: Uniform) -> Operand {
@@ -191,8 +168,7 @@ impl Emitter {
                     Some(operand) => operand,
                     None => {
                         let target = if expr.boolean { Target::Boolean } else { Target::Row(Part::Fp20) };
-                        let slot = self.compute(expr, target);
-                        Operand::result(self.shared(slot), Part::Fp20)
+                        Operand::result(self.compute(expr, target), Part::Fp20)
                     }
                 }
             }
@@ -279,8 +255,7 @@ impl Emitter {
 
     fn product(&mut self, term: &Term, (a, b): (Operand, Operand)) -> Operand {
         let inst = self.inst(Kind::Alu(Alu::mad(a, b, Operand::ZERO)), term.origin, term.position);
-        let slot = self.append(inst, None);
-        Operand::result(self.shared(slot), Part::Fp20)
+        Operand::result(self.append(inst, None), Part::Fp20)
     }
 
     pub fn ready_at(&self, operand: Operand) -> u32 {
@@ -325,7 +300,7 @@ impl Emitter {
         if links.len() <= SHORT_SUM && self.style == Style::Fast {
             // Sums over the same texels take them in the same order, so that none waits in its registers.
             let fetch = |operand: Operand| {
-                operand.source.writer().filter(|&inst| matches!(self.machine.inst(inst).kind, Kind::Fetch(_)) && tuning::x1() == 1)
+                operand.source.writer().filter(|&inst| matches!(self.machine.inst(inst).kind, Kind::Fetch(_)))
             };
             links.sort_by_key(|&(_, (a, b))| (ready((a, b)), fetch(a).max(fetch(b))));
         } else {
@@ -353,10 +328,7 @@ impl Emitter {
         for (next, (a, b)) in links {
             let mut inst = self.inst(Kind::Alu(slot), term.origin, term.position);
             inst.licence.is_open = true;
-            let mut sum = self.append(inst, link);
-            if link.is_none() && tuning::x2() == 1 {
-                sum = self.shared(sum);
-            }
+            let sum = self.append(inst, link);
             (slot, link) = (Alu::mad(a, b, Operand::result(sum, Part::Fp20)), Some(sum));
             term = Term { position: next.position.max(term.position), ..next };
         }

@@ -138,6 +138,7 @@ fn kinds_of_uses(graph: &Graph) -> Table<Uses> {
         match graph[user].op {
             Op::Mul | Op::Dot if graph.as_const(other()).is_some() => entry.scaled += 1,
             Op::Mul if other() != value => entry.multiplied += 1,
+            Op::Lt | Op::Le if !is_product(graph, other()) && crate::opt::tuning::x1() == 1 => entry.summed += 1,
             Op::Add if !is_product(graph, other()) => entry.summed += 1,
             Op::Neg if uses_of_user.summed == uses_of_user.count => entry.summed += 1,
             _ => {}
@@ -213,7 +214,7 @@ impl Selector<'_> {
             (Op::Exp2, &[a]) => self.functions(a, &[Function::PreExp2, Function::Exp2]),
             (Op::Sin, &[a]) => self.functions(a, &[Function::PreSin, Function::Sin]),
             (Op::Cos, &[a]) => self.functions(a, &[Function::PreCos, Function::Cos]),
-            (Op::Add, &[a, b]) if self.facts.rule.is_coarse(value) && !exact && crate::opt::tuning::x3() == 1 => {
+            (Op::Add, &[a, b]) if self.facts.rule.is_coarse(value) && !exact => {
                 self.with_both(a, b, |this, a, b| this.add(a.opened(), b.opened(), false, false))
             }
             (Op::Add, &[a, b]) => {
