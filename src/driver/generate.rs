@@ -253,9 +253,9 @@ impl<'a> Job<'a> {
                     let (motion, proposal) = proposal(index)?;
                     let graph = motion.vertex_graph(proposal, vertex, crossings);
                     let before = *length.get_or_init(|| price::estimate(vertex));
-                    let handicap = Handicap::new(before, price::estimate(&graph));
-                    graphs.push(graph);
-                    Some(Offer { placed: &proposal.fragment, handicap })
+                    let after = proposal.vertex_length.get().unwrap_or_else(|| price::estimate(&graph));
+                    graphs.push((graph, after));
+                    Some(Offer { placed: &proposal.fragment, handicap: Handicap::new(before, after) })
                 })
             })?;
             let Some((_, proposal)) = compiled.proposal.checked_sub(1).and_then(proposal) else {
@@ -264,10 +264,15 @@ impl<'a> Job<'a> {
                 }
                 return join(self.vertex(vertex)?, compiled.program);
             };
-            let graph = graphs.swap_remove(compiled.proposal - 1);
+            let (graph, estimate) = graphs.swap_remove(compiled.proposal - 1);
             self.trace.graph("motion", Stage::Fragment, &proposal.fragment.graph, context.sources);
             self.trace.graph("motion", Stage::Vertex, &graph, context.sources);
+            let with_host = self.with_host.clone();
             match self.vertex(&graph) {
+                Ok(code) if code.code.len() > price::most_expected(estimate) => {
+                    proposal.vertex_length.set(Some(code.code.len()));
+                    self.with_host = with_host;
+                }
                 Err(error) if error.code != Code::Internal => proposal.is_withdrawn.set(true),
                 result => return join(result?, compiled.program),
             }

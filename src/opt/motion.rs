@@ -31,6 +31,8 @@ pub(crate) struct Proposal {
     pub fragment: Placed,
     /// Set once the vertex stage has had no room for it.
     pub is_withdrawn: Cell<bool>,
+    /// The instructions of its vertex program, once those have turned out far more than was estimated.
+    pub vertex_length: Cell<Option<usize>>,
     frontier: Vec<Value>,
     /// Each value of the regrouped graph that crosses, with its place.
     moved: Vec<(Value, VaryingPlace)>,
@@ -303,5 +305,5 @@ fn propose(
         _ => varying(new, old, graph[old].origin),
     });
     let fragment = Placed { graph, varyings: facts };
-    Proposal { fragment, is_withdrawn: Cell::new(false), frontier: moved, moved: crossings }
+    Proposal { fragment, is_withdrawn: Cell::new(false), vertex_length: Cell::new(None), frontier: moved, moved: crossings }
 }

@@ -131,7 +131,7 @@ descent,                Problem::new(machine, padding),
             self.schedule(Search::survey);
         }
         self.schedule(Search::improve);
-        if crate::opt::tuning::x2() == 1 { self.consider_powers()?; }
+        self.consider_powers()?;
         if self.search.verdict().is_none() {
             self.select(self.search.contest.candidates[0].descent, Style::Safe)?;
             self.schedule(|search| search.rescue(search.contest.candidates.len() - 1));

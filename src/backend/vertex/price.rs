@@ -43,6 +43,11 @@ impl Handicap {
     }
 }
 
+/// The most instructions of a program for which `estimate` was good enough.
+pub(crate) fn most_expected(estimate: usize) -> usize {
+    estimate + estimate / 2 + FREE_INSTRUCTIONS
+}
+
 /// About how many instructions a graph takes, at a small part of the cost of finding out.
 ///
 /// Values whose expressions differ only in components and literals are taken to share instructions by fours.

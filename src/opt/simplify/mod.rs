@@ -4,6 +4,7 @@
 
 mod merge;
 mod selects;
+mod signs;
 mod vectors;
 
 use std::cell::LazyCell;
@@ -109,6 +110,9 @@ impl Rewriter<'_> {
 
     fn cheaper(&mut self, op: Op, args: &[Value]) -> Option<Value> {
         let origin = self.origin;
+        if let Some(test) = self.of_sign(op, args) {
+            return Some(test);
+        }
         match (op, args) {
             (Op::Sat, &[a]) if self.range(a).is_within(0.0, 1.0) => Some(a),
             (Op::Abs, &[a]) if self.range(a).low >= 0.0 => Some(a),
@@ -133,7 +137,7 @@ impl Rewriter<'_> {
                 let (x, _) = self.graph.operands_of(Op::Mul, a).filter(|(x, y)| x == y && !self.graph[a].precise)?;
                 Some(self.graph.unary(Op::Abs, x, origin))
             }
-            (Op::Dot, _) => Some((crate::opt::tuning::x3()==1).then(||self.reflected_dot(args)).flatten().unwrap_or_else(|| self.dot(args))),
+            (Op::Dot, _) => Some(self.reflected_dot(args).unwrap_or_else(|| self.dot(args))),
             (Op::Min | Op::Max, &[a, b]) => self.extreme(op, a, b).or_else(|| self.extreme(op, b, a)),
             (Op::Add, &[a, b]) => self.remainder(a, b).or_else(|| self.remainder(b, a)).or_else(|| {
                 let line = Line::of(self.graph, op, args).filter(|_| !(self.is_fixed)())?;
@@ -146,19 +150,9 @@ impl Rewriter<'_> {
             (Op::Mul, &[a, b]) if self.graph[a].boolean && self.graph[b].boolean => {
                 Some(self.graph.binary(Op::And, a, b, origin))
             }
-            (Op::Mul, &[a, b]) => [(a, b), (b, a)]
-                .into_iter()
-                .find_map(|(a, b)| self.unit_texel(a, b).or_else(|| self.magnitude(a, b))),
+            (Op::Mul, &[a, b]) => self.unit_texel(a, b).or_else(|| self.unit_texel(b, a)),
             _ => None,
         }
-    }
-
-    /// `x * sign(x)` as a magnitude.
-    fn magnitude(&mut self, x: Value, sign: Value) -> Option<Value> {
-        let graph = &mut *self.graph;
-        let (above, below) = graph.operands_of(Op::Add, sign)?;
-        let (zero, _) = graph.operands_of(Op::Lt, above).filter(|&(zero, y)| y == x && graph.as_const(zero) == Some(0.0))?;
-        (graph.operands_of(Op::Lt, graph.operand_of(Op::Neg, below)?)? == (x, zero)).then(|| graph.unary(Op::Abs, x, self.origin))
     }
 
     /// The reciprocal of a power, or of a modest multiple of one, as the power of the negative.

@@ -166,7 +166,7 @@ impl<'a> Hastener<'a> {
     fn sooner(&mut self, mut expr: Expr, target: Target, late: u32) -> Option<InstId> {
         (self.emitter.origin, self.emitter.position) = (expr.origin, expr.position);
         self.emitter.licence = expr.licence;
-        if let Some(merged) = self.merged_copy(&expr).or_else(|| self.into_select(&expr, late)) {
+        if let Some(merged) = self.merged_copy(&expr).or_else(|| self.as_select(&expr, late)) {
             return Some(self.emitter.compute(merged, target));
         }
         let mut terms = Terms::new();
@@ -189,6 +189,8 @@ impl<'a> Hastener<'a> {
         let (Combine::Add, &[term @ Term { k: 1.0, .. }]) = (expr.combine, &expr.terms[..]) else { return None };
         let inner = self.behind(term.a).filter(|_| term.factors() == 1)?;
         let licence = Licence { is_open: false, ..expr.licence.including(inner.licence) };
+        // The slots of a longer sum may be rounded together or apart, so two copies of one could differ.
+        (!licence.is_fixed || term.a.source.writer().is_some_and(|slot| self.link(slot).is_none())).then_some(())?;
         match (inner.is_bare(), expr.test.is_none() && expr.scale == 1.0) {
             (true, _) => Some(Expr { test: expr.test, scale: expr.scale, sat: expr.sat, licence, ..inner }),
             (_, true) => Some(Expr { sat: inner.sat || expr.sat, licence, ..inner }),
@@ -197,7 +199,7 @@ impl<'a> Hastener<'a> {
     }
 
     /// A sum that reads a select, as a select of two sums.
-    fn into_select(&mut self, expr: &Expr, late: u32) -> Option<Expr> {
+    fn as_select(&mut self, expr: &Expr, late: u32) -> Option<Expr> {
         let is_late = |term: &&Term| self.ready(term.a).max(self.ready(term.b)) >= late;
         let mut late_terms = expr.terms.iter().filter(is_late);
         let term = *late_terms.next().filter(|_| late_terms.next().is_none() && expr.combine == Combine::Add)?;
@@ -205,7 +207,8 @@ impl<'a> Hastener<'a> {
         let select = self.behind(chosen).filter(|inner| inner.combine == Combine::Select && inner.is_bare())?;
         let is_plain = |side: &Term| side.factors() == 0 || (side.factors() == 1 && side.k.abs() == 1.0);
         let is_exact = |side: &Term| side.k == 0.0 || (side.k.abs() == 1.0 && other == Operand::ONE);
-        let is_allowed = |side| is_plain(side) && (!expr.licence.is_fixed || is_exact(side));
+        let is_fixed = expr.licence.including(select.licence).is_fixed;
+        let is_allowed = |side| is_plain(side) && (!is_fixed || (is_exact(side) && expr.terms.len() <= 2));
         (select.terms.iter().all(is_allowed) && self.ready(other) < late && expr.test.is_none()).then_some(())?;
         let mut sides = Terms::new();
         for side in &select.terms {

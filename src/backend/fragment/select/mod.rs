@@ -138,7 +138,7 @@ fn kinds_of_uses(graph: &Graph) -> Table<Uses> {
         match graph[user].op {
             Op::Mul | Op::Dot if graph.as_const(other()).is_some() => entry.scaled += 1,
             Op::Mul if other() != value => entry.multiplied += 1,
-            Op::Lt | Op::Le if !is_product(graph, other()) && crate::opt::tuning::x1() == 1 => entry.summed += 1,
+            Op::Lt | Op::Le if !is_product(graph, other()) => entry.summed += 1,
             Op::Add if !is_product(graph, other()) => entry.summed += 1,
             Op::Neg if uses_of_user.summed == uses_of_user.count => entry.summed += 1,
             _ => {}

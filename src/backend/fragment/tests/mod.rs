@@ -3,6 +3,7 @@
 
 mod exhaustive;
 mod formats;
+mod hasten;
 mod pressure;
 mod quality;
 
