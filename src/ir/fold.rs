@@ -49,6 +49,12 @@ impl Graph {
         (self[value].op == op).then(|| (self.args(value)[0], self.args(value)[1]))
     }
 
+    /// The other factor of `value` and the number, if it is a product with a constant.
+    pub fn scaled(&self, value: Value) -> Option<(Value, f32)> {
+        let (a, b) = self.operands_of(Op::Mul, value)?;
+        self.as_const(b).map(|k| (a, k)).or(self.as_const(a).map(|k| (b, k)))
+    }
+
     /// The `x` of `value`, if it is `1 - x`.
     pub fn subtracted_from_one(&self, value: Value) -> Option<Value> {
         let (a, b) = self.operands_of(Op::Add, value)?;

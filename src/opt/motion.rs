@@ -305,5 +305,11 @@ fn propose(
         _ => varying(new, old, graph[old].origin),
     });
     let fragment = Placed { graph, varyings: facts };
-    Proposal { fragment, is_withdrawn: Cell::new(false), vertex_length: Cell::new(None), frontier: moved, moved: crossings }
+    Proposal {
+        fragment,
+        is_withdrawn: Cell::new(false),
+        vertex_length: Cell::new(None),
+        frontier: moved,
+        moved: crossings,
+    }
 }

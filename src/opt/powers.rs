@@ -18,7 +18,8 @@ fn as_power(graph: &Graph, value: Value) -> Option<(Value, u32)> {
 
 /// A copy of `graph` with products for its whole powers, if it has any that `rule` allows so.
 pub(crate) fn multiply_powers(graph: &Graph, rule: &Rule) -> Option<Graph> {
-    let power = |value| as_power(graph, value).filter(|&(base, _)| rule.may_multiply_power(graph, value, base));
+    let power =
+        |value| as_power(graph, value).filter(|&(base, _)| rule.may_multiply_power(graph, value, base));
     graph.values().find_map(power)?;
     let multiplied = graph.rebuild_where(&graph.live(), |new, old, _, map| {
         power(old).map(|(base, exponent)| products(new, map[base], exponent, graph[old].origin))
@@ -38,32 +39,4 @@ fn products(graph: &mut Graph, base: Value, exponent: u32, origin: Origin) -> Va
         }
     }
     product
-}
-
-impl Graph {
-    /// The other factor of `value` and the number, if it is a product with a constant.
-    pub fn scaled(&self, value: Value) -> Option<(Value, f32)> {
-        let (a, b) = self.operands_of(Op::Mul, value)?;
-        self.as_const(b).map(|k| (a, k)).or(self.as_const(a).map(|k| (b, k)))
-    }
-}
-
-impl Rule {
-    /// Whether `power` may be products of its `base`. Their roundings together weigh as much as one of the base, so that
-    /// must have been rounded itself.
-    pub(super) fn may_multiply_power(&self, graph: &Graph, power: Value, base: Value) -> bool {
-        let clamped = match (graph[base].op, graph.args(base)) {
-            (Op::Sat | Op::Abs, &[x]) => x,
-            (Op::Max, &[a, b]) => graph.as_const(a).map_or(a, |_| b),
-            _ => base,
-        };
-        let unsigned = |value: Value| graph.operand_of(Op::Neg, value).unwrap_or(value);
-        let is_product = |value: Value| matches!(graph[unsigned(value)].op, Op::Mul | Op::Dot);
-        let is_rounded = match graph.operands_of(Op::Add, unsigned(clamped)) {
-            Some((a, b)) => is_product(a) || is_product(b),
-            None => is_product(clamped),
-        };
-        is_rounded && !self.is_fixed(power)
-    }
-
 }

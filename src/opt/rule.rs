@@ -68,7 +68,8 @@ pub(crate) struct Licence {
 
 impl Licence {
     /// For a value that nothing is known of.
-    pub const NONE: Licence = Licence { is_fixed: true, is_open: false, is_large: true, may_multiply_out: false };
+    pub const NONE: Licence =
+        Licence { is_fixed: true, is_open: false, is_large: true, may_multiply_out: false };
 
     /// For work that includes that of an `operand`.
     pub fn including(self, operand: Licence) -> Licence {
@@ -150,6 +151,22 @@ impl Rule {
         !self.is_fixed(value) && graph.subtracted_from_one(value).is_some_and(is_computed)
     }
 
+    /// Whether `power` may be products of its `base`. Their roundings together weigh as much as one of the base, so that
+    /// must have been rounded itself.
+    pub(super) fn may_multiply_power(&self, graph: &Graph, power: Value, base: Value) -> bool {
+        let clamped = match (graph[base].op, graph.args(base)) {
+            (Op::Sat | Op::Abs, &[x]) => x,
+            (Op::Max, &[a, b]) => graph.as_const(a).map_or(a, |_| b),
+            _ => base,
+        };
+        let unsigned = |value: Value| graph.operand_of(Op::Neg, value).unwrap_or(value);
+        let is_rounded = match graph.operands_of(Op::Add, unsigned(clamped)) {
+            Some((a, b)) => self.is_rounded(graph, a) || self.is_rounded(graph, b),
+            None => self.is_rounded(graph, clamped),
+        };
+        is_rounded && !self.is_fixed(power)
+    }
+
     /// Whether `value` has no result for some inputs, so that only a select or a product with 0 may hide it.
     pub fn may_be_undefined(&self, value: Value) -> bool {
         self.marks[value].may_be_undefined
@@ -220,7 +237,8 @@ impl Rule {
             (Op::Texel(_) | Op::Destination(_), _) => Some(1),
             (Op::Const(bits), _) => {
                 let number = f32::from_bits(bits).abs();
-                ((number / FX10_STEP) as u16 as f32 * FX10_STEP == number).then(|| (number as u8).saturating_add(1))
+                ((number / FX10_STEP) as u16 as f32 * FX10_STEP == number)
+                    .then(|| (number as u8).saturating_add(1))
             }
             (Op::Neg, &[a]) => size(a),
             (Op::Add, &[a, b]) => size(a)?.checked_add(size(b)?),

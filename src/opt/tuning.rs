@@ -91,18 +91,11 @@ table! {
     kept_weight = 4 in 0..=32;
 }
 
-// Selection.
+// Shortening the longest chains.
 table! {
-    x1 = 1 in 0..=1;
-    x2 = 1 in 0..=1;
-    x3 = 1 in 0..=1;
-    x4 = 1 in 0..=1;
-    x5 = 1 in 0..=1;
-    x6 = 1 in 0..=1;
-    x7 = 1 in 0..=1;
-    x8 = 1 in 0..=1;
-    x9 = 1 in 0..=1;
+    /// How many times in a row they may be shortened.
     hastenings = 8 in 0..=8;
+    /// How many rewrites are tried each time, until one lowers the bound.
     hastening_misses = 3 in 0..=8;
 }
 

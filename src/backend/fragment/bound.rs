@@ -150,7 +150,8 @@ fn crowded_end(problem: &Problem, earliest: &PerInst<[Earliest; MAX_ROWS]>, rows
     for (all, _) in earliest.iter().zip(&problem.nodes).filter(|(_, node)| node.unit == Unit::Alu) {
         slots[all[rows - 1].clock as usize] += 1;
     }
-    let full = slots.iter().zip(0..).fold(0, |full, (&slots, clock)| full.max(clock * PACKET_SLOTS as u32) + slots);
+    let full =
+        slots.iter().zip(0..).fold(0, |full, (&slots, clock)| full.max(clock * PACKET_SLOTS as u32) + slots);
     full.div_ceil(PACKET_SLOTS as u32).max(chain)
 }
 
@@ -158,7 +159,12 @@ fn crowded_end(problem: &Problem, earliest: &PerInst<[Earliest; MAX_ROWS]>, rows
 fn early_work(work: &[Work], rows: u32) -> u32 {
     let mut sum = Work::default();
     let ends = work.iter().zip(0..work.len() as u32).rev().map(|(own, rounds_after)| {
-        sum = Work { slots: sum.slots + own.slots, functions: sum.functions + own.functions, fetches: sum.fetches + own.fetches, stores: 0 };
+        sum = Work {
+            slots: sum.slots + own.slots,
+            functions: sum.functions + own.functions,
+            fetches: sum.fetches + own.fetches,
+            stores: 0,
+        };
         sum.clocks().max(sum.rounds(rows) * rows) + rounds_after * rows
     });
     ends.max().unwrap_or(0)
@@ -183,7 +189,8 @@ pub(super) fn critical_clocks(problem: &Problem, rows: usize) -> Vec<(u32, InstI
             let wait = Wait::of(problem, input, id);
             let after = at(input).after(wait, rows);
             let tight = (start && after.start == own.start, clock && after.clock == own.clock);
-            let tight = if wait == Wait::Round && (tight.0 || tight.1) { ends_round(at(input)) } else { tight };
+            let tight =
+                if wait == Wait::Round && (tight.0 || tight.1) { ends_round(at(input)) } else { tight };
             awaited[input] = (awaited[input].0 || tight.0, awaited[input].1 || tight.1);
         }
     }

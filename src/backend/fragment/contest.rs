@@ -57,14 +57,7 @@ pub(super) struct Candidate {
 impl Candidate {
     pub fn new(descent: Descent, problem: Problem) -> Candidate {
         let (bound, seen) = (Bound::new(&problem), [Seen::Untried; MAX_ROWS]);
-        Candidate {
-            descent,
-            bound,
-            problem,
-            orders: SmallVec::new(),
-            seen,
-            schedules: [None, None],
-        }
+        Candidate { descent, bound, problem, orders: SmallVec::new(), seen, schedules: [None, None] }
     }
 
     /// The index of the order that `walk` gives.

@@ -88,7 +88,8 @@ impl<'a, 'b> Job<'a, 'b> {
     fn consider_powers(&mut self) -> Outcome<()> {
         let Some(descent) = self.search.slow_rounds() else { return Ok(()) };
         let Legal { graph, facts, varyings } = &self.legal[descent.graph];
-        let legal = || Some(Legal::new(Cow::Owned(multiply_powers(graph, &facts.rule)?), varyings, self.context));
+        let legal =
+            || Some(Legal::new(Cow::Owned(multiply_powers(graph, &facts.rule)?), varyings, self.context));
         let Some(legal) = self.trace.time("legalize", legal) else { return Ok(()) };
         self.legal.push(legal);
         self.select(Descent { graph: self.legal.len() - 1, ..descent }, Style::Fast)?;
@@ -101,9 +102,7 @@ impl<'a, 'b> Job<'a, 'b> {
             let Legal { graph, facts, .. } = &self.legal[descent.graph];
             let machine = select::select(graph, facts, self.context.options, style)?;
             let padding = encode::padding(&machine, self.context);
-            self.search.contest.candidates.push(Candidate::new(
-descent,                Problem::new(machine, padding),
-            ));
+            self.search.contest.candidates.push(Candidate::new(descent, Problem::new(machine, padding)));
             Ok(())
         })
     }

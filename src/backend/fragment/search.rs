@@ -246,19 +246,27 @@ impl<'a> Search<'a> {
     /// While the leader waits for its longest chains, adds a candidate with shorter ones.
     pub fn hasten(&mut self) {
         let Some((mut index, cost)) = self.contest.leader(Fitting) else { return };
+        if self.options.level == OptLevel::O0 || self.is_long(index) {
+            return;
+        }
         let rows = cost.rows as usize;
         for _ in 0..tuning::hastenings() {
             let goal = self.contest.to_beat(index, Fitting).clocks.min(cost.clocks) - 1;
             let Candidate { descent, problem, bound, .. } = &self.contest.candidates[index];
             let spare = (goal as usize * PACKET_SLOTS) as isize - problem.work.slots as isize;
-            if self.options.level == OptLevel::O0 || self.is_long(index) || bound.chain(rows) + (tuning::x5() as u32) <= goal || bound.units.mfu.max(bound.units.tex) > goal {
+            if bound.chain(rows) < goal || bound.units.mfu.max(bound.units.tex) > goal {
                 return;
             }
             let mut hastener = select::Hastener::new(problem, rows, spare);
             let machines = std::iter::from_fn(|| hastener.next_machine()).take(tuning::hastening_misses());
-            let mut candidates = machines.map(|it| Candidate::new(*descent, Problem::new(it, problem.padding)));
+            let mut candidates =
+                machines.map(|it| Candidate::new(*descent, Problem::new(it, problem.padding)));
             let least = self.contest.candidates[index].least(rows).clocks;
-            let Some(shorter) = candidates.find(|it| it.bound.chain(rows) < bound.chain(rows) && it.least(rows).clocks <= least.min(goal)) else { return };
+            let Some(shorter) = candidates.find(|it| {
+                it.bound.chain(rows) < bound.chain(rows) && it.least(rows).clocks <= least.min(goal)
+            }) else {
+                return;
+            };
             index = self.contest.candidates.len();
             self.contest.candidates.push(shorter);
             self.challenge();

@@ -134,7 +134,8 @@ impl Rewriter<'_> {
                 Some(undone.map_or(x, |op| self.graph.unary(op, x, origin)))
             }
             (Op::Sqrt, &[a]) => {
-                let (x, _) = self.graph.operands_of(Op::Mul, a).filter(|(x, y)| x == y && !self.graph[a].precise)?;
+                let (x, _) =
+                    self.graph.operands_of(Op::Mul, a).filter(|(x, y)| x == y && !self.graph[a].precise)?;
                 Some(self.graph.unary(Op::Abs, x, origin))
             }
             (Op::Dot, _) => Some(self.reflected_dot(args).unwrap_or_else(|| self.dot(args))),
@@ -159,7 +160,8 @@ impl Rewriter<'_> {
     fn inverse_power(&mut self, divisor: Value) -> Option<Value> {
         let (graph, origin) = (&mut *self.graph, self.origin);
         let (power, k) = graph.scaled(divisor).unwrap_or((divisor, 1.0));
-        let exponent = graph.operand_of(Op::Exp2, power).filter(|_| !graph[power].precise && !graph[divisor].precise)?;
+        let exponent =
+            graph.operand_of(Op::Exp2, power).filter(|_| !graph[power].precise && !graph[divisor].precise)?;
         (may_gather(k, 2) && !(self.is_fixed)() && (self.is_sole_reader)()).then_some(())?;
         let negated = graph.unary(Op::Neg, exponent, origin);
         let inverse = graph.unary(Op::Exp2, negated, graph[power].origin);

@@ -33,7 +33,9 @@ impl Rewriter<'_> {
             self.graph.args(value).iter().skip(first).step_by(2).copied().collect::<SmallVec<[Value; 4]>>()
         };
         self.cosines.contains(&value)
-            || (self.graph[value].op == Op::Dot && self.is_unit_vector(&side(0)) && self.is_unit_vector(&side(1)))
+            || (self.graph[value].op == Op::Dot
+                && self.is_unit_vector(&side(0))
+                && self.is_unit_vector(&side(1)))
     }
 
     /// The dot product of a vector with a unit vector's reflection in another, from its products with those two. That
@@ -44,14 +46,20 @@ impl Rewriter<'_> {
             let lanes = |side: usize| args.iter().skip(side).step_by(2).copied();
             let graph = &*self.graph;
             let parts = |lane: Value| {
-                let (incident, subtracted) = graph.operands_of(Op::Add, lane).filter(|_| !graph[lane].precise)?;
+                let (incident, subtracted) =
+                    graph.operands_of(Op::Add, lane).filter(|_| !graph[lane].precise)?;
                 let (normal, twice) = graph.operands_of(Op::Mul, graph.operand_of(Op::Neg, subtracted)?)?;
                 Some([incident, normal, twice])
             };
             let parts: SmallVec<[[Value; 3]; 4]> = lanes(side).map(parts).collect::<Option<_>>()?;
-            let [incident, normal, twice] = [0, 1, 2].map(|part| parts.iter().map(|it| it[part]).collect::<Lanes>());
+            let [incident, normal, twice] =
+                [0, 1, 2].map(|part| parts.iter().map(|it| it[part]).collect::<Lanes>());
             let is_rounded = incident.iter().all(|&lane| graph.as_const(lane).is_none());
-            (is_rounded && self.is_unit_vector(&incident) && self.is_unit_vector(&normal) && !(self.is_fixed)()).then_some(())?;
+            (is_rounded
+                && self.is_unit_vector(&incident)
+                && self.is_unit_vector(&normal)
+                && !(self.is_fixed)())
+            .then_some(())?;
             let cosine = self.dot_of(&normal, &incident);
             twice.iter().all(|&twice| self.graph.scaled(twice) == Some((cosine, 2.0))).then_some(())?;
             let other: Lanes = lanes(1 - side).collect();

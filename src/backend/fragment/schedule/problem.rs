@@ -241,7 +241,13 @@ fn chain_link(machine: &Machine, alu: &Alu) -> Option<InstId> {
         Combine::Dual => false,
         Combine::Min | Combine::Max | Combine::Select => earlier.c == Operand::ZERO,
     };
-    (takes && alu.c.is_plain() && alu.d.is_none() && !read_again && earlier.is_bare_sum() && (!earlier.exact || ends_position)).then_some(inst)
+    (takes
+        && alu.c.is_plain()
+        && alu.d.is_none()
+        && !read_again
+        && earlier.is_bare_sum()
+        && (!earlier.exact || ends_position))
+        .then_some(inst)
 }
 
 fn interpolants(machine: &Machine) -> Vec<Interpolant> {

@@ -4,9 +4,7 @@ use smallvec::smallvec;
 
 use super::Selector;
 use super::form::{Expr, Form, Term};
-use crate::backend::fragment::machine::{
-    Combine, Feed, Function, InstId, Interpolant, Kind, Operand,
-};
+use crate::backend::fragment::machine::{Combine, Feed, Function, InstId, Interpolant, Kind, Operand};
 use crate::ir::{Op, Value};
 use crate::model::program::Part;
 use crate::opt::rule::{Licence, is_power_of_two, may_gather};
@@ -84,7 +82,8 @@ impl Selector<'_> {
         });
         let is_scaling = [a, b].iter().any(|&side| self.graph.as_const(side).is_some_and(is_power_of_two));
         let exact = rule.is_exact(user) || (rule.is_fixed(user) && !is_scaling);
-        let is_summed = self.graph[user].op == Op::Mul && (self.uses[user].summed, self.uses[user].count) == (1, 1);
+        let is_summed =
+            self.graph[user].op == Op::Mul && (self.uses[user].summed, self.uses[user].count) == (1, 1);
         let product = self.multiply(x, y, exact, is_summed);
         if is_closed { self.closed(product) } else { product }
     }
@@ -100,7 +99,8 @@ impl Selector<'_> {
                 let common = self.operand(other);
                 let is_early = |term: &Term| self.ready_at(term.a) < self.ready_at(common);
                 if !(is_summed && sum.terms.iter().all(is_early)) {
-                    return self.sum(sum.terms.iter().map(|term| self.term(term.k, term.a, common)).collect());
+                    return self
+                        .sum(sum.terms.iter().map(|term| self.term(term.k, term.a, common)).collect());
                 }
                 // The addition takes a second slot anyway, and this one can run before.
                 (Form::Expr(sum), Form::Operand(common))

@@ -6,18 +6,19 @@
 use index_vec::Idx;
 use rustc_hash::FxHashMap;
 
+use super::Style;
 use super::arithmetic::is_scale;
 use super::form::{Expr, Form, Term};
-use super::Style;
 use super::terms::SHORT_SUM;
 use crate::backend::fragment::machine::{
-    Alu, Combine, Feed, Inst, InstId, Interpolant, Kind, Machine, Operand, PerInst, Reg, Source, Target, Test, Uniform,
+    Alu, Combine, Feed, Inst, InstId, Interpolant, Kind, Machine, Operand, PerInst, Reg, Source, Target,
+    Test, Uniform,
 };
 use crate::backend::fragment::schedule::Problem;
-use crate::model::source::Origin;
-use crate::opt::rule::Licence;
 use crate::isa::number::{FP20_MIN_POSITIVE, round_fx10, to_fp20, to_fx10};
 use crate::model::program::{LoadSource, Part};
+use crate::model::source::Origin;
+use crate::opt::rule::Licence;
 
 /// More than the packets of any round, so that terms are put in order by their rounds first.
 const ROUND: u32 = 16;
@@ -85,7 +86,8 @@ impl Emitter {
 
     /// Appends `inst`, which may share a packet with the slot `link`.
     fn append(&mut self, inst: Inst, link: Option<InstId>) -> InstId {
-        let others = inst.inputs().iter().filter(|&&input| Some(input) != link).map(|&it| self.time(it)).max();
+        let others =
+            inst.inputs().iter().filter(|&&input| Some(input) != link).map(|&it| self.time(it)).max();
         let alone = |time| Ready { time, links: 1 };
         self.ready.push(match (inst.kind, others, link.map(|link| self.ready[link])) {
             (Kind::Alu(_), others, Some(link)) if link.time > others.unwrap_or(0) => match link.links {
@@ -264,7 +266,8 @@ impl Emitter {
 
     /// Emits `expr` and returns its last slot.
     pub(super) fn compute(&mut self, mut expr: Expr, target: Target) -> InstId {
-        let (first, licence) = (self.machine.insts.next_idx(), std::mem::replace(&mut self.licence, expr.licence));
+        let (first, licence) =
+            (self.machine.insts.next_idx(), std::mem::replace(&mut self.licence, expr.licence));
         let last = match expr.combine {
             Combine::Add => self.chain(&mut expr),
             Combine::Select => self.choice(&expr),
@@ -281,7 +284,10 @@ impl Emitter {
         };
         self.licence = licence;
         let link = alu.c.source.writer().filter(|&link| link >= first && alu.c.is_plain() && alu.d.is_none());
-        self.append(Inst { licence: expr.licence, ..self.inst(Kind::Alu(alu), expr.origin, expr.position) }, link)
+        self.append(
+            Inst { licence: expr.licence, ..self.inst(Kind::Alu(alu), expr.origin, expr.position) },
+            link,
+        )
     }
 
     /// Emits all but the last slot of a sum, and returns that.

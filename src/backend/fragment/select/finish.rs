@@ -93,7 +93,12 @@ pub(super) fn pair_channels(machine: &mut Machine) {
             };
             let (low, high) = (*machine.inst(pair[0]), *machine.inst(pair[1]));
             let kind = Kind::Alu(Alu { combine: Combine::Dual, target: Target::Row(Part::Fx10Low), ..both });
-            machine.insts[pair[1]] = Inst { kind, position: low.position.max(high.position), licence: low.licence.including(high.licence), ..low };
+            machine.insts[pair[1]] = Inst {
+                kind,
+                position: low.position.max(high.position),
+                licence: low.licence.including(high.licence),
+                ..low
+            };
             pair[0] = pair[1];
         }
         machine.insts[id].kind = Kind::Store(Store::Color(color));

@@ -11,7 +11,9 @@ use super::emit::{Emitter, two_products};
 use super::finish::{pair_channels, rename_inputs, with_registers};
 use super::form::{Expr, Form, Term, Terms};
 use crate::backend::fragment::bound::critical_clocks;
-use crate::backend::fragment::machine::{Alu, Combine, Inst, InstId, Kind, Machine, Operand, PerInst, Source, Target};
+use crate::backend::fragment::machine::{
+    Alu, Combine, Inst, InstId, Kind, Machine, Operand, PerInst, Source, Target,
+};
 use crate::backend::fragment::schedule::Problem;
 use crate::isa::number::{from_fp20, from_fx10};
 use crate::model::program::{LoadSource, Part};
@@ -48,7 +50,8 @@ pub(crate) struct Hastener<'a> {
 impl<'a> Hastener<'a> {
     /// For a schedule on `rows` rows with room for `spare` more slots.
     pub fn new(problem: &'a Problem, rows: usize, spare: isize) -> Hastener<'a> {
-        let mut hastener = Hastener { problem, emitter: Emitter::after(problem), cuts: Vec::new(), early: Vec::new() };
+        let mut hastener =
+            Hastener { problem, emitter: Emitter::after(problem), cuts: Vec::new(), early: Vec::new() };
         let mut slots = critical_clocks(problem, rows);
         slots.retain(|&(_, id)| !matches!(problem.users.of(id), &[user] if hastener.link(user) == Some(id)));
         slots.sort_unstable();
@@ -84,7 +87,10 @@ impl<'a> Hastener<'a> {
             let link = self.problem.node(slot).fuses;
             let operands = expr.terms.iter().flat_map(|term| [term.a, term.b]).chain([expr.condition]);
             // One that only waits for its link follows that.
-            if operands.filter(|it| it.source.writer() != link || link.is_none()).all(|it| self.ready(it) < late) {
+            if operands
+                .filter(|it| it.source.writer() != link || link.is_none())
+                .all(|it| self.ready(it) < late)
+            {
                 continue;
             }
             let last = self.sooner(expr, target, late).filter(|&last| self.emitter.time(last) <= late)?;
@@ -114,7 +120,9 @@ impl<'a> Hastener<'a> {
         let mut k = 1.0;
         let [a, b] = [a, b].map(|operand| {
             let uniform = match operand.source {
-                Source::Uniform(index) if !operand.minus_one => Some(self.emitter.machine.uniforms[index as usize]),
+                Source::Uniform(index) if !operand.minus_one => {
+                    Some(self.emitter.machine.uniforms[index as usize])
+                }
                 _ => None,
             };
             k *= match (operand.source, uniform.map(|uniform| (uniform.source, uniform.narrow))) {
@@ -186,11 +194,14 @@ impl<'a> Hastener<'a> {
 
     /// A slot that only copies, tests, scales or clamps another's result, with that one's work. It is exact.
     fn merged_copy(&self, expr: &Expr) -> Option<Expr> {
-        let (Combine::Add, &[term @ Term { k: 1.0, .. }]) = (expr.combine, &expr.terms[..]) else { return None };
+        let (Combine::Add, &[term @ Term { k: 1.0, .. }]) = (expr.combine, &expr.terms[..]) else {
+            return None;
+        };
         let inner = self.behind(term.a).filter(|_| term.factors() == 1)?;
         let licence = Licence { is_open: false, ..expr.licence.including(inner.licence) };
         // The slots of a longer sum may be rounded together or apart, so two copies of one could differ.
-        (!licence.is_fixed || term.a.source.writer().is_some_and(|slot| self.link(slot).is_none())).then_some(())?;
+        (!licence.is_fixed || term.a.source.writer().is_some_and(|slot| self.link(slot).is_none()))
+            .then_some(())?;
         match (inner.is_bare(), expr.test.is_none() && expr.scale == 1.0) {
             (true, _) => Some(Expr { test: expr.test, scale: expr.scale, sat: expr.sat, licence, ..inner }),
             (_, true) => Some(Expr { sat: inner.sat || expr.sat, licence, ..inner }),
@@ -202,14 +213,17 @@ impl<'a> Hastener<'a> {
     fn as_select(&mut self, expr: &Expr, late: u32) -> Option<Expr> {
         let is_late = |term: &&Term| self.ready(term.a).max(self.ready(term.b)) >= late;
         let mut late_terms = expr.terms.iter().filter(is_late);
-        let term = *late_terms.next().filter(|_| late_terms.next().is_none() && expr.combine == Combine::Add)?;
+        let term =
+            *late_terms.next().filter(|_| late_terms.next().is_none() && expr.combine == Combine::Add)?;
         let (chosen, other) = if self.ready(term.a) >= late { (term.a, term.b) } else { (term.b, term.a) };
-        let select = self.behind(chosen).filter(|inner| inner.combine == Combine::Select && inner.is_bare())?;
+        let select =
+            self.behind(chosen).filter(|inner| inner.combine == Combine::Select && inner.is_bare())?;
         let is_plain = |side: &Term| side.factors() == 0 || (side.factors() == 1 && side.k.abs() == 1.0);
         let is_exact = |side: &Term| side.k == 0.0 || (side.k.abs() == 1.0 && other == Operand::ONE);
         let is_fixed = expr.licence.including(select.licence).is_fixed;
         let is_allowed = |side| is_plain(side) && (!is_fixed || (is_exact(side) && expr.terms.len() <= 2));
-        (select.terms.iter().all(is_allowed) && self.ready(other) < late && expr.test.is_none()).then_some(())?;
+        (select.terms.iter().all(is_allowed) && self.ready(other) < late && expr.test.is_none())
+            .then_some(())?;
         let mut sides = Terms::new();
         for side in &select.terms {
             let own = Term { k: term.k * side.k, ..self.emitter.term(1.0, side.a, other) };
@@ -225,11 +239,13 @@ impl<'a> Hastener<'a> {
 
     /// `term` as terms whose operands are ready before `late`.
     fn sooner_term(&mut self, term: Term, late: u32, licence: Licence, depth: u32) -> Option<Terms> {
-        let (last, other) = if self.ready(term.a) >= self.ready(term.b) { (term.a, term.b) } else { (term.b, term.a) };
+        let (last, other) =
+            if self.ready(term.a) >= self.ready(term.b) { (term.a, term.b) } else { (term.b, term.a) };
         if self.ready(last) < late {
             return Some(smallvec![term]);
         }
-        let inner = self.behind(last).filter(|inner| inner.combine == Combine::Add && inner.test.is_none())?;
+        let inner =
+            self.behind(last).filter(|inner| inner.combine == Combine::Add && inner.test.is_none())?;
         let licence = licence.including(inner.licence);
         let may_open = inner.terms.len() == 1 || (inner.licence.is_open && licence.may_multiply_out);
         (may_open && !inner.sat && !licence.is_fixed && self.ready(other) < late).then_some(())?;
@@ -238,11 +254,16 @@ impl<'a> Hastener<'a> {
             let k = term.k * own.k * inner.scale;
             let mut factors: SmallVec<[Operand; 3]> = [own.a, own.b, other].into_iter().collect();
             factors.retain(|factor| factor.source != Source::One);
-            may_gather(k, factors.iter().filter(|&&factor| self.is_large(factor)).count() as u8).then_some(())?;
+            may_gather(k, factors.iter().filter(|&&factor| self.is_large(factor)).count() as u8)
+                .then_some(())?;
             factors.sort_by_key(|&factor| self.ready(factor));
             let at = |term: Term| Term { origin: own.origin, position: term.position, ..term };
             let mut whole = self.emitter.term(k, factors.pop().unwrap_or(Operand::ONE), Operand::ONE);
-            let rest = self.emitter.term(k, *factors.first().unwrap_or(&Operand::ONE), *factors.get(1).unwrap_or(&Operand::ONE));
+            let rest = self.emitter.term(
+                k,
+                *factors.first().unwrap_or(&Operand::ONE),
+                *factors.get(1).unwrap_or(&Operand::ONE),
+            );
             if rest.factors() < 2 && (Term { b: rest.a, ..whole }).fits_a_slot() {
                 whole.b = rest.a;
             } else {
@@ -250,7 +271,12 @@ impl<'a> Hastener<'a> {
                 let outside = if [2.0, 4.0].contains(&k.abs()) { 2.0 } else { 1.0 } * k.signum();
                 let mut early = self.emitter.expr(Combine::Add, smallvec![Term { k: k / outside, ..rest }]);
                 if self.ready(rest.a).max(self.ready(rest.b)) + 1 >= late {
-                    early.terms = self.sooner_term(early.terms[0], late.checked_sub(1)?, licence, depth.checked_sub(1)?)?;
+                    early.terms = self.sooner_term(
+                        early.terms[0],
+                        late.checked_sub(1)?,
+                        licence,
+                        depth.checked_sub(1)?,
+                    )?;
                 }
                 early.licence.is_large = factors.iter().any(|&factor| self.is_large(factor)) || k.abs() > 1.0;
                 let early = self.shared(early);
@@ -266,7 +292,12 @@ impl<'a> Hastener<'a> {
         let next = self.emitter.machine.insts.next_idx();
         let operand = self.emitter.operand(Form::Expr(expr));
         let is_equal = |&old: &InstId| self.inst(old).kind == self.inst(next).kind;
-        let earlier = self.early.iter().copied().filter(|_| operand == Operand::result(next, Part::Fp20)).find(is_equal);
+        let earlier = self
+            .early
+            .iter()
+            .copied()
+            .filter(|_| operand == Operand::result(next, Part::Fp20))
+            .find(is_equal);
         let Some(earlier) = earlier else {
             self.early.extend(operand.source.writer().filter(|&inst| inst == next));
             return operand;
@@ -284,10 +315,12 @@ impl<'a> Hastener<'a> {
     pub fn next_machine(&mut self) -> Option<Machine> {
         let cut = self.cuts.pop()?;
         let all = &self.emitter.machine;
-        let mut machine = Machine { uniforms: all.uniforms.clone(), samplers: all.samplers.clone(), ..Machine::default() };
+        let mut machine =
+            Machine { uniforms: all.uniforms.clone(), samplers: all.samplers.clone(), ..Machine::default() };
         let mut copies: PerInst<Option<InstId>> = index_vec![None; all.insts.len()];
         for id in self.problem.nodes.indices() {
-            let last = cut.rewrites.iter().find(|rewrite| rewrite.slot == id).map_or(id, |rewrite| rewrite.last);
+            let last =
+                cut.rewrites.iter().find(|rewrite| rewrite.slot == id).map_or(id, |rewrite| rewrite.last);
             copies[id] = Some(copy(all, last, &mut machine, &mut copies));
         }
         pair_channels(&mut machine);

@@ -148,7 +148,9 @@ impl Selector<'_> {
         let (y, y_is_complement) = second.unwrap_or_else(|| self.flag(b));
         let minus = |term: Term| Term { k: -term.k, ..term };
         let (combine, terms, test) = match (x_is_complement, y_is_complement) {
-            (false, false) if x.factors() + y.factors() <= 2 => (Combine::Add, smallvec![self.term(1.0, x.a, y.a)], None),
+            (false, false) if x.factors() + y.factors() <= 2 => {
+                (Combine::Add, smallvec![self.term(1.0, x.a, y.a)], None)
+            }
             (false, false) => (Combine::Min, smallvec![x, y], None),
             (false, true) => (Combine::Add, smallvec![x, minus(y)], Some(Test::Positive)),
             (true, false) => (Combine::Add, smallvec![minus(x), y], Some(Test::Positive)),

@@ -20,9 +20,9 @@ use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::hasten::Hastener;
 use self::emit::Emitter;
 use self::form::{Expr, Form, Term};
+pub(super) use self::hasten::Hastener;
 pub(super) use self::recompute::{Thrift, recompute};
 use super::machine::{Combine, Function, InstId, Machine, Operand, Source};
 use crate::ir::{Graph, Op, Reader, Table, Use, Value};
@@ -163,7 +163,9 @@ impl Selector<'_> {
         let mut form = self.operation(value)?;
         match &mut form {
             // A sign or a factor on a closed sum leaves it closed.
-            Form::Expr(expr) => expr.licence = Licence { is_open: licence.is_open && !expr.closed, ..licence },
+            Form::Expr(expr) => {
+                expr.licence = Licence { is_open: licence.is_open && !expr.closed, ..licence }
+            }
             Form::Fresh(inst) | Form::Operand(Operand { source: Source::Value { inst, .. }, .. }) => {
                 if *inst >= first && self.machine.inst(*inst).alu().is_none() {
                     self.machine.insts[*inst].licence = licence;
@@ -176,7 +178,15 @@ impl Selector<'_> {
         }
         Ok(match form {
             // The one reader of a product takes it in, even as `1 - x`.
-            Form::Expr(expr) if self.facts.is_narrow(value) && !(self.uses[value].summed == 1 && self.uses[value].count == 1 && expr.is_open_sum() && expr.terms.len() == 1) => Form::Operand(self.compute_narrow(expr)),
+            Form::Expr(expr)
+                if self.facts.is_narrow(value)
+                    && !(self.uses[value].summed == 1
+                        && self.uses[value].count == 1
+                        && expr.is_open_sum()
+                        && expr.terms.len() == 1) =>
+            {
+                Form::Operand(self.compute_narrow(expr))
+            }
             form if self.uses[value].count == 1 => form,
             Form::Expr(expr) if self.is_free_to_repeat(value, &expr) => Form::Expr(expr),
             form @ (Form::Expr(_) | Form::Fresh(_)) => Form::Operand(self.operand(form)),

@@ -132,5 +132,4 @@ impl Emitter {
             terms.remove(constant);
         }
     }
-
 }

@@ -9,7 +9,7 @@ use crate::model::program::Program;
 use crate::model::source::SourceMap;
 
 const OVER: &str = "GL_FUNC_ADD,GL_ONE,GL_ONE_MINUS_SRC_ALPHA";
-pub(super) const FETCH: &str = "%x = input.0.0 / %y = input.0.1 / %s = sample.0 %x %y";
+const FETCH: &str = "%x = input.0.0 / %y = input.0.1 / %s = sample.0 %x %y";
 
 /// A fragment shader linked to one that passes two vectors on, with the dumps of the link.
 fn linked(fragment: &str, blend: Option<&str>) -> (Program, Trace) {
@@ -34,7 +34,7 @@ fn linked(fragment: &str, blend: Option<&str>) -> (Program, Trace) {
     (program.unwrap(), trace)
 }
 
-pub(super) fn clocks(fragment: &str, blend: Option<&str>) -> u32 {
+fn clocks(fragment: &str, blend: Option<&str>) -> u32 {
     cost_of(&linked(fragment, blend).0.fragment.unwrap()).clocks
 }
 
