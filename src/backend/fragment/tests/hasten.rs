@@ -7,12 +7,12 @@ fn compiled(text: &str) -> Compiled {
     compiled_alone(&placed(graph_of(text)))
 }
 
-/// The clocks of two channels that are `%p` times a texel. `factor` makes that from `%late`, which takes a round more.
+/// The clocks of channels that are `%p` times a texel. `factor` makes that from `%late`, which takes a round more.
 fn scaled_by(factor: &str) -> u32 {
     let texel =
         "%x = varying.0.0 / %y = varying.0.1 / %s = sample.0 %x %y / %r = texel.0 %s / %g = texel.1 %s";
     let late = "%b = texel.2 %s / %d = dot %r %r %g %g / %late = sqrt %d";
-    let colors = "%o0 = mul %p %r / %o1 = mul %p %g / color.0.0 = %o0 / color.0.1 = %o1";
+    let colors = "%o0 = mul %p %r / %o1 = mul %p %g / color.0.0 = %o0 / color.0.1 = %o1 / color.0.2 = %o1 / color.0.3 = %o0";
     cost_of(&compiled(&format!("{texel} / {late} / {factor} / {colors}")).program).clocks
 }
 
