@@ -13,7 +13,7 @@
 
 use crate::ir::range::{Range, ranges};
 use crate::ir::{Graph, Op, Sink, Table, Value};
-use crate::isa::number::{FP20_BITS, FP20_MAX, FX10_STEP};
+use crate::isa::number::{FP20_BITS, FP20_MAX, FX10_STEP, round_fp20};
 
 /// How many times larger than a sum its terms may be before they count as cancelling.
 const MULTIPLE: f32 = 8.0;
@@ -300,10 +300,12 @@ pub(crate) fn may_gather(k: f32, large: u8) -> bool {
     }
 }
 
-/// Whether `(x + first) + second` may be `x + (first + second)`.
+/// Whether `(x + first) + second` may be `x + (first + second)`: the new term must be exact in either stage, since `x`
+/// may cancel all of it but its error.
 pub(super) fn may_join_terms(first: f32, second: f32) -> bool {
-    let is_exact = f64::from(first + second) == f64::from(first) + f64::from(second);
-    first.abs().max(second.abs()) <= LARGEST_TERM && (is_exact || first.abs() <= MULTIPLE * second.abs())
+    let sum = round_fp20(first + second);
+    let is_exact = sum - first == second && sum - second == first;
+    is_exact && first.abs().max(second.abs()) <= LARGEST_TERM
 }
 
 /// The values whose last bit can become a whole step. The table is empty if there are none.
@@ -331,9 +333,13 @@ fn stepped(graph: &Graph) -> Table<bool> {
 }
 
 /// The values whose sign shows in the picture even where they overflow. A square forgets it, and a huge angle, fraction
-/// or texture coordinate has no bits left in the source either.
+/// or texture coordinate has no bits left in the source either. But a clamp or a test on the way there keeps the sign.
 pub(super) fn signs_shown(graph: &Graph) -> Table<bool> {
-    graph.reached_until(graph.outputs.iter().map(|output| output.value), |value| match graph[value].op {
+    use Op::{Exp2, Le, Log2, Lt, Max, Min, Rsq, Sat, Sqrt};
+    let keeps_sign =
+        |&value: &Value| matches!(graph[value].op, Sat | Min | Max | Lt | Le | Exp2 | Log2 | Sqrt | Rsq);
+    let roots = graph.outputs.iter().map(|output| output.value).chain(graph.values().filter(keeps_sign));
+    graph.reached_until(roots, |value| match graph[value].op {
         Op::Mul | Op::Dot => graph.args(value).chunks_exact(2).all(|pair| pair[0] == pair[1]),
         op => matches!(op, Op::Sample { .. } | Op::Sin | Op::Cos | Op::Fract),
     })
