@@ -6,7 +6,8 @@ use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Operand};
 use spirv::Op;
 
-use super::{compile, emit, flags, generate, inputs, is_too_large, seeds};
+use super::tree::Case;
+use super::{check_each, compile, emit, flags, inputs, seeds};
 use crate::sim::Checked;
 use crate::verify::numeric::tests::check_homes;
 use crate::{Compiler, Options, Program};
@@ -41,19 +42,19 @@ fn with_lines(module: &[u8]) -> Vec<u8> {
     module.assemble().into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
+fn modules(case: &Case) -> [Vec<u8>; 2] {
+    emit::modules(case).map(|module| with_lines(&module))
+}
+
 /// The number of readings that were judged.
-fn check(seed: u64) -> Result<u64, String> {
-    let case = generate::case(seed);
-    let (plain, options) = (emit::modules(&case), Options { verify: false, ..flags::options(&case.flags) });
-    let modules = plain.each_ref().map(|module| with_lines(module));
-    let [plain, program] = match [&plain, &modules].map(|it| compile(inputs(it), &case.flags, &options)) {
-        [Err(error), _] if is_too_large(&error) => return Ok(0),
-        both => both.map(Result::unwrap),
-    };
-    assert!(
-        plain.vertex_code() == program.vertex_code() && plain.fragment_code() == program.fragment_code(),
-        "seed {seed}"
-    );
+fn check(case: &Case, seed: u64) -> Result<u64, String> {
+    let (modules, options) = (modules(case), Options { verify: false, ..flags::options(&case.flags) });
+    // Whether a refusal is right is for the test of pictures to say.
+    let Ok(plain) = compile(inputs(&emit::modules(case)), &case.flags, &options) else { return Ok(0) };
+    let program = compile(inputs(&modules), &case.flags, &options).map_err(|error| error.to_string())?;
+    if plain.vertex_code() != program.vertex_code() || plain.fragment_code() != program.fragment_code() {
+        return Err("lines change the code".into());
+    }
     let program = Program::from_container(&program.to_container()).map_err(|error| error.to_string())?;
     let shaders =
         Compiler::new().session(&inputs(&modules), &options, |session| session.lift_all()).unwrap().output;
@@ -61,20 +62,19 @@ fn check(seed: u64) -> Result<u64, String> {
 }
 
 fn run(seeds: Range<u64>) {
-    let (mut judged, mut failures) = (0, String::new());
-    for seed in seeds.clone() {
-        match check(seed) {
-            Ok(count) => judged += count,
-            Err(error) => failures += &format!("seed {seed}: {error}\n"),
-        }
-    }
+    let mut judged = 0;
+    check_each(seeds.clone(), modules, check, |count| judged += count);
     println!("{judged} readings were judged");
-    assert!(failures.is_empty() && judged > 1000 * seeds.count() as u64, "{failures}");
+    assert!(judged > 1000 * seeds.count() as u64);
 }
 
 #[test]
 fn the_homes_of_variables_hold_their_values() {
     run(0..60);
+    // Predicated writes to exports, and a negation on both sides of a loop's end.
+    [191, 596, 1343]
+        .into_iter()
+        .for_each(|seed| assert!(check(&super::generate::case(seed), seed).unwrap() > 0));
 }
 
 #[test]

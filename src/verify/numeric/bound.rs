@@ -312,8 +312,10 @@ impl Format {
                 Bound::UNKNOWN
             }
         };
+        // An angle is turned into turns first, which even in f64 rounds it.
+        let reduction = 2.0 * f64::EPSILON * low.abs();
         let wave = |function: fn(f64) -> f64| match (high - low) / 2.0 {
-            error if error < 1.0 => approximate(Bound::near(function(low + error), error)),
+            error if error < 1.0 => approximate(Bound::near(function(low + error), error + reduction)),
             _ => Bound::between(-1.0, 1.0),
         };
         match op {

@@ -52,17 +52,25 @@ pub(crate) fn check(
     Ok(tally)
 }
 
-/// The outputs of the three vertices and of the four pixels in one trial.
+/// The outputs of the three vertices in one trial, of the four pixels, and of pixels that would lie on the vertices.
 #[cfg(test)]
 pub(super) fn expect(
     [vertex, fragment]: [&Shader; 2],
     options: &Options,
     trial: &Trial,
-) -> Option<([Outputs; 3], [Outputs; 4])> {
+) -> Option<([Outputs; 3], [Outputs; 4], [Outputs; 4])> {
     let [a, b, c] = trial.corners(|corner| Source::new(&vertex.graph).vertex(trial, corner));
     let draw = Draw { vertex, fragment, options, trial, corners: [a?, b?, c?] };
-    let quad = Source::new(&fragment.graph).quad(trial, &|op, lane| draw.input(op, lane))?;
-    Some((draw.corners, quad))
+    let source = Source::new(&fragment.graph);
+    let quad = source.quad(trial, &|op, lane| draw.input(op, lane))?;
+    let on_vertices = source.quad(trial, &|op, lane| match op {
+        Op::Input { variable, index } => {
+            let weights = std::array::from_fn(|corner| f64::from(u8::from(corner == lane % 3)));
+            draw.varying(&fragment.interface.inputs[variable as usize], index, weights)
+        }
+        _ => draw.input(op, lane),
+    })?;
+    Some((draw.corners, quad, on_vertices))
 }
 
 /// The sink of the scalar of `variables` at a location and component.

@@ -42,6 +42,7 @@ fn source<'a>(shader: &Shader, variables: &'a Variables) -> (Shader, Vec<&'a Hom
 
 struct Inspector<'a> {
     stage: Stage,
+    variables: &'a Variables,
     homes: &'a [&'a Home],
     lanes: &'a [Outputs],
     /// The steps of a vertex program that follow a jump, which its probe does not number as addresses.
@@ -69,8 +70,11 @@ impl Probe for Inspector<'_> {
                 outcome @ Ok(_) => {
                     let (stage, register) = (self.stage.name(), home.register.name(self.stage));
                     *outcome = Err(format!(
-                        "at step {step} of the {stage} stage, {register} is {found}, and value {} is from {} to {}",
-                        home.value, bound.low, bound.high
+                        "at step {step} of the {stage} stage, {register} is {found}, and value {} ({:?}) is from {} to {}",
+                        home.value,
+                        self.variables.values[home.value as usize].operation,
+                        bound.low,
+                        bound.high
                     ));
                 }
                 Err(_) => {}
@@ -93,7 +97,15 @@ pub(crate) fn check_homes(
     let mut count = 0;
     for seed in seeds {
         let trial = Trial::new(&code.program.interfaces, options, &literals, seed);
-        let Some((corners, mut quad)) = expect([&vertex.0, &fragment.0], options, &trial) else { continue };
+        let Some((corners, mut quad, on_vertices)) = expect([&vertex.0, &fragment.0], options, &trial) else {
+            continue;
+        };
+        // The rule lets moved work overflow at a vertex if a pixel there would too. That bends it in the whole triangle.
+        for (index, (_, bound)) in on_vertices.iter().flat_map(|outputs| outputs.0.iter().enumerate()) {
+            if bound.low.is_infinite() || bound.high.is_infinite() {
+                quad.iter_mut().for_each(|outputs| outputs.0[index].1 = Bound::UNKNOWN);
+            }
+        }
         // The simulator takes the rows of a quad in memory order.
         quad.rotate_left(if trial.target.flipped { 2 } else { 0 });
         let machine = || Machine::new(code, &trial).unwrap();
@@ -101,8 +113,10 @@ pub(crate) fn check_homes(
             machine.run_vertex(|variable, index| trial.attribute(corner, variable, index))
         };
         let [Ok(a), Ok(b), Ok(c)] = trial.corners(|corner| run(&machine(), corner)) else { continue };
-        let inspector =
-            |stage, homes, lanes, skipped| Inspector { stage, homes, lanes, skipped, outcome: Ok(0).into() };
+        let inspector = |stage, homes, lanes, skipped| {
+            let variables = code.program.variables(stage).unwrap();
+            Inspector { stage, variables, homes, lanes, skipped, outcome: Ok(0).into() }
+        };
         let inspectors = [
             inspector(Stage::Vertex, &vertex.1, &corners[..1], &jumps),
             inspector(Stage::Fragment, &fragment.1, &quad, &[]),

@@ -194,9 +194,11 @@ impl Encoder<'_> {
     /// Adds a home for each value of the lineage that a pack of the last instruction writes. It starts after that.
     fn note_homes(&self, pack: &Pack, scalars: &Scalars, homes: &mut Vec<Home>) {
         let (step, instruction) = (self.steps.len() as u32, &self.steps[self.steps.len() - 1].instruction);
+        // Where only the export is read, a predicated write finds a temporary that has lost the earlier value.
+        let export =
+            instruction.export.filter(|_| self.code.exports(pack)).map(|index| (File::Export, index));
         for id in pack.results() {
-            let temporary = self.register(id).map(|index| (File::Temporary, index));
-            let Some((file, index)) = temporary.or(instruction.export.map(|index| (File::Export, index)))
+            let Some((file, index)) = export.or(self.register(id).map(|index| (File::Temporary, index)))
             else {
                 continue;
             };

@@ -73,8 +73,10 @@ pub(super) fn lower<'a>(facts: &'a Analysis<'a>, sums: &mut Sums<'a>) -> Result<
         lowering.value(value);
     }
     lowering.outputs();
-    // The result of a loop is no node of its own, but the last of many values of one.
-    let lineage = facts.graph.lineage.iter().filter(|it| facts.graph[it.1].op != Op::After);
+    // The result of a loop is no node of its own, but the last of many values of one. So is a negation that
+    // undoes another on its way out of a loop.
+    let lineage =
+        facts.graph.lineage.iter().filter(|it| !matches!(facts.graph[it.1].op, Op::After | Op::Neg));
     lowering.out.trace_lineage(lineage.map(|&(first, value)| (first, lowering.operands[value])));
     lowering.out.absorb_moves(lowering.for_assembler);
     Ok(lowering.out)
