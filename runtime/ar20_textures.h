@@ -33,6 +33,7 @@ struct ar20_filtering {
     enum ar20_wrap wrap_s, wrap_t, wrap_r;
     uint32_t anisotropy; /* up to 15; 0 and 1 mean none */
     int32_t bias;        /* in sixteenths of a level, from -256 to 255 */
+    uint32_t least_level; /* in sixteenths; no larger image is read */
 };
 
 /* Whether memory of this format is what the code expects. */
@@ -74,6 +75,8 @@ static inline int ar20_describe_texture(const struct ar20_sampler *unit, const s
     const uint32_t has_levels = image->levels > 1 && (sampler->mipmaps != AR20_NO_MIPMAPS || names_levels);
     /* In sixteenths. With 0 the unit would never minify. */
     const uint32_t last_level = has_levels ? 16 * (image->levels - 1) : 1;
+    const uint32_t asked_level = has_levels && !names_levels ? sampler->least_level : 0;
+    const uint32_t levels = last_level | (asked_level < last_level ? asked_level : last_level) << 8;
     /* This packs the layers with no room for smaller levels, but it also keeps the unit from minifying. */
     const uint32_t base_only = image->levels == 1 && (image->layers > 1 || magnifies == minifies);
     const uint32_t layers = is_cube ? 6 : unit->kind == AR20_TEXTURE_2D ? 1 : image->layers;
@@ -95,11 +98,56 @@ static inline int ar20_describe_texture(const struct ar20_sampler *unit, const s
         words[0] |= 1u << 27 | 1u << 30;
     if (is_odd) {
         words[1] = (layers - 1) | 1u << 6 | 1u << 7 | image->height << 8 | image->width << 20;
-        words[2] = last_level | log_height << 16 | log_width << 20 | base_only << 24;
+        words[2] = levels | log_height << 16 | log_width << 20 | base_only << 24;
     } else {
-        words[1] = (layers - 1) | base_only << 7 | last_level << 8 | log_height << 24 | log_width << 28;
+        words[1] = (layers - 1) | base_only << 7 | levels << 8 | log_height << 24 | log_width << 28;
         words[2] = 0;
     }
+    return 1;
+}
+
+/* Where one level of a layer lies, in bytes from the start of the layer. */
+struct ar20_level {
+    uint32_t offset, pitch, rows;
+};
+
+/* The place of a level in the layouts AR20_LINEAR and AR20_COMPRESSED, which the unit derives from the size alone.
+ * `bytes` are those of a texel, or of a compressed block of 4 by 4, and at most 16. The level after the last has no
+ * rows, and its offset is that of the next layer. Returns 0, and writes nothing, for a level beyond that, another
+ * layout, or an image so narrow that its first level would overlap the second. */
+static inline int ar20_place_level(const struct ar20_image *image, uint32_t bytes, uint32_t level,
+                                   struct ar20_level *place)
+{
+    const uint32_t shift = image->layout == AR20_COMPRESSED ? 2 : 0;
+    const uint32_t wide = 1u << ar20_log2_up(image->width), high = 1u << ar20_log2_up(image->height);
+    const uint32_t is_odd = image->width != wide || image->height != high;
+    struct ar20_level found = {0, 0, 0};
+    uint32_t index, offset = 0;
+
+    if ((image->layout != AR20_LINEAR && !shift) || image->width - 1 > 4094 || image->height - 1 > 4094 ||
+        image->levels - 1 > 15 || level > image->levels || bytes - 1 > 15)
+        return 0;
+/* A side of this level, in texels or blocks. */
+#define AR20_SIDE(side) (((((side) >> index) + !((side) >> index) - 1) >> shift) + 1)
+    for (index = 0; index < image->levels; index++) {
+        const uint32_t spare = is_odd && index == 0 ? 63 : 15;
+        const uint32_t pitch = (AR20_SIDE(image->width) * bytes + spare) & ~spare, rows = AR20_SIDE(image->height);
+        /* With mipmaps, a level takes the room that it would have if the sides were powers of two. */
+        const uint32_t room = image->levels == 1 ? pitch * rows : ((AR20_SIDE(wide) * bytes + 15) & ~15u) * AR20_SIDE(high);
+
+        if (pitch * rows > room)
+            return 0;
+        if (index == level) {
+            found.offset = offset;
+            found.pitch = pitch;
+            found.rows = rows;
+        }
+        offset += room;
+    }
+#undef AR20_SIDE
+    if (level == image->levels)
+        found.offset = (offset + 1023) & ~1023u;
+    *place = found;
     return 1;
 }
 

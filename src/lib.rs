@@ -57,7 +57,7 @@ pub use frontend::glsl::{GlslSource, Glslang};
 pub use frontend::pipeline::Pipeline;
 pub use model::compiled::Compiled;
 pub use model::diagnostic::{Code, Diagnostic, Error, Place, Related, Severity};
-pub use model::format::{CompareOp, Comparison, LogicOp, SamplerFormat, TargetFormat};
+pub use model::format::{Border, CompareOp, Comparison, LogicOp, SamplerFormat, TargetFormat};
 pub use model::interface::Stage;
 pub use model::option_text::{ParseOptionError, parse_color_mask};
 pub use model::options::{

@@ -1,10 +1,10 @@
 //! What a pipeline file fixes that no option of the command line does.
 
-use crate::model::format::{Comparison, SamplerFormat};
+use crate::model::format::{Border, Comparison, SamplerFormat};
 use crate::model::interface::Descriptor;
 
 /// The default is a pipeline that asks nothing.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct FixedState {
     /// Whether each colour output has an attachment, if that is known. Those past the end have none.
     pub attached: Option<Vec<bool>>,
@@ -14,6 +14,8 @@ pub(crate) struct FixedState {
     pub samplers: Vec<(Descriptor, SamplerNeed)>,
     /// The comparison of each immutable sampler that makes one.
     pub comparisons: Vec<(Descriptor, Comparison)>,
+    /// The border of each that clamps to one.
+    pub borders: Vec<(Descriptor, Border)>,
     /// What the input attachments hold, by their index. Those past the end are not known.
     pub inputs: Vec<InputFormat>,
 }

@@ -173,6 +173,41 @@ impl FromStr for Comparison {
     }
 }
 
+/// What a sampler that clamps to a border gives outside the texture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Border {
+    /// As the shader gets it. A shadow sampler compares with its red.
+    pub color: [f32; 4],
+    /// Whether s, t and r have the border.
+    pub axes: [bool; 3],
+}
+
+impl FromStr for Border {
+    type Err = ParseOptionError;
+
+    /// Reads `R,G,B,A`, or that and the letters of the axes, as in `1,1,1,1,st`.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts: Vec<&str> = text.split(',').map(str::trim).collect();
+        let (numbers, axes) = if let [numbers @ .., axes] = &parts[..]
+            && parts.len() == 5
+        {
+            (numbers, *axes)
+        } else {
+            (&parts[..], "str")
+        };
+        let numbers: Option<Vec<f32>> =
+            numbers.iter().map(|text| text.parse().ok().filter(|it: &f32| it.is_finite())).collect();
+        let color = numbers.and_then(|numbers| numbers.try_into().ok());
+        match color.filter(|_| !axes.is_empty() && axes.chars().all(|axis| "str".contains(axis))) {
+            Some(color) => Ok(Border { color, axes: ['s', 't', 'r'].map(|axis| axes.contains(axis)) }),
+            None => Err(ParseOptionError(
+                "expected four numbers, then perhaps letters of `str` for the axes".into(),
+            )),
+        }
+    }
+}
+
 /// Where a fetch gets its level of detail.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Level {

@@ -3,7 +3,7 @@
 use crate::isa::fragment::Dw;
 use crate::model::diagnostic::Code;
 use crate::model::fixed::FixedState;
-use crate::model::format::{Comparison, LogicOp, SamplerFormat, Surface, TargetFormat};
+use crate::model::format::{Border, Comparison, LogicOp, SamplerFormat, Surface, TargetFormat};
 use crate::model::interface::Stage;
 
 /// How much work the compiler spends on shorter code.
@@ -194,11 +194,13 @@ pub struct Options {
     /// The format of each texture that is not [`SamplerFormat::FixedUnsigned`], or for a shadow sampler not
     /// [`SamplerFormat::Depth16`].
     ///
-    /// Here and in the next two lists, a name is that of a texture, of a sampler or of an array of either;
+    /// Here and in the next three lists, a name is that of a texture, of a sampler or of an array of either;
     /// `@SET.BINDING` or `@SET.BINDING.ELEMENT`; or `*` for all. The last entry that applies wins.
     pub sampler_formats: Vec<(String, SamplerFormat)>,
     /// The comparison of each shadow sampler that does not make the default one.
     pub sampler_comparisons: Vec<(String, Comparison)>,
+    /// The border of each sampler that clamps to one.
+    pub sampler_borders: Vec<(String, Border)>,
     /// Names of textures that the caller promises to have one level, and one filter for every scale.
     pub no_mipmaps: Vec<String>,
     /// Whether a program that discards stores depth.
@@ -269,6 +271,7 @@ impl Default for Options {
             targets: Default::default(),
             sampler_formats: Vec::new(),
             sampler_comparisons: Vec::new(),
+            sampler_borders: Vec::new(),
             no_mipmaps: Vec::new(),
             depth_mask: true,
             stencil_mask: true,

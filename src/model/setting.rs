@@ -45,6 +45,7 @@ settings! { |options, text|
     "target-input" => target(options, text, |own, value| index(value).map(|it| own.input_attachment = Some(it)))?,
     "sampler-format" => options.sampler_formats.push(named(text)?),
     "sampler-compare" => options.sampler_comparisons.push(named(text)?),
+    "sampler-border" => options.sampler_borders.push(named(text)?),
     "no-mipmaps" => options.no_mipmaps.push(text.into()),
     "depth-mask" => options.depth_mask = boolean(text)?,
     "stencil-mask" => options.stencil_mask = boolean(text)?,
@@ -76,6 +77,11 @@ impl Options {
             )));
         };
         setter(self, value)
+    }
+
+    /// [`Options::set`] for a value that a reader of another notation has already checked.
+    pub(crate) fn put(&mut self, name: &str, value: impl ToString) {
+        self.set(name, &value.to_string()).expect("the reader has checked the value");
     }
 
     /// The names that [`Options::set`] takes.

@@ -135,6 +135,15 @@ fn what_the_unit_lacks_is_built_from_what_it_has() {
 }
 
 #[test]
+fn a_border_is_a_test_of_the_coordinates_round_the_plain_fetch() {
+    let border = ("sampler-border", "image=1,0,0,1");
+    let (plain, bordered) = (words(Use::Plain, &[]), words(Use::Plain, &[border, ("no-mipmaps", "image")]));
+    assert!(matches!(only(&bordered.fetches), 0x400 | 0x430) && bordered.execs >= plain.execs);
+    assert!(plain.reflection.uniforms.is_empty() && !bordered.reflection.uniforms.is_empty());
+    assert_eq!(words(Use::Plain, &[border]).fetches, [0x2400; 2]);
+}
+
+#[test]
 fn each_format_of_texel() {
     let fetches = |mode, format: &str| {
         let mut fetches = words(mode, &[("sampler-format", &format!("image={format}"))]).fetches;

@@ -136,6 +136,10 @@ struct StateOptions {
     #[arg(long, value_name = "NAME=OP[,linear]", value_parser = setting("sampler-compare"))]
     sampler_compare: Vec<Setting>,
 
+    /// The sampler clamps to a border of this colour, on the axes of `str` that follow it or else on all
+    #[arg(long, value_name = "NAME=R,G,B,A[,AXES]", value_parser = setting("sampler-border"))]
+    sampler_border: Vec<Setting>,
+
     /// Promise that a texture has one level and one filter, so that no code works out a level for it
     #[arg(long, value_name = "NAME", value_parser = setting("no-mipmaps"))]
     no_mipmaps: Vec<Setting>,
@@ -226,6 +230,7 @@ impl CompileOptions {
             &state.target_input,
             &state.sampler_format,
             &state.sampler_compare,
+            &state.sampler_border,
             &state.no_mipmaps,
             state.depth_mask.as_slice(),
             state.stencil_mask.as_slice(),

@@ -15,7 +15,7 @@ use crate::ir::Op;
 use crate::ir::range::Range;
 use crate::model::diagnostic::{Code, Diagnostic};
 use crate::model::fixed::{InputFormat, SamplerNeed};
-use crate::model::format::{Layers, SamplerFormat, View};
+use crate::model::format::{Border, Layers, SamplerFormat, View};
 use crate::model::interface::{
     Binding, Descriptor, SIZE_SUFFIX, Sampler, SamplerState, Scalar, Shape, Stage, TextureKind, Uniform,
     UniformScalar,
@@ -141,8 +141,9 @@ impl<'a> Lifter<'a> {
         let options = self.options;
         let formats = options.sampler_formats.iter().map(|entry| ("sampler-format", &entry.0));
         let comparisons = options.sampler_comparisons.iter().map(|entry| ("sampler-compare", &entry.0));
+        let borders = options.sampler_borders.iter().map(|entry| ("sampler-border", &entry.0));
         let promises = options.no_mipmaps.iter().map(|pattern| ("no-mipmaps", pattern));
-        for (option, pattern) in formats.chain(comparisons).chain(promises) {
+        for (option, pattern) in formats.chain(comparisons).chain(borders).chain(promises) {
             let is_meant = |handle: &Handle| handle.descriptor.is_named(&handle.name, pattern);
             if self.stage == Stage::Fragment && pattern != "*" && !self.variables.handles.iter().any(is_meant)
             {
@@ -161,21 +162,35 @@ impl<'a> Lifter<'a> {
         self.separate(image, sampler).unwrap_or(self.variables.handles[image as usize].descriptor)
     }
 
+    /// What the pipeline has `fixed` for a sampler, or else the last of the `named` options that means it.
+    fn asked<T: Copy>(
+        &self,
+        image: u32,
+        sampler: u32,
+        fixed: &[(Descriptor, T)],
+        named: &[(String, T)],
+    ) -> Option<T> {
+        let descriptor = self.sampler_descriptor(image, sampler);
+        let named = named.iter().rfind(|entry| self.is_named(image, sampler, &entry.0)).map(|entry| entry.1);
+        fixed.iter().find(|entry| entry.0 == descriptor).map(|entry| entry.1).or(named)
+    }
+
+    pub(super) fn border(&self, image: u32, sampler: u32) -> Option<Border> {
+        self.asked(image, sampler, &self.options.fixed.borders, &self.options.sampler_borders)
+    }
+
     /// The view that the options ask for. `compares` tells whether the instruction is that of a shadow sampler.
     pub(super) fn view(&self, handle: u32, sampler: u32, image: Image, compares: bool) -> View {
-        let (options, descriptor) = (self.options, self.sampler_descriptor(handle, sampler));
-        let asked = options.sampler_formats.iter().rfind(|entry| self.is_named(handle, sampler, &entry.0));
+        let options = self.options;
+        let asked = self.asked(handle, sampler, &[], &options.sampler_formats);
         let format = match (self.variables.handles[handle as usize].input, asked) {
-            (InputFormat::Readable(format, _), _) | (_, Some(&(_, format))) => format,
+            (InputFormat::Readable(format, _), _) | (_, Some(format)) => format,
             _ if compares => SamplerFormat::Depth16,
             _ => SamplerFormat::FixedUnsigned,
         };
         let comparison = compares.then(|| {
-            let fixed =
-                options.fixed.comparisons.iter().find(|entry| entry.0 == descriptor).map(|entry| entry.1);
-            let asked =
-                options.sampler_comparisons.iter().rfind(|entry| self.is_named(handle, sampler, &entry.0));
-            fixed.or(asked.map(|entry| entry.1)).unwrap_or_default()
+            self.asked(handle, sampler, &options.fixed.comparisons, &options.sampler_comparisons)
+                .unwrap_or_default()
         });
         // Neither a comparison nor the joining of two bytes can follow a filter.
         let unfiltered = compares || format == SamplerFormat::Depth16;

@@ -123,8 +123,7 @@ fn constants(state: &Node, dynamic: &[Dynamic]) -> Outcome<Option<[f32; 4]>> {
     if !constants.is_given() || dynamic.contains(&Dynamic::BlendConstants) {
         return Ok(None);
     }
-    let numbers = constants.items()?.iter().map(Node::number).collect::<Outcome<Vec<f32>>>()?;
-    numbers.try_into().map_or_else(|_| constants.wrong("four numbers"), |color| Ok(Some(color)))
+    constants.color().map(Some)
 }
 
 fn color_mask(attachment: &Node) -> Outcome<Option<[bool; 4]>> {

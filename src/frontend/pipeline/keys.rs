@@ -240,10 +240,10 @@ static SAMPLER: Structure = Structure {
     name: "an immutable sampler",
     keys: &[
         ("unnormalizedCoordinates compareEnable compareOp magFilter minFilter", Read),
-        ("mipmapMode addressModeU addressModeV addressModeW borderColor", Driver),
-        ("mipLodBias minLod maxLod anisotropyEnable maxAnisotropy", Driver),
+        ("addressModeU addressModeV addressModeW borderColor", Read),
+        ("mipmapMode mipLodBias minLod maxLod anisotropyEnable maxAnisotropy", Driver),
     ],
-    extensions: &[("conversion reductionMode", Read), ("customBorderColor format", Driver), OBJECT_NAME],
+    extensions: &[("conversion reductionMode customBorderColor", Read), ("format", Driver), OBJECT_NAME],
 };
 
 static SET_LAYOUT: Structure = Structure {

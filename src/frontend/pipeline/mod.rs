@@ -106,11 +106,11 @@ fn read(root: &Node, defaults: &Options) -> Outcome<Pipeline> {
         }
         let entry = node.get("pName");
         if !entry.is_null() {
-            options.entries.push(format!("{}:{}", stage.name(), entry.string()?));
+            options.put("entry", format!("{}:{}", stage.name(), entry.string()?));
         }
         specializations(&node.object("pSpecializationInfo")?, stage, &mut options.specializations)?;
     }
-    options.depth_only = modules.iter().all(|module| module.0 != Stage::Fragment);
+    options.put("depth-only", modules.iter().all(|module| module.0 != Stage::Fragment));
     state::apply(&state, !options.depth_only, &mut options)?;
     Ok(Pipeline { modules, options, warnings: Vec::new() })
 }

@@ -131,6 +131,11 @@ impl<'a> Node<'a> {
         self.value.and_then(Value::as_f64).map_or_else(|| self.wrong("a number"), |number| Ok(number as f32))
     }
 
+    pub fn color(&self) -> Outcome<[f32; 4]> {
+        let numbers = self.items()?.iter().map(Node::number).collect::<Outcome<Vec<f32>>>()?;
+        numbers.try_into().or_else(|_| self.wrong("four numbers"))
+    }
+
     pub fn as_integer(&self) -> Option<u64> {
         self.value?.as_u64().or_else(|| parse_integer(self.text()?))
     }

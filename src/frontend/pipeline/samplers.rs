@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::node::Node;
 use crate::model::diagnostic::Outcome;
 use crate::model::fixed::{FixedState, SamplerNeed};
-use crate::model::format::{CompareOp, Comparison};
+use crate::model::format::{Border, CompareOp, Comparison};
 use crate::model::interface::Descriptor;
 
 /// The most descriptor sets of a layout. Devices have between 4 and 32.
@@ -25,26 +25,39 @@ const COMPARISONS: [(&str, u64, CompareOp); 8] = [
     ("ALWAYS", 7, CompareOp::Always),
 ];
 
+/// `None` marks a colour that an extension gives. Integer textures are refused, so theirs only need to be known.
+const BORDERS: [(&str, u64, Option<[f32; 4]>); 8] = [
+    ("FLOAT_TRANSPARENT_BLACK", 0, Some([0.0; 4])),
+    ("INT_TRANSPARENT_BLACK", 1, Some([0.0; 4])),
+    ("FLOAT_OPAQUE_BLACK", 2, Some([0.0, 0.0, 0.0, 1.0])),
+    ("INT_OPAQUE_BLACK", 3, Some([0.0, 0.0, 0.0, 1.0])),
+    ("FLOAT_OPAQUE_WHITE", 4, Some([1.0; 4])),
+    ("INT_OPAQUE_WHITE", 5, Some([1.0; 4])),
+    ("FLOAT_CUSTOM", 1_000_287_003, None),
+    ("INT_CUSTOM", 1_000_287_004, Some([0.0; 4])),
+];
+
 /// Notes the descriptors of a `GraphicsPipelineState` whose sampler asks more than the texture unit does.
 pub(super) fn apply(state: &Node, fixed: &mut FixedState) -> Outcome<()> {
     let mut samplers = FxHashMap::default();
     for (name, sampler) in state.get("ImmutableSamplers").named() {
-        samplers.insert(name, (need(&sampler)?, comparison(&sampler)?));
+        samplers.insert(name, (need(&sampler)?, comparison(&sampler)?, border(&sampler)?));
     }
-    (fixed.samplers, fixed.comparisons) = (Vec::new(), Vec::new());
-    if samplers.values().all(|asks| *asks == (None, None)) {
+    (fixed.samplers, fixed.comparisons, fixed.borders) = Default::default();
+    if samplers.values().all(|asks| *asks == (None, None, None)) {
         return Ok(());
     }
     for (layout, set) in set_layouts(state)?.iter().zip(0..) {
         for entry in layout.counted("pBindings", "bindingCount")? {
             for (reference, element) in entry.get("pImmutableSamplers").one_or_many().iter().zip(0..) {
-                let Some((need, comparison)) = samplers.get(&*name_in(reference)?) else {
+                let Some((need, comparison, border)) = samplers.get(&*name_in(reference)?) else {
                     return reference.wrong("the name of one of `ImmutableSamplers`");
                 };
                 let binding = entry.get("binding").integer()? as u32;
                 let descriptor = Descriptor { set, binding, element };
                 fixed.samplers.extend(need.map(|need| (descriptor, need)));
                 fixed.comparisons.extend(comparison.map(|comparison| (descriptor, comparison)));
+                fixed.borders.extend(border.map(|border| (descriptor, border)));
             }
         }
     }
@@ -90,6 +103,24 @@ fn need(sampler: &Node) -> Outcome<Option<SamplerNeed>> {
         }
     }
     Ok(sampler.get("unnormalizedCoordinates").boolean()?.then_some(SamplerNeed::Unnormalized))
+}
+
+fn border(sampler: &Node) -> Outcome<Option<Border>> {
+    let has_border =
+        |key| sampler.get(key).find("VK_SAMPLER_ADDRESS_MODE_", &[("CLAMP_TO_BORDER", 3, ())]).is_some();
+    let (axes, name) =
+        (["addressModeU", "addressModeV", "addressModeW"].map(has_border), sampler.get("borderColor"));
+    let color = match name.find("VK_BORDER_COLOR_", &BORDERS) {
+        _ if axes == [false; 3] => return Ok(None),
+        Some(Some(color)) => color,
+        Some(None) => {
+            let custom = sampler.chain().map(|it| it.get("customBorderColor")).find(Node::is_given);
+            custom.unwrap_or_else(|| sampler.get("pNext").get("customBorderColor")).get("float32").color()?
+        }
+        None if name.is_given() => return name.wrong("a `VK_BORDER_COLOR_*`"),
+        None => [0.0; 4],
+    };
+    Ok(Some(Border { color, axes }))
 }
 
 fn comparison(sampler: &Node) -> Outcome<Option<Comparison>> {

@@ -13,9 +13,11 @@ use crate::model::options::Options;
 pub(super) fn apply(state: &Node, has_fragment_stage: bool, options: &mut Options) -> Outcome<()> {
     let pipeline = state.object("GraphicsPipeline")?;
     let dynamic = dynamic::states(&pipeline)?;
-    options.clip_z_zero_to_one = true;
+    options.put("clip-z", "zero-to-one");
     for extension in pipeline.object("pViewportState")?.chain() {
-        options.clip_z_zero_to_one &= !extension.get("negativeOneToOne").boolean()?;
+        if extension.get("negativeOneToOne").boolean()? {
+            options.put("clip-z", "minus-one-to-one");
+        }
     }
     samplers::apply(state, &mut options.fixed)?;
     if pipeline.object("pRasterizationState")?.get("rasterizerDiscardEnable").boolean()?
@@ -28,16 +30,17 @@ pub(super) fn apply(state: &Node, has_fragment_stage: bool, options: &mut Option
     let attachments = Attachments::read(state, &pipeline)?;
     options.fixed.attached = attachments.colors.as_ref().map(|all| all.iter().map(Option::is_some).collect());
     options.fixed.inputs.clone_from(&attachments.inputs);
-    for (own, color) in options.targets.iter_mut().zip(attachments.colors.iter().flatten()) {
-        own.format = color.and_then(|color| color.format).or(own.format);
-        own.input_attachment = color.and_then(|color| color.input).or(own.input_attachment);
+    for (output, color) in (0..options.targets.len()).zip(attachments.colors.iter().flatten()) {
+        let Some(color) = color else { continue };
+        color.format.iter().for_each(|format| options.put("target-format", format!("{output}={format}")));
+        color.input.iter().for_each(|index| options.put("target-input", format!("{output}={index}")));
     }
     let depth_stencil = pipeline.object("pDepthStencilState")?;
     if depth_stencil.is_given() {
         depth_and_stencil(&depth_stencil, &dynamic, options)?;
     }
-    options.depth_mask &= attachments.has_depth;
-    options.stencil_mask &= attachments.has_stencil;
+    options.put("depth-mask", options.depth_mask && attachments.has_depth);
+    options.put("stencil-mask", options.stencil_mask && attachments.has_stencil);
     let color = pipeline.object("pColorBlendState")?;
     if color.is_given() && attachments.has_color() {
         color::apply(&color, &attachments, &dynamic, options)?;
@@ -81,13 +84,13 @@ fn multisampling(state: &Node, has_fragment_stage: bool, options: &mut Options) 
 /// A mask is on if any draw can turn it on.
 fn depth_and_stencil(state: &Node, dynamic: &[Dynamic], options: &mut Options) -> Outcome<()> {
     let may_be_on = |key, which| state.get(key).boolean().map(|on| on || dynamic.contains(&which));
-    options.depth_mask = may_be_on("depthTestEnable", Dynamic::DepthTest)?
-        & may_be_on("depthWriteEnable", Dynamic::DepthWrite)?;
+    let tests = may_be_on("depthTestEnable", Dynamic::DepthTest)?;
+    options.put("depth-mask", tests & may_be_on("depthWriteEnable", Dynamic::DepthWrite)?);
     let mut writes = dynamic.contains(&Dynamic::StencilWriteMask);
     for face in ["front", "back"] {
         let mask = state.object(face)?.get("writeMask");
         writes |= mask.is_given() && mask.integer()? != 0;
     }
-    options.stencil_mask = may_be_on("stencilTestEnable", Dynamic::StencilTest)? && writes;
+    options.put("stencil-mask", may_be_on("stencilTestEnable", Dynamic::StencilTest)? && writes);
     Ok(())
 }

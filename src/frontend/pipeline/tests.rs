@@ -295,6 +295,24 @@ fn an_immutable_sampler_gives_its_comparison() {
 }
 
 #[test]
+fn an_immutable_sampler_gives_its_border() {
+    let border = |color: &str| {
+        let sampler = json!({
+            "addressModeU": "VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER", "addressModeV": 0, "addressModeW": 3,
+            "borderColor": format!("VK_BORDER_COLOR_{color}"),
+            "pNext": {"customBorderColor": {"float32": [0.25, 0.5, 0.75, 1]}},
+        });
+        let layout = json!({"pBindings": [{"binding": 3, "pImmutableSamplers": ["edged"]}]});
+        let state =
+            json!({"ImmutableSamplers": [{"edged": sampler}], "DescriptorSetLayouts": [{"only": layout}]});
+        whole(state).ok().map(|pipeline| pipeline.options.fixed.borders[0].1)
+    };
+    assert_eq!(border("FLOAT_OPAQUE_BLACK"), Some("0,0,0,1,sr".parse().unwrap()));
+    assert_eq!(border("FLOAT_CUSTOM_EXT"), Some("0.25,0.5,0.75,1,sr".parse().unwrap()));
+    assert_eq!(border("PINK"), None);
+}
+
+#[test]
 fn the_sample_file_is_read_without_a_warning() {
     let text = String::from_utf8(files("foliage.pipeline.json").remove(0).1).unwrap();
     let pipeline = Pipeline::from_json("p.json", &text, &Options::default()).unwrap();

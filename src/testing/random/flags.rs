@@ -72,6 +72,13 @@ pub(super) fn generate(dice: &mut Dice, variables: &[Variable]) -> Vec<Flag> {
             chances.into_iter().filter(|it| dice.one_in(it.0)).map(|(_, name, value)| Flag::Set(name, value)),
         );
     }
+    // A copy of the dice, so that each seed that a test names keeps its shaders.
+    let mut dice = Dice::of(dice.0);
+    for index in (0..variables.len()).filter(|&index| is_sampler(variables[index].ty)) {
+        let border = format!("{}=1,0.25,0,0.5,{}", name(index), dice.pick(&["s", "st", "str"]));
+        flags.extend(dice.one_in(12).then_some(Flag::Set("sampler-border", border)));
+    }
+    flags.extend(dice.one_in(8).then(|| Flag::Set("host-uniforms", "true".into())));
     flags
 }
 
@@ -131,6 +138,7 @@ impl fmt::Display for Flag {
             Flag::NoCoverage => write!(f, "--coverage-mask false"),
             Flag::Lowp(name) => write!(f, "--lowp {name}"),
             Flag::WholeUniforms => write!(f, "`# with Options::whole_uniforms`"),
+            Flag::Set(name, value) if value == "true" => write!(f, "--{name}"),
             Flag::Set(name, value) => write!(f, "--{name} {value}"),
             Flag::Apart => write!(f, "`# each stage alone, then linked`"),
         }

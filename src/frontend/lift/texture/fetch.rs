@@ -17,7 +17,8 @@ impl<'a> Reader<'_, 'a> {
     pub fn sample(&mut self, fetch: Fetch<'a>) -> Expr<'a> {
         let (place, is_volume) = (self.place(&fetch), self.image.layers == Layers::Slices);
         let blends_comparisons = self.view.comparison.is_some_and(|comparison| comparison.linear);
-        let differs_by_level = fetch.offset.is_some() || is_volume || blends_comparisons;
+        let blends_border = self.border.is_some() && !self.view.unfiltered;
+        let differs_by_level = fetch.offset.is_some() || is_volume || blends_comparisons || blends_border;
         // Neighbours on two faces would make the texture unit take the smallest level.
         let lod = self.lod(&fetch, place, differs_by_level || self.image.layers == Layers::Faces);
         if !differs_by_level {
@@ -26,19 +27,48 @@ impl<'a> Reader<'_, 'a> {
             } else {
                 self.on_sheet(place, &fetch)
             };
-            return self.read(place, sheet, lod);
+            let texel = self.read(place, sheet, lod);
+            return self.bordered(texel, place, Mipmap { lod, scale: self.math.number(1.0) });
         }
         self.at_each_level(lod, |this, mipmap| {
             let (mut place, sheet) = this.on_sheet(place, &fetch);
             if let Some(offset) = fetch.offset {
                 place = place + offset / this.sides(mipmap.scale);
             }
-            match (is_volume, blends_comparisons) {
+            let texel = match (is_volume, blends_comparisons) {
                 (true, _) => this.between_slices(place, mipmap),
-                (_, true) => this.between_texels(place, sheet, mipmap),
+                (_, true) => return this.between_texels(place, sheet, mipmap),
                 _ => this.read(place, sheet, mipmap.lod),
-            }
+            };
+            this.bordered(texel, place, mipmap)
         })
+    }
+
+    /// `texel`, which a unit that clamps to the edge has read at `place`, with the share of any border.
+    ///
+    /// Within half a texel of an edge, such a unit reads the edge where a linear filter would read the border.
+    fn bordered(&mut self, texel: Expr<'a>, place: Expr<'a>, mipmap: Mipmap<'a>) -> Expr<'a> {
+        let Some(border) = self.border else { return texel };
+        let (is_linear, sides) = (self.is_linear(mipmap), self.sides(mipmap.scale));
+        let axes = (0..place.len().min(sides.len())).filter(|&axis| border.axes[axis]);
+        let [inside, share] = axes.fold([self.math.number(1.0); 2], |[inside, share], axis| {
+            let x = place.lane(axis);
+            let is_within = x.ge(0.0).binary(Op::And, x.lt(1.0));
+            [inside.binary(Op::And, is_within), share * (x.min(1.0 - x) * sides.lane(axis) + 0.5).sat()]
+        });
+        self.read_border(border).ternary(Op::Mix, texel, is_linear.select(share, inside))
+    }
+
+    /// Whether the sampler filters this level.
+    fn is_linear(&mut self, mipmap: Mipmap<'a>) -> Expr<'a> {
+        match mipmap.lod {
+            _ if self.view.unfiltered => self.math.number(0.0),
+            Lod::Explicit(level) if level.bounds().high > 0.0 => level.gt(0.0).select(
+                self.flag(SamplerState::MinifiesLinearly),
+                self.flag(SamplerState::MagnifiesLinearly),
+            ),
+            _ => self.flag(SamplerState::MagnifiesLinearly),
+        }
     }
 
     /// The coordinates without the layer, from 0 to 1 or as a direction. This also notes any reference.
@@ -90,14 +120,7 @@ impl<'a> Reader<'_, 'a> {
         let (repeats, mirrors) = (wrap.equals(1.0), wrap.equals(2.0));
         let turn = (r * mirrors.select(0.5, 1.0)).fract();
         let inside = mirrors.select(1.0 - (turn * 2.0 - 1.0).abs(), repeats.select(turn, r.sat()));
-        let magnifies_linearly = self.flag(SamplerState::MagnifiesLinearly);
-        let is_linear = match mipmap.lod {
-            _ if self.view.unfiltered => self.math.number(0.0),
-            Lod::Explicit(level) if level.bounds().high > 0.0 => {
-                level.gt(0.0).select(self.flag(SamplerState::MinifiesLinearly), magnifies_linearly)
-            }
-            _ => magnifies_linearly,
-        };
+        let is_linear = self.is_linear(mipmap);
         let depth = inside * slices - is_linear.select(0.5, 0.0);
         let (first, last) = (depth.floor(), slices - 1.0);
         let near = first.lt(0.0).select(repeats.select(last, 0.0), first.min(last));
@@ -133,7 +156,9 @@ impl<'a> Reader<'_, 'a> {
             _ => whole + 0.5,
         });
         self.view.unfiltered = true;
-        self.read(centre / sides, sheet, mipmap.lod)
+        let place = centre / sides;
+        let texel = self.read(place, sheet, mipmap.lod);
+        self.bordered(texel, place, mipmap)
     }
 
     /// The level that a `texelFetch` or a gather names.
@@ -154,6 +179,7 @@ impl<'a> Reader<'_, 'a> {
             _ if image.is_layered => Sheet::Layer(fetch.coordinates.lane(image.dimensions)),
             _ => Sheet::Only,
         };
+        self.border = None;
         self.view.all_levels = mipmap.scale.as_const() != Some(1.0);
         self.texel(texel.swizzle(&[0, 1][..image.dimensions.min(2)]), sheet, mipmap)
     }

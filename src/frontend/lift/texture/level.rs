@@ -5,6 +5,7 @@ use super::texel::{Lod, Reader};
 use crate::frontend::lift::expr::Expr;
 use crate::frontend::lift::integer;
 use crate::ir::Op;
+use crate::ir::range::Range;
 use crate::model::format::Layers;
 use crate::model::interface::SamplerState;
 
@@ -16,6 +17,9 @@ const LEAST_SQUARE: f32 = 1.0 / (1 << 24) as f32;
 
 /// A level that reads the largest image, but with the minification filter.
 const JUST_MINIFIED: f32 = 1.0 / 1024.0;
+
+/// What is added to a level before it is rounded down to the nearest. A tie goes to the larger image.
+const NEARLY_HALF: f32 = 0.5 - 1.0 / 1024.0;
 
 /// One level that a fetch reads.
 #[derive(Clone, Copy)]
@@ -31,6 +35,12 @@ pub(super) fn scale_of(level: Expr<'_>) -> Expr<'_> {
     (-level).exp2()
 }
 
+/// A level that is not negative, rounded down, and the scale of that. Its bits give the scale in the round that
+/// rounds it, where an exponential would wait for two more.
+fn rounded_down(level: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
+    (level.floor(), integer::power_of_two(level, true))
+}
+
 /// The changes of a place from one pixel to the next, in x and in y.
 pub(super) fn derivatives(place: Expr<'_>) -> [Expr<'_>; 2] {
     [Op::Ddx, Op::Ddy].map(|op| place.apply(op))
@@ -41,7 +51,7 @@ impl<'a> Reader<'_, 'a> {
     pub fn sides(&mut self, scale: Expr<'a>) -> Expr<'a> {
         let largest = self.size().swizzle(&[0, 1, 2][..self.image.sides()]);
         // The half leaves room for a scale that is a little off.
-        if scale.as_const() == Some(1.0) { largest } else { ((largest + 0.5) * scale).floor().max(1.0) }
+        if scale.as_const() == Some(1.0) { largest } else { ((largest + 0.5) * scale).max(1.0).floor() }
     }
 
     /// The level of detail at `place`, if that changes by `gradients` from one pixel to the next.
@@ -57,7 +67,9 @@ impl<'a> Reader<'_, 'a> {
 
     /// A level of detail within those that the sampler reaches.
     fn reached(&mut self, level: Expr<'a>) -> Expr<'a> {
-        level.max(0.0).min(self.state(SamplerState::LastLevel))
+        let last = self.state(SamplerState::LastLevel);
+        self.math.assume(last.value(), Range::whole(0.0, LAST_LEVEL));
+        level.max(0.0).min(last)
     }
 
     /// What `read` gives at a level of detail, for work that differs from level to level.
@@ -77,12 +89,11 @@ impl<'a> Reader<'_, 'a> {
             return read(self, Mipmap { lod, scale: scale_of(reached) });
         }
         if self.view.unfiltered {
-            let nearest = nearest(reached);
-            return read(self, Mipmap { lod: Lod::Explicit(nearest), scale: scale_of(nearest) });
+            let (nearest, scale) = rounded_down(reached + NEARLY_HALF);
+            return read(self, Mipmap { lod: Lod::Explicit(nearest), scale });
         }
         let blends = self.flag(SamplerState::BlendsLevels);
-        let first = blends.select(reached, 0.5 - reached).floor().abs();
-        let scale = scale_of(first);
+        let (first, scale) = rounded_down(reached + blends.select(0.0, NEARLY_HALF));
         let larger = read(self, Mipmap { lod: Lod::Explicit(first.max(level.min(JUST_MINIFIED))), scale });
         let smaller = read(self, Mipmap { lod: Lod::Explicit(first + 1.0), scale: scale * 0.5 });
         larger.ternary(Op::Mix, smaller, blends.select(reached - first, 0.0))
@@ -109,15 +120,10 @@ impl<'a> Reader<'_, 'a> {
         let read = match self.has_mipmaps {
             true => {
                 let reached = self.reached(level);
-                self.flag(SamplerState::BlendsLevels).select(reached, nearest(reached))
+                self.flag(SamplerState::BlendsLevels).select(reached, (reached + NEARLY_HALF).floor())
             }
             false => self.math.number(0.0),
         };
         Expr::from_fn(self.math, 2, |lane| [read, level][lane].value())
     }
-}
-
-/// The nearest level to one that is not negative. A tie goes to the larger image.
-fn nearest(level: Expr<'_>) -> Expr<'_> {
-    (0.5 - level).floor().abs()
 }

@@ -8,7 +8,7 @@ use crate::frontend::lift::expr::Expr;
 use crate::frontend::lift::image::Image;
 use crate::frontend::lift::math::Math;
 use crate::ir::{Op, Value};
-use crate::model::format::{Channels, CompareOp, Level, SamplerFormat, View};
+use crate::model::format::{Border, Channels, CompareOp, Level, SamplerFormat, View};
 use crate::model::interface::SamplerState;
 
 /// The level of detail as the texture unit takes it.
@@ -38,6 +38,8 @@ pub(super) struct Reader<'l, 'a> {
     pub view: View,
     /// Whether the level of detail can make a difference.
     pub has_mipmaps: bool,
+    /// What lies outside it, where the unit would repeat its edge.
+    pub border: Option<Border>,
     /// What each texel's depth is compared with.
     pub reference: Option<Expr<'a>>,
 }
@@ -48,7 +50,18 @@ impl<'l, 'a> Reader<'l, 'a> {
             Image { counts_texels: image.counts_texels || lifter.is_unnormalized(handle, sampler), ..image };
         let view = lifter.view(handle, sampler, image, compares);
         let has_mipmaps = !image.counts_texels && !lifter.lacks_mipmaps(handle, sampler);
-        Reader { math: lifter.math, lifter, handle, sampler, image, view, has_mipmaps, reference: None }
+        let border = lifter.border(handle, sampler).filter(|_| !image.is_cube());
+        Reader {
+            math: lifter.math,
+            lifter,
+            handle,
+            sampler,
+            image,
+            view,
+            has_mipmaps,
+            border,
+            reference: None,
+        }
     }
 
     /// The width, height and layers of the largest level.
@@ -86,6 +99,25 @@ impl<'l, 'a> Reader<'l, 'a> {
         let texel = self.decoded(|channels| {
             math.emit(Op::Sample { sampler, kind: self.image.kind, level, channels }, &args)
         });
+        self.tested(texel)
+    }
+
+    /// What [`Reader::read`] would give for a texel of the border's colour.
+    pub fn read_border(&self, border: Border) -> Expr<'a> {
+        let [red, green, blue, alpha] = border.color;
+        let color = match self.view.format {
+            SamplerFormat::FixedUnsigned => border.color.map(|channel| channel.clamp(0.0, 1.0)),
+            SamplerFormat::FixedSigned => border.color.map(|channel| channel.clamp(-1.0, 1.0)),
+            SamplerFormat::HalfFloat => border.color,
+            SamplerFormat::HalfFloatPacked => [red, green, blue, 1.0],
+            SamplerFormat::HalfFloatLuminanceAlpha => [red, red, red, alpha],
+            SamplerFormat::Depth16 => [red.clamp(0.0, 1.0), 0.0, 0.0, 1.0],
+        };
+        self.tested(Expr::from_fn(self.math, 4, |channel| self.math.constant(color[channel])))
+    }
+
+    /// A texel after the comparison, if there is one.
+    fn tested(&self, texel: Expr<'a>) -> Expr<'a> {
         match (self.reference, self.view.comparison) {
             (Some(reference), Some(comparison)) => {
                 self.compared(reference, comparison.op, texel.lane(0)).swizzle(&[0; 4])
