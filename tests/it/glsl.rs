@@ -156,3 +156,19 @@ fn later_versions_include_beside_the_source_and_show_their_warnings() {
         assert!(sandbox.text("rule").contains("water/tint.glsl"));
     }
 }
+
+#[test]
+#[ignore = "needs glslangValidator"]
+fn later_versions_keep_the_pragma_of_an_included_file() {
+    let sandbox = Sandbox::with("sprite");
+    sandbox.write(
+        "a.frag",
+        format!("{LATER}#include \"state.glsl\"\nout vec4 c; void main() {{ c = vec4(1); }}"),
+    );
+    for (state, loads) in [("#pragma profilepragma logicop(gl_FragColor)\n", true), ("// Nothing.\n", false)]
+    {
+        sandbox.write("state.glsl", state);
+        sandbox.ok("ar20c compile a.frag -Werror -o p.ar20");
+        assert_eq!(sandbox.ok("ar20c disasm p.ar20").contains("pseq"), loads, "{state}");
+    }
+}

@@ -12,14 +12,16 @@ mod scan;
 pub(crate) use list::{ALL_LISTED, list_entry};
 
 use crate::frontend::read::Module;
+use crate::isa::fragment::Dw;
 use crate::model::diagnostic::{Code, Diagnostic};
-use crate::model::format::LogicOp;
 use crate::model::interface::Stage;
-use crate::model::option_text::ParseOptionError;
-use crate::model::options::{Options, TargetOptions};
+use crate::model::options::Options;
 use scan::{Pragma, Reach};
 
-const KEYWORD: &str = "profilepragma";
+pub(crate) const KEYWORD: &str = "profilepragma";
+
+/// A macro by which a run of glslang records that no file which it left out of the module has a pragma.
+pub(crate) const INCLUDES_CHECKED: &str = "AR20C_INCLUDES_CHECKED";
 
 /// The options with the pragmas of a fragment module applied, if it has any, and what there is to say about them.
 /// What `options` sets wins over a pragma.
@@ -28,7 +30,7 @@ pub(crate) fn apply(module: &Module<'_>, options: &Options) -> (Option<Options>,
         return if pragmas.is_empty() { (None, Vec::new()) } else { obey_all(&pragmas, options) };
     }
     let sources = module.embedded_sources();
-    if !sources.iter().any(|(_, text)| text.contains(KEYWORD)) {
+    if !options.pragmas && !sources.iter().any(|(_, text)| text.contains(KEYWORD)) {
         return (None, Vec::new());
     }
     let processes = module.processes();
@@ -47,6 +49,13 @@ fn obey_all(pragmas: &[Pragma], options: &Options) -> (Option<Options>, Vec<Diag
         };
         let diagnostic = match &pragma.reach {
             Reach::No => continue,
+            Reach::NotEmbedded => {
+                let message =
+                    format!("the module does not embed {}, so any pragma there is lost", pragma.text);
+                Diagnostic::warning(Code::IgnoredPragma, message)
+                    .note("glslang 12 leaves included files out under `-gVS`")
+                    .help("build with `-g`, or give ar20c the GLSL itself")
+            }
             Reach::Yes => match obey(&pragma.text, &mut asked) {
                 Ok(()) => {
                     first_obeyed.get_or_insert(pragma);
@@ -120,58 +129,60 @@ fn obey(text: &str, options: &mut Options) -> Result<(), String> {
     set(name.trim(), &arguments.iter().map(String::as_str).collect::<Vec<_>>(), options)
 }
 
-/// The colour output that a pragma calls `gl_FragData[n]`, and the vendor's driver `COLn`.
-fn target<'o>(name: &str, options: &'o mut Options) -> Result<&'o mut TargetOptions, String> {
+/// `value` for the colour output that a pragma calls `gl_FragData[n]`, and the vendor's driver `COLn`.
+fn for_target(name: &str, value: &str) -> Result<String, &'static str> {
     let indexed = name.strip_prefix("gl_FragData[").and_then(|rest| rest.strip_suffix(']'));
     let number = if name == "gl_FragColor" { Some("0") } else { indexed.or(name.strip_prefix("COL")) };
-    let own = number.and_then(|number| options.targets.get_mut(number.parse::<usize>().ok()?));
-    own.ok_or_else(|| "its target must be `gl_FragColor`, or `gl_FragData[0]` to `gl_FragData[7]`".into())
+    match number.and_then(|number| number.parse::<usize>().ok()) {
+        Some(number @ ..Dw::TARGETS) => Ok(format!("{number}={value}")),
+        _ => Err("its target must be `gl_FragColor`, or `gl_FragData[0]` to `gl_FragData[7]`"),
+    }
 }
 
 /// Sets the state that the vendor's compiler has under this name, as a pragma or as a `-po` option.
 pub(crate) fn set(name: &str, arguments: &[&str], options: &mut Options) -> Result<(), String> {
-    let cause = |error: ParseOptionError| error.to_string();
-    let mask = || match arguments[..] {
-        ["false"] => Ok(false),
-        ["dont_care"] => Ok(true),
+    let (option, value) = option_for(name, arguments)?;
+    options.set(option, &value).map_err(|error| error.to_string())
+}
+
+/// The name and the value of the option that stands for such state.
+fn option_for(name: &str, arguments: &[&str]) -> Result<(&'static str, String), &'static str> {
+    let mask = || match arguments {
+        ["false"] => Ok("false".to_owned()),
+        ["dont_care"] => Ok("true".to_owned()),
         _ => Err("its argument must be `false` or `dont_care`"),
     };
-    match (name, arguments) {
+    let digit = |text: &&str| text.parse::<bool>().ok().map(|is_on| if is_on { '1' } else { '0' });
+    Ok(match (name, arguments) {
         ("blendoperation", [output, names @ ..]) if matches!(names.len(), 3 | 6) => {
             let is_off = |rule: &[&str]| rule[0] == "GL_NO_OPERATION";
-            let rule = |rule: &[&str]| {
-                if is_off(rule) { "GL_FUNC_ADD,GL_ONE,GL_ZERO".to_owned() } else { rule.join(",") }
-            };
-            let blend = names.chunks(3).map(rule).collect::<Vec<_>>().join(",").parse().map_err(cause)?;
-            target(output, options)?.blend = Some((!names.chunks(3).all(is_off)).then_some(blend));
+            let rules = names
+                .chunks(3)
+                .flat_map(|rule| if is_off(rule) { &["FUNC_ADD", "ONE", "ZERO"] } else { rule });
+            let blend = rules.copied().collect::<Vec<_>>().join(",");
+            ("target-blend", for_target(output, if names.chunks(3).all(is_off) { "none" } else { &blend })?)
         }
         ("blendoperation", _) => {
-            return Err("it takes a target, then an equation and two factors once or twice".into());
+            return Err("it takes a target, then an equation and two factors once or twice");
         }
         ("colorwritemask", [output, channels @ ..]) => {
-            let channels: Option<Vec<bool>> = channels.iter().map(|channel| channel.parse().ok()).collect();
-            let channels = channels.and_then(|channels| channels.try_into().ok());
-            let channels = channels.ok_or("it takes a target, then `true` or `false` four times")?;
-            target(output, options)?.color_mask = Some(channels);
+            let digits = channels.iter().map(digit).collect::<Option<String>>().filter(|it| it.len() == 4);
+            (
+                "target-mask",
+                for_target(output, &digits.ok_or("it takes a target, then `true` or `false` four times")?)?,
+            )
         }
-        ("logicop", [output]) => target(output, options)?.logic_op = Some(LogicOp::Dynamic),
-        ("logicop", _) => return Err("it takes a target".into()),
-        ("drawbufferformat", [output, format]) => {
-            target(output, options)?.format = Some(format.parse().map_err(cause)?)
-        }
-        ("drawbufferformat", _) => return Err("it takes a target and a format".into()),
-        ("samplerformat", [sampler, format]) => {
-            options.sampler_formats.push(((*sampler).to_owned(), format.parse().map_err(cause)?));
-        }
-        ("samplerformat", _) => return Err("it takes a sampler and a format".into()),
-        ("depthmask", _) => options.depth_mask = mask()?,
-        ("stencilmask", _) => options.stencil_mask = mask()?,
-        ("coveragemask", _) => options.coverage_mask = mask()?,
-        _ => {
-            return Err("ar20c applies only blending, logic operations, formats and masks".into());
-        }
-    }
-    Ok(())
+        ("logicop", [output]) => ("target-logic-op", for_target(output, "dynamic")?),
+        ("logicop", _) => return Err("it takes a target"),
+        ("drawbufferformat", [output, format]) => ("target-format", for_target(output, format)?),
+        ("drawbufferformat", _) => return Err("it takes a target and a format"),
+        ("samplerformat", [sampler, format]) => ("sampler-format", format!("{sampler}={format}")),
+        ("samplerformat", _) => return Err("it takes a sampler and a format"),
+        ("depthmask", _) => ("depth-mask", mask()?),
+        ("stencilmask", _) => ("stencil-mask", mask()?),
+        ("coveragemask", _) => ("coverage-mask", mask()?),
+        _ => return Err("ar20c applies only blending, logic operations, formats and masks"),
+    })
 }
 
 #[cfg(test)]
@@ -244,6 +255,13 @@ mod tests {
         assert_eq!(under("#ifdef GL_EXT_any"), (None, vec![(2, Code::Unsupported)]));
         let guarded = format!("#ifndef STATE\n#define STATE\n#if FLAT\n{NO_DEPTH}\n#endif\n#endif");
         assert_eq!(run_with("#define FLAT 1\n#include \"state.glsl\"\n#undef FLAT", &guarded, on()), obeyed);
+    }
+
+    #[test]
+    fn an_include_that_the_module_lacks_is_a_warning() {
+        let text = "#if 0\n#include \"dead.glsl\"\n#endif\n#include \"state.glsl\"\n#include \"lost.glsl\"";
+        assert_eq!(run(text, on()), (None, vec![(5, Code::IgnoredPragma)]));
+        assert_eq!(run(&format!("#define {INCLUDES_CHECKED}\n{text}"), on()), (None, vec![]));
     }
 
     #[test]

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::KEYWORD;
 use super::condition::{self, Macro, is_word};
+use super::{INCLUDES_CHECKED, KEYWORD};
 use crate::model::diagnostic::Place;
 use crate::model::source_text::{self, directive, without_comments};
 
@@ -20,12 +20,14 @@ pub(super) enum Reach {
     /// No, unless this macro was defined in a way that the module does not record.
     NotWithout(String),
     Unknown,
+    /// It is no pragma but an `#include`, of a file that may have some.
+    NotEmbedded,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Pragma {
     pub place: Place,
-    /// What follows the keyword.
+    /// What follows the keyword, or the `#include`.
     pub text: String,
     pub reach: Reach,
 }
@@ -75,6 +77,15 @@ impl Scanner<'_> {
             }
             let Some((name, rest)) = directive(&joined) else { continue };
             let reach = open.last().map_or(outer, |choice| &choice.reach).clone();
+            let found = |text: &str, reach| {
+                let place = Place::new(line.file.unwrap_or(path), line.number);
+                Pragma {
+                    place: Place { excerpt: Some(line.text.to_owned()), ..place },
+                    text: text.trim().to_owned(),
+                    reach,
+                }
+            };
+            let has_room = self.pragmas.len() < MAX_PRAGMAS;
             match name {
                 "if" => open.push(self.branch(reach, rest)),
                 "ifdef" => open.push(self.branch(reach, &format!("defined {rest}"))),
@@ -100,17 +111,16 @@ impl Scanner<'_> {
                             .strip_suffix(wanted)
                             .is_some_and(|it| it.is_empty() || it.ends_with(['/', '\\']))
                     };
-                    self.sources
-                        .iter()
-                        .position(is_it)
-                        .into_iter()
-                        .for_each(|it| self.file(it, &reach, depth + 1));
+                    match self.sources.iter().position(is_it) {
+                        Some(index) => self.file(index, &reach, depth + 1),
+                        None if has_room && !self.macros.contains_key(INCLUDES_CHECKED) => {
+                            self.pragmas.push(found(rest, Reach::NotEmbedded));
+                        }
+                        None => {}
+                    }
                 }
-                "pragma" if reach != Reach::No && self.pragmas.len() < MAX_PRAGMAS => {
-                    let Some(text) = rest.strip_prefix(KEYWORD) else { continue };
-                    let place = Place::new(line.file.unwrap_or(path), line.number);
-                    let place = Place { excerpt: Some(line.text.to_owned()), ..place };
-                    self.pragmas.push(Pragma { place, text: text.trim().to_owned(), reach });
+                "pragma" if reach != Reach::No && has_room => {
+                    self.pragmas.extend(rest.strip_prefix(KEYWORD).map(|text| found(text, reach)));
                 }
                 _ => {}
             }
@@ -134,7 +144,7 @@ impl Scanner<'_> {
         let (name, body) = text.split_at(text.find(|c| !is_word(c)).unwrap_or(text.len()));
         let state = match reach {
             Reach::No | Reach::NotWithout(_) => return,
-            Reach::Unknown => Macro::Doubtful,
+            Reach::Unknown | Reach::NotEmbedded => Macro::Doubtful,
             Reach::Yes if defines => Macro::Defined(body.to_owned()),
             Reach::Yes => Macro::Undefined,
         };

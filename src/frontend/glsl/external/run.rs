@@ -8,6 +8,7 @@ use std::{fs, io};
 
 use super::Module;
 use crate::frontend::glsl::{GlslSource, Glslang};
+use crate::frontend::pragmas::{INCLUDES_CHECKED, KEYWORD};
 use crate::model::diagnostic::{Code, Diagnostic, Place, Severity};
 use crate::model::interface::Stage;
 use crate::model::source::SourceFile;
@@ -100,6 +101,7 @@ impl<'a> Runner<'a> {
         // glslang searches the folder that it was given last first.
         arguments.extend(includes.iter().rev().map(|include| joined("-I", include)));
         arguments.extend(glslang.defines.iter().map(|define| joined("-D", define)));
+        arguments.push(joined("-D", INCLUDES_CHECKED));
         let file = if file.starts_with('-') { format!("./{file}") } else { file.to_owned() };
         Ok(Runner { source, scratch, program, folder, file, arguments })
     }
@@ -109,9 +111,12 @@ impl<'a> Runner<'a> {
         let (mut output, mut module) = self.run(client, "-gVS")?;
         // Older releases lack NonSemantic debug information, and glslang 12 crashes while writing some of it. glslang 16
         // puts its command line and folder there, so that no two runs would give the same bytes.
-        let name = self.scratch.name.as_bytes();
+        // glslang 12 also leaves out included files, and their pragmas with them.
+        let has =
+            |bytes: &[u8], text: &str| bytes.windows(text.len()).any(|window| window == text.as_bytes());
+        let has_pragma = |path: &PathBuf| fs::read(path).is_ok_and(|bytes| has(&bytes, KEYWORD));
         let is_usable = match &module {
-            Some(bytes) => !bytes.windows(name.len()).any(|window| window == name),
+            Some(bytes) => !has(bytes, &self.scratch.name) && !self.included().iter().any(has_pragma),
             None => output.status.code().is_some_and(|code| REFUSED.contains(&code)),
         };
         if !is_usable {
