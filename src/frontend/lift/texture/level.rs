@@ -6,7 +6,7 @@ use crate::frontend::lift::expr::Expr;
 use crate::frontend::lift::integer;
 use crate::ir::Op;
 use crate::ir::range::Range;
-use crate::model::format::Layers;
+use crate::model::format::{Channels, Layers};
 use crate::model::interface::SamplerState;
 
 /// No texture has a level beyond this one.
@@ -33,12 +33,6 @@ pub(super) struct Mipmap<'a> {
 /// The scale of a level, which is a whole number.
 pub(super) fn scale_of(level: Expr<'_>) -> Expr<'_> {
     (-level).exp2()
-}
-
-/// A level that is not negative, rounded down, and the scale of that. Its bits give the scale in the round that
-/// rounds it, where an exponential would wait for two more.
-fn rounded_down(level: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
-    (level.floor(), integer::power_of_two(level, true))
 }
 
 /// The changes of a place from one pixel to the next, in x and in y.
@@ -72,6 +66,13 @@ impl<'a> Reader<'_, 'a> {
         level.max(0.0).min(last)
     }
 
+    /// A level that is not negative, rounded down, and the scale of that. Its bits give the scale two rounds sooner
+    /// than an exponential does, but take registers that texels of floats need.
+    fn rounded_down(&self, level: Expr<'a>) -> (Expr<'a>, Expr<'a>) {
+        let has_room = self.view.format.channels(false) == Channels::Fixed;
+        (level.floor(), if has_room { integer::power_of_two(level, true) } else { scale_of(level.floor()) })
+    }
+
     /// What `read` gives at a level of detail, for work that differs from level to level.
     ///
     /// The texture unit would use one place on both of the levels that it blends, so each is fetched by itself.
@@ -89,11 +90,11 @@ impl<'a> Reader<'_, 'a> {
             return read(self, Mipmap { lod, scale: scale_of(reached) });
         }
         if self.view.unfiltered {
-            let (nearest, scale) = rounded_down(reached + NEARLY_HALF);
+            let (nearest, scale) = self.rounded_down(reached + NEARLY_HALF);
             return read(self, Mipmap { lod: Lod::Explicit(nearest), scale });
         }
         let blends = self.flag(SamplerState::BlendsLevels);
-        let (first, scale) = rounded_down(reached + blends.select(0.0, NEARLY_HALF));
+        let (first, scale) = self.rounded_down(reached + blends.select(0.0, NEARLY_HALF));
         let larger = read(self, Mipmap { lod: Lod::Explicit(first.max(level.min(JUST_MINIFIED))), scale });
         let smaller = read(self, Mipmap { lod: Lod::Explicit(first + 1.0), scale: scale * 0.5 });
         larger.ternary(Op::Mix, smaller, blends.select(reached - first, 0.0))
