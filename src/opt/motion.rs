@@ -224,7 +224,10 @@ pub(super) fn in_f32(
     }
     match op {
         Op::Rcp | Op::Rsq if first.least() == 0.0 => {
-            args[0] = graph.with_const(Op::Add, args[0], TINY, origin)
+            // Among the terms of a sum it would be lost.
+            graph.precise = graph[args[0]].op != Op::Mul && !graph.args(args[0]).is_empty();
+            args[0] = graph.with_const(Op::Add, args[0], TINY, origin);
+            graph.precise = false;
         }
         Op::Exp2 if first.high > OVERFLOW => args[0] = graph.with_const(Op::Min, args[0], OVERFLOW, origin),
         // A fragment's selects clamp an index.

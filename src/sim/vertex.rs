@@ -56,6 +56,13 @@ impl Vertex {
         Ok([self.export(0, 0)?, self.export(0, 1)?, self.export(0, 2)?, self.export(0, 3)?])
     }
 
+    /// The vertex if the link makes `number` of each NaN.
+    pub fn with_nan_as(mut self, number: f32) -> Vertex {
+        let values = self.exports.as_flattened_mut().iter_mut().flatten().flatten();
+        values.filter(|value| value.is_nan()).for_each(|value| *value = number);
+        self
+    }
+
     /// Moves the vertex, so that a test can shade a fixed triangle with any shader's varyings.
     #[cfg(test)]
     pub fn set_position(&mut self, position: [f32; 4]) {

@@ -92,7 +92,10 @@ impl Draw<'_> {
             programs
                 .try_for_each(|program| compare_exports(&self.clipped(outputs), vertex.as_ref(), program))?;
         }
-        let [Ok(a), Ok(b), Ok(c)] = &vertices else { return Ok(0) };
+        let [Ok(a), Ok(b), Ok(c)] = vertices else { return Ok(0) };
+        // The source's own NaN reaches a pixel as a number that nobody knows, so the colour must be right for any.
+        let has_nan = self.corners.iter().flat_map(|corner| &corner.0).any(|(_, bound)| !bound.is_known());
+        let [a, b, c] = &[a, b, c].map(|it| if has_nan { it.with_nan_as(self.trial.wild()) } else { it });
         let mut judged = [true; 4];
         let outputs = &self.fragment.interface.outputs;
         for output in (0..Dw::TARGETS as u8).filter(|&n| n == 0 || sink_at(outputs, n.into(), 0).is_some()) {

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use super::bound::{Bound, Format};
 use super::spread::Spread;
 use crate::isa::fragment::Dw;
-use crate::isa::number::{byte_to_fx10, from_fx10, round_fx10};
+use crate::isa::number::{FP20_MAX, byte_to_fx10, from_fx10, round_fx10};
 use crate::model::dice::Dice;
 use crate::model::format::{Channels, Level, LogicOp};
 use crate::model::interface::{
@@ -77,6 +77,11 @@ impl<'a> Trial<'a> {
 
     fn scalar(&self, kind: Scalar, is_uniform: bool, key: impl Hash) -> f32 {
         self.spread.scalar(kind, is_uniform, Dice::of((self.seed, key)))
+    }
+
+    /// A number that stands for one which is not known.
+    pub fn wild(&self) -> f32 {
+        Dice::of((self.seed, "wild")).pick(&[FP20_MAX, -FP20_MAX, 0.0])
     }
 
     /// `of` each of the three vertices. It is asked only once where they are alike.
