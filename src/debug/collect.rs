@@ -1,7 +1,4 @@
 //! Joins the graph of a watching lift to the homes that a back end found for the values of the graph that it compiled.
-//!
-//! The two graphs are made from one module in the same way, so a value of one is that of the other which has the
-//! same operation on the same operands. Where they differ, a value merely has no home.
 
 use super::operation::stored;
 use crate::ir::{Graph, Op, Shader, Sink, Table, Value};
@@ -10,31 +7,48 @@ use crate::model::interface::{Interface, Stage};
 use crate::model::program::{LoadSource, VertexProgram};
 use crate::model::variables::{self, File, Home, Operation, Register, Target, Variables};
 
-/// Completes `found`, which has what the lift of `watched` noted. `located` has the steps of the code that was
+/// How the graph with the notes is related to the one that was compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kinship {
+    /// It begins with the same values.
+    Copy,
+    /// It is made from one module in the same way, so a value of one is that of the other which has the same operation
+    /// on the same operands. Where they differ, a value merely has no home.
+    Twin,
+}
+
+/// Completes `found`, which has what the lift of `graph` noted. `located` has the steps of the code that was
 /// compiled from `compiled`, and homes for the positions of its values.
 pub(crate) fn collect(
     mut found: Variables,
-    watched: &Shader,
+    graph: &Graph,
     compiled: &Shader,
+    kinship: Kinship,
     located: Variables,
 ) -> Variables {
-    let (graph, live) = (&watched.graph, watched.graph.live());
-    let twins = twins(graph, &live, &compiled.graph);
+    let live = graph.live();
+    let twins = (kinship == Kinship::Twin).then(|| twins(graph, &live, &compiled.graph));
+    found.values.reserve(graph.len());
+    found.args.reserve(3 * graph.len());
+    found.homes.reserve(located.homes.len() + graph.len() / 2);
     let mut numbers: Table<u32> = Table::with_capacity(graph.len());
     for value in graph.values().filter(|&value| live[value]) {
-        let (number, start) = (found.values.len() as u32, found.args.len() as u32);
-        found.args.extend(live_args(graph, &live, value).map(|arg| numbers[arg]));
-        found.values.push(variables::Value {
-            operation: stored(graph[value].op),
-            args: start..found.args.len() as u32,
-        });
+        let (number, start, op) = (found.values.len() as u32, found.args.len() as u32, graph[value].op);
+        match op {
+            Op::Repeat => found.args.extend(live_args(graph, &live, value).map(|arg| numbers[arg])),
+            _ => found.args.extend(graph.args(value).iter().map(|&arg| numbers[arg])),
+        }
+        found.values.push(variables::Value { operation: stored(op), args: start..found.args.len() as u32 });
         numbers.insert(value, number);
-        let homes = twins.get(value).map_or(&[][..], |twin| located.homes(twin.index() as u32));
-        found.homes.extend(homes.iter().map(|home| Home { value: number, ..home.clone() }));
+        let twin = twins.as_ref().map_or(Some(&value), |twins| twins.get(value));
+        for home in twin.map_or(&[][..], |twin| located.homes(twin.index() as u32)) {
+            found.homes.push(Home { value: number, ..home.clone() });
+        }
     }
+    found.results.reserve(graph.outputs.len());
     found.results.extend(graph.outputs.iter().filter_map(|output| {
         Some(variables::Result {
-            target: target(output.sink, &watched.interface)?,
+            target: target(output.sink, &compiled.interface)?,
             value: numbers[output.value],
         })
     }));
@@ -157,11 +171,9 @@ pub(crate) fn add_vertex_inputs(variables: &mut Variables, program: &VertexProgr
     };
     let steps = 0..variables.steps.len() as u32;
     for (value, described) in (0..).zip(&variables.values) {
-        variables.homes.extend(register(described.operation).map(|register| Home {
-            value,
-            register,
-            steps: steps.clone(),
-        }));
+        if let Some(register) = register(described.operation) {
+            variables.homes.push(Home { value, register, steps: steps.clone() });
+        }
     }
     variables.homes.sort_by_key(|home| (home.value, home.steps.start));
 }

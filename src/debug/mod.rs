@@ -30,7 +30,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::collect::{add_vertex_inputs, collect, follow_vertex_code};
+pub(crate) use self::collect::{Kinship, add_vertex_inputs, collect, follow_vertex_code};
 #[cfg(test)]
 pub(crate) use self::operation::graph_of;
 pub use self::picture::View;

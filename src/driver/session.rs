@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::{Input, passes, variables};
-use crate::frontend::lift;
+use crate::frontend::lift::{self, Watched};
 use crate::frontend::pragmas;
 use crate::frontend::read::{EntryPoint, Module};
 use crate::ir::trace::Trace;
@@ -34,6 +34,9 @@ pub(crate) struct Session<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The name of the input that holds each stage.
     stage_names: Vec<(Stage, &'a str)>,
+    /// Whether the lifts are to note what the source's lines do, and the notes of those that have.
+    watches: bool,
+    watched: Vec<(Stage, Watched)>,
 }
 
 /// An entry point with its module and the name of its input.
@@ -47,7 +50,16 @@ pub(crate) struct Entry<'m> {
 impl<'a> Session<'a> {
     pub(super) fn new(inputs: &'a [Input<'a>], options: &'a Options, trace: &'a mut Trace) -> Self {
         let sources = SourceMap::default();
-        Session { inputs, options, trace, sources, diagnostics: Vec::new(), stage_names: Vec::new() }
+        Session {
+            inputs,
+            options,
+            trace,
+            sources,
+            diagnostics: Vec::new(),
+            stage_names: Vec::new(),
+            watches: false,
+            watched: Vec::new(),
+        }
     }
 
     pub(super) fn check_disabled_passes(&mut self) -> Result<(), Stopped> {
@@ -61,6 +73,7 @@ impl<'a> Session<'a> {
         let mut entries = self.entries(&modules)?;
         self.refuse_other_stages(&entries)?;
         let (options, said_of_pragmas) = self.with_pragmas(&entries);
+        self.watches = passes::runs("variables", &options) && modules.iter().any(|it| it.contents.lines);
         let mut shaders = self.lift_each(&entries, &options)?;
         if self.options.depth_only && shaders.iter().all(|shader| shader.stage == Stage::Vertex) {
             shaders.push(empty_fragment_shader());
@@ -220,8 +233,10 @@ impl<'a> Session<'a> {
     }
 
     fn lift(&mut self, entry: &Entry, options: &Options) -> Result<Shader, Vec<Diagnostic>> {
-        let Session { trace, sources, .. } = self;
-        let mut shader = trace.time("lift", || lift::lift(entry.module, entry.point, options, sources))?;
+        let Session { trace, sources, watches, .. } = self;
+        let (mut shader, watched) =
+            trace.time("lift", || lift::lift(entry.module, entry.point, options, sources, *watches))?;
+        self.watched.extend(watched.map(|watched| (shader.stage, watched)));
         trace.graph("lift", shader.stage, &shader.graph, sources);
         self.unroll(&mut shader, Unroll::default());
         Ok(shader)
@@ -254,7 +269,7 @@ impl<'a> Session<'a> {
         options: &Options,
     ) -> Result<Program, Stopped> {
         let mut eagerness = Unroll::default();
-        let has_variables = !self.sources.files.is_empty() && passes::runs("variables", options);
+        let has_variables = self.watches && !self.sources.files.is_empty();
         loop {
             shaders.iter_mut().filter(|_| has_variables).for_each(|shader| shader.graph.start_lineage());
             let of_stage = |stage| shaders.iter().find(|shader| shader.stage == stage);
@@ -275,8 +290,10 @@ impl<'a> Session<'a> {
                 Ok(mut program) => {
                     let Session { trace, sources, .. } = self;
                     for stage in entries.iter().zip(&*shaders).filter(|_| has_variables) {
+                        let watched =
+                            self.watched.extract_if(.., |it| it.0 == stage.1.stage).next().map(|it| it.1);
                         trace.time("variables", || {
-                            variables::describe(&mut program, stage, eagerness, options, sources)
+                            variables::describe(&mut program, stage, watched, eagerness, options, sources)
                         });
                     }
                     self.diagnostics.append(&mut found);

@@ -10,11 +10,8 @@ use super::{Graph, Op, Value};
 use crate::model::source::Origin;
 
 impl Graph {
-    /// A simpler value equal to `op` on `args`, if there is one.
+    /// A simpler value equal to `op` on one or more `args`, if there is one.
     pub(super) fn fold(&mut self, op: Op, args: &[Value], origin: Origin) -> Option<Value> {
-        if args.is_empty() {
-            return None;
-        }
         if args.iter().all(|&arg| matches!(self[arg].op, Op::Const(_) | Op::Undef)) && op != Op::Select {
             let numbers: SmallVec<[f32; 8]> =
                 args.iter().map(|&arg| self.as_const(arg).unwrap_or(0.0)).collect();
@@ -40,13 +37,15 @@ impl Graph {
     }
 
     /// The operand of `value`, if it is the unary operation `op`.
+    #[inline]
     pub fn operand_of(&self, op: Op, value: Value) -> Option<Value> {
-        (self[value].op == op).then(|| self.args(value)[0])
+        self[value].op.is(op).then(|| self.args(value)[0])
     }
 
     /// The operands of `value`, if it is the binary operation `op`.
+    #[inline]
     pub fn operands_of(&self, op: Op, value: Value) -> Option<(Value, Value)> {
-        (self[value].op == op).then(|| (self.args(value)[0], self.args(value)[1]))
+        self[value].op.is(op).then(|| (self.args(value)[0], self.args(value)[1]))
     }
 
     /// The other factor of `value` and the number, if it is a product with a constant.
@@ -214,6 +213,9 @@ impl Graph {
     /// Drops the products with zero.
     fn fold_dot(&mut self, args: &[Value], origin: Origin) -> Option<Value> {
         let counts = |pair: &&[Value]| pair.iter().all(|&factor| self.as_const(factor) != Some(0.0));
+        if args.len() > 2 && args.chunks_exact(2).all(|pair| counts(&pair)) {
+            return None;
+        }
         let kept: SmallVec<[Value; 8]> = args.chunks_exact(2).filter(counts).flatten().copied().collect();
         match kept[..] {
             [] => Some(self.constant(0.0)),

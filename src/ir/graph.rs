@@ -1,10 +1,11 @@
 //! The graph of values and its one constructor, which folds, deduplicates and records the origin.
 
+use std::cell::OnceCell;
+use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 use slotmap::{Key, SecondaryMap, SlotMap, new_key_type};
-use smallvec::SmallVec;
 
 use super::{Op, Sink};
 use crate::model::source::Origin;
@@ -19,6 +20,7 @@ pub(crate) type Table<T> = SecondaryMap<Value, T>;
 
 impl Value {
     /// The value's position in its graph, from 0, which is its number in text. Values compare in that order.
+    #[inline]
     pub fn index(self) -> usize {
         // Nothing is ever removed, so the slotmap hands out its slots in order, from 1.
         (self.data().as_ffi() as u32).wrapping_sub(1) as usize
@@ -36,6 +38,19 @@ pub(crate) struct Node {
     pub boolean: bool,
     first_arg: u32,
     arg_count: u32,
+}
+
+impl Node {
+    #[inline]
+    fn args<'a>(&self, all: &'a [Value]) -> &'a [Value] {
+        &all[self.first_arg as usize..][..self.arg_count as usize]
+    }
+
+    /// Whether it is `op` on `args`.
+    fn is(&self, op: Op, args: &[Value], all: &[Value]) -> bool {
+        let own = self.args(all);
+        self.op == op && (own == args || op.is_commutative() && own.iter().rev().eq(args))
+    }
 }
 
 /// A value that leaves the shader.
@@ -70,6 +85,8 @@ pub(crate) struct Graph {
     args: Vec<Value>,
     /// Values by the hash of their operation and operands. A collision only costs a duplicate.
     known: FxHashMap<u64, Value>,
+    /// `false` for every value, once that has been asked for. A table is several times cheaper to copy than to fill.
+    unmarked: OnceCell<Table<bool>>,
     pub outputs: Vec<Output>,
     /// For a debugger: positions in the graph that the passes began with, and the value here that each has become.
     /// [`Graph::rebuild_where`] keeps it. It is empty unless it was [started](Graph::start_lineage).
@@ -81,6 +98,7 @@ pub(crate) struct Graph {
 impl std::ops::Index<Value> for Graph {
     type Output = Node;
 
+    #[inline]
     fn index(&self, value: Value) -> &Node {
         &self.nodes[value]
     }
@@ -96,6 +114,15 @@ impl Graph {
             known: FxHashMap::with_capacity_and_hasher(values, Default::default()),
             ..Graph::default()
         }
+    }
+
+    /// A copy with room for so many more values.
+    pub fn with_room(&self, values: usize) -> Graph {
+        let mut copy = Graph { unmarked: OnceCell::new(), ..self.clone() };
+        copy.nodes.reserve(values);
+        copy.order.reserve(values);
+        copy.args.reserve(6 * values);
+        copy
     }
 
     /// The number of values, dead ones included.
@@ -129,12 +156,13 @@ impl Graph {
     }
 
     /// The operands of a value.
+    #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
-        let node = &self.nodes[value];
-        &self.args[node.first_arg as usize..][..node.arg_count as usize]
+        self.nodes[value].args(&self.args)
     }
 
     /// The number that a value is, if it is a constant.
+    #[inline]
     pub fn as_const(&self, value: Value) -> Option<f32> {
         match self[value].op {
             Op::Const(bits) => Some(f32::from_bits(bits)),
@@ -144,61 +172,49 @@ impl Graph {
 
     /// The value of `op` on `args`: an existing one, a simpler one, or a new one from `origin`.
     pub fn add(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
-        match self.fold(op, args, origin) {
-            Some(value) => value,
-            None => self.intern(op, args, origin),
-        }
+        let folded = if args.is_empty() { None } else { self.fold(op, args, origin) };
+        folded.unwrap_or_else(|| self.intern(op, args, origin))
     }
 
     /// As [`Graph::add`], but without simplifying.
     pub fn intern(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
-        if matches!(op, Op::Loop | Op::Carried | Op::Repeat) {
-            return self.push(op, args, origin);
-        }
-        let hash = hash(op, args);
-        if let Some(old) = self.find_hashed(hash, op, args) {
-            let node = &mut self.nodes[old];
+        let Graph { nodes, args: all_args, known, .. } = self;
+        // These are new each time.
+        let entry = (!matches!(op, Op::Loop | Op::Carried | Op::Repeat)).then(|| known.entry(hash(op, args)));
+        if let Some(Entry::Occupied(old)) = &entry
+            && let node = &mut nodes[*old.get()]
+            && node.is(op, args, all_args)
+        {
             node.precise |= self.precise;
             node.origin = node.origin.or(origin);
-            return old;
+            return *old.get();
         }
-        let new = self.push(op, args, origin);
-        self.known.insert(hash, new);
-        new
+        let boolean = match op {
+            Op::Lt | Op::Le | Op::Eq | Op::Ne | Op::Not | Op::And | Op::Or | Op::FrontFacing => true,
+            Op::Const(bits) => bits == 0 || bits == 1f32.to_bits(),
+            Op::Select | Op::Pick | Op::After => args.iter().skip(1).all(|&arg| nodes[arg].boolean),
+            _ => false,
+        };
+        let (first_arg, arg_count) = (all_args.len() as u32, args.len() as u32);
+        // A call to `memcpy` would cost more than these few copies.
+        args.iter().for_each(|&arg| all_args.push(arg));
+        let value = nodes.insert(Node { op, origin, precise: self.precise, boolean, first_arg, arg_count });
+        if let Some(entry) = entry {
+            entry.insert_entry(value);
+        }
+        self.order.push(value);
+        self.unmarked.take();
+        value
     }
 
     /// The value that is `op` on `args`, if there is one.
     pub fn find(&self, op: Op, args: &[Value]) -> Option<Value> {
-        self.find_hashed(hash(op, args), op, args)
-    }
-
-    #[inline]
-    fn find_hashed(&self, hash: u64, op: Op, args: &[Value]) -> Option<Value> {
-        self.known.get(&hash).copied().filter(|&old| {
-            let old_args = self.args(old);
-            self[old].op == op && (old_args == args || op.is_commutative() && old_args.iter().rev().eq(args))
-        })
+        self.known.get(&hash(op, args)).copied().filter(|&old| self[old].is(op, args, &self.args))
     }
 
     /// Makes each value the start of its own [`Graph::lineage`].
     pub fn start_lineage(&mut self) {
         self.lineage = (0..).zip(self.values()).collect();
-    }
-
-    fn push(&mut self, op: Op, args: &[Value], origin: Origin) -> Value {
-        let boolean = match op {
-            Op::Lt | Op::Le | Op::Eq | Op::Ne | Op::Not | Op::And | Op::Or | Op::FrontFacing => true,
-            Op::Const(bits) => bits == 0 || bits == 1f32.to_bits(),
-            Op::Select | Op::Pick | Op::After => args.iter().skip(1).all(|&arg| self[arg].boolean),
-            _ => false,
-        };
-        let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
-        // A call to `memcpy` would cost more than these few copies.
-        args.iter().for_each(|&arg| self.args.push(arg));
-        let node = Node { op, origin, precise: self.precise, boolean, first_arg, arg_count };
-        let value = self.nodes.insert(node);
-        self.order.push(value);
-        value
     }
 
     /// Gives a value another origin, as when a store to a named variable labels it.
@@ -261,13 +277,34 @@ impl Graph {
         roots: impl IntoIterator<Item = Value>,
         is_cut: impl Fn(Value) -> bool,
     ) -> Table<bool> {
-        let mut reached = self.table(false);
+        let mut reached = self.unmarked.get_or_init(|| self.table(false)).clone();
         for root in roots {
             reached[root] = true;
         }
+        for (place, &value) in self.order.iter().enumerate().rev() {
+            if !reached[value] || is_cut(value) {
+                continue;
+            }
+            let node = &self[value];
+            if matches!(node.op, Op::Repeat) {
+                self.reach_through_loops(&self.order[..=place], &mut reached, &is_cut);
+                break;
+            }
+            node.args(&self.args).iter().for_each(|&arg| reached[arg] = true);
+        }
+        reached
+    }
+
+    /// Goes on with the sweep of [`Graph::reached_until`] from the last of `values`, which closes a loop.
+    fn reach_through_loops(
+        &self,
+        values: &[Value],
+        reached: &mut Table<bool>,
+        is_cut: &dyn Fn(Value) -> bool,
+    ) {
         // A loop's variable needs its next value, which the sweep has passed. Such values are followed at once.
         let (mut nexts, mut passed) = (FxHashMap::default(), Vec::new());
-        for place in self.values().rev() {
+        for &place in values.iter().rev() {
             let mut current = Some(place).filter(|_| reached[place]);
             while let Some(value) = current {
                 let (mut args, mut next) = (self.args(value), None);
@@ -293,7 +330,6 @@ impl Graph {
                 current = passed.pop();
             }
         }
-        reached
     }
 
     /// A copy of the live values and the outputs, folded again.
@@ -312,7 +348,7 @@ impl Graph {
     ) -> Graph {
         let mut new = Graph::with_capacity(live.values().filter(|&&live| live).count() + 8);
         let mut map = self.table(Value::null());
-        let mut args: SmallVec<[Value; 16]> = SmallVec::new();
+        let mut args = Vec::with_capacity(8);
         for value in self.values().filter(|&value| live[value]) {
             let node = &self[value];
             args.clear();
@@ -327,13 +363,15 @@ impl Graph {
                 replace(&mut new, value, &args, &map).unwrap_or_else(|| new.add(node.op, &args, node.origin));
         }
         new.precise = false;
-        new.lineage =
-            self.lineage.iter().filter(|it| live[it.1]).map(|&(first, old)| (first, map[old])).collect();
+        new.lineage.reserve(self.lineage.len());
+        new.lineage
+            .extend(self.lineage.iter().filter(|it| live[it.1]).map(|&(first, old)| (first, map[old])));
         new.outputs.extend(self.outputs.iter().map(|old| Output { value: map[old.value], ..*old }));
         new
     }
 }
 
+#[inline]
 fn hash(op: Op, args: &[Value]) -> u64 {
     let mut hasher = FxHasher::default();
     op.hash(&mut hasher);

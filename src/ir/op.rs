@@ -153,6 +153,12 @@ pub(crate) enum Sink {
 }
 
 impl Op {
+    /// As `==`, but decided at once where the two are of different kinds.
+    #[inline]
+    pub fn is(self, other: Op) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other) && self == other
+    }
+
     /// Whether the two operands may be exchanged.
     pub fn is_commutative(self) -> bool {
         matches!(self, Op::Add | Op::Mul | Op::Min | Op::Max | Op::Eq | Op::Ne | Op::And | Op::Or)

@@ -74,16 +74,27 @@ impl Range {
         self.low.max(-self.high).max(0.0)
     }
 
+    /// Whether it has neither bound, as most values of a shader.
+    fn is_unbounded(self) -> bool {
+        self.low == f32::NEG_INFINITY && self.high == f32::INFINITY
+    }
+
     pub fn negated(self) -> Range {
         Range { low: -self.high, high: -self.low, ..self }
     }
 
     pub fn plus(self, other: Range) -> Range {
+        if self.is_unbounded() || other.is_unbounded() {
+            return Range { whole: self.whole && other.whole, ..Range::ANY };
+        }
         let sum = |a: f32, b: f32| f64::from(a) + f64::from(b);
         Range::rounded(sum(self.low, other.low), sum(self.high, other.high), self.whole && other.whole)
     }
 
     fn times(self, other: Range) -> Range {
+        if self.is_unbounded() && other.size() > 0.0 || other.is_unbounded() && self.size() > 0.0 {
+            return Range { whole: self.whole && other.whole, ..Range::ANY };
+        }
         let product = |a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { f64::from(a) * f64::from(b) };
         let [a, b] = [self.low, self.high].map(|x| [product(x, other.low), product(x, other.high)]);
         let (low, high) = (a[0].min(a[1]).min(b[0].min(b[1])), a[0].max(a[1]).max(b[0].max(b[1])));
@@ -240,6 +251,7 @@ impl Ranges {
         if let Some(number) = graph.as_const(value) {
             return Range::of(number);
         }
+        self.0.set_capacity(graph.len());
         for &next in graph.values_from(self.0.len()).iter().take_while(|&&next| next <= value) {
             self.0.insert(next, range_of(graph, next, &self.0, &leaf));
         }

@@ -35,7 +35,7 @@ pub(crate) fn sampler_type(sampler: &Sampler) -> String {
         (TextureKind::Array, Layers::Slices) => "3D",
         (TextureKind::Array, Layers::Faces) => "CubeArray",
     };
-    format!("sampler{shape}{}", if sampler.view.comparison.is_some() { "Shadow" } else { "" })
+    ["sampler", shape, if sampler.view.comparison.is_some() { "Shadow" } else { "" }].concat()
 }
 
 /// A name in backquotes or, in a stripped module, a place in angle brackets.

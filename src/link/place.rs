@@ -4,6 +4,8 @@
 //! With both stages in hand, a varying that the fragment shader does not read is dropped, a constant one becomes
 //! that constant, and two with the same value become one.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use crate::ir::crossing::{Crossing, Placed, packed};
@@ -27,7 +29,9 @@ pub(crate) fn written(graph: &Graph, interface: &Interface) -> Vec<Crossing> {
         }
         _ => None,
     };
-    graph.outputs.iter().filter_map(crossing).collect()
+    let mut crossings = Vec::with_capacity(graph.outputs.len());
+    crossings.extend(graph.outputs.iter().filter_map(crossing));
+    crossings
 }
 
 /// A fragment graph that reads its inputs at the places that its source gives them.
@@ -49,33 +53,40 @@ pub(crate) fn alone(graph: &Graph, context: &Context) -> Placed {
 
 /// A fragment graph that reads what `vertex` writes, and the scalars that cross, in the order of their places.
 pub(crate) fn together(vertex: &Graph, fragment: &Graph, context: &Context) -> (Placed, Vec<Crossing>) {
-    let written: FxHashMap<VaryingPlace, Crossing> = written(vertex, &context.interfaces.vertex)
-        .into_iter()
-        .map(|crossing| (crossing.place, crossing))
-        .collect();
+    let mut written = written(vertex, &context.interfaces.vertex);
+    written.sort_by_key(|crossing| crossing.place);
+    let written_at = |place| {
+        let up_to = &written[..written.partition_point(|crossing| crossing.place <= place)];
+        up_to.last().filter(|crossing| crossing.place == place)
+    };
+    // Most varyings are attributes that are passed on, which need no analysis of the graph.
     let leaves = context.leaves(&[]);
-    let ranges = ranges(vertex, |op| leaves.range(op));
-    let is_uniform = uniform_values(vertex);
+    let analyses = LazyCell::new(|| (ranges(vertex, |op| leaves.range(op)), uniform_values(vertex)));
+    let facts_of = |value: Value| match vertex[value].op {
+        op @ Op::Input { .. } => (leaves.range(op), false),
+        _ => (analyses.0[value], analyses.1[value]),
+    };
     let takes_uniforms = context.options.cross_stage
         && !context.options.whole_uniforms
         && fragment.values().filter(|&value| matches!(fragment[value].op, Op::Uniform(_))).count()
             <= MANY_UNIFORMS;
-    let mut known: FxHashMap<(Value, bool), Value> = FxHashMap::default();
-    let mut read: Vec<(Crossing, VaryingFacts)> = Vec::new();
+    let mut known: FxHashMap<(Value, bool), Value> =
+        FxHashMap::with_capacity_and_hasher(written.len(), Default::default());
+    let mut read: Vec<(Crossing, VaryingFacts)> = Vec::with_capacity(written.len());
     let graph = fragment.rebuild(|new, old, _| {
         let Op::Input { variable, index } = fragment[old].op else { return None };
         let input = &context.interfaces.fragment.inputs[variable as usize];
         let (place, origin) = (place_of(input, index), fragment[old].origin);
-        let Some(&crossing) = written.get(&place) else { return Some(new.constant(0.0)) };
+        let Some(&crossing) = written_at(place) else { return Some(new.constant(0.0)) };
         match vertex[crossing.value].op {
             op @ (Op::Const(_) | Op::Undef) => return Some(new.add(op, &[], origin)),
             op @ Op::Uniform(_) if takes_uniforms => return Some(new.add(op, &[], origin)),
             _ => {}
         }
-        let uniform = context.options.cross_stage && is_uniform[crossing.value];
+        let (range, is_uniform) = facts_of(crossing.value);
+        let uniform = context.options.cross_stage && is_uniform;
         let flat = input.flat || input.shape.scalar != Scalar::F32 || uniform;
         Some(*known.entry((crossing.value, flat)).or_insert_with(|| {
-            let range = ranges[crossing.value];
             let range = Range { whole: input.shape.scalar != Scalar::F32 || (flat && range.whole), ..range };
             let lowp = context.options.lowp.contains(&input.name);
             let hinted = context.interfaces.fragment.lowp_inputs.contains(&variable);

@@ -8,6 +8,7 @@ pub(crate) struct Dice(pub u64);
 
 impl Dice {
     /// Dice that depend on `key` alone, and are unlike those of any other key.
+    #[inline]
     pub fn of(key: impl Hash) -> Dice {
         let mut dice = Dice(0);
         key.hash(&mut dice);
@@ -37,6 +38,7 @@ impl Dice {
 }
 
 impl Hasher for Dice {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
         for chunk in bytes.chunks(8) {
             self.write_u64(chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
@@ -44,6 +46,7 @@ impl Hasher for Dice {
     }
 
     /// SplitMix64's step.
+    #[inline]
     fn write_u64(&mut self, word: u64) {
         let bits = (self.0 ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
         let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -51,6 +54,7 @@ impl Hasher for Dice {
         self.0 = bits ^ bits >> 31;
     }
 
+    #[inline]
     fn write_usize(&mut self, word: usize) {
         self.write_u64(word as u64);
     }

@@ -227,7 +227,7 @@ impl Variables {
 
     pub fn homes(&self, value: u32) -> &[Home] {
         let homes = &self.homes[self.homes.partition_point(|home| home.value < value)..];
-        &homes[..homes.partition_point(|home| home.value == value)]
+        &homes[..homes.iter().take_while(|home| home.value == value).count()]
     }
 
     /// Each note that can be reached, in order, with its event and the values that it notes.
@@ -240,6 +240,11 @@ impl Variables {
             }
             _ => None,
         })
+    }
+
+    pub fn origins(&self) -> impl Iterator<Item = Origin> {
+        let declarations = self.variables.iter().map(|variable| variable.origin);
+        declarations.chain(self.events.iter().map(|event| event.origin))
     }
 
     pub fn origins_mut(&mut self) -> impl Iterator<Item = &mut Origin> {
@@ -277,15 +282,16 @@ impl Variables {
             Type::Scalar(Scalar::Bool) => ("bool", "b"),
             _ => ("float", ""),
         };
-        let name = match self.types[ty as usize] {
-            Type::Vector { part, count } => format!("{}vec{count}", names(part).1),
+        let digit = |count: u32| ["0", "1", "2", "3", "4"].get(count as usize).copied().unwrap_or("N");
+        let [a, b, c, d] = match self.types[ty as usize] {
+            Type::Vector { part, count } => [names(part).1, "vec", digit(count), ""],
             Type::Matrix { part, count } => match self.types[part as usize] {
-                Type::Vector { count: rows, .. } if rows != count => format!("mat{count}x{rows}"),
-                _ => format!("mat{count}"),
+                Type::Vector { count: rows, .. } if rows != count => ["mat", digit(count), "x", digit(rows)],
+                _ => ["mat", digit(count), "", ""],
             },
-            Type::Struct { ref name, .. } => name.clone(),
-            _ => names(ty).0.to_owned(),
+            Type::Struct { ref name, .. } => [name, "", "", ""],
+            _ => [names(ty).0, "", "", ""],
         };
-        name + &dimensions
+        [a, b, c, d, &dimensions].concat()
     }
 }

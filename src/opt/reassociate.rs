@@ -9,7 +9,7 @@ use std::hash::Hasher;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
-use crate::ir::{Graph, Op, Table, Value};
+use crate::ir::{Graph, Op, Value};
 use crate::isa::vertex::LANES;
 use crate::model::source::Origin;
 
@@ -26,12 +26,13 @@ type Terms = SmallVec<[[Value; 2]; LANES]>;
 pub(crate) struct Products(FxHashMap<Value, usize>);
 
 impl Products {
-    pub fn find(graph: &Graph, live: &Table<bool>) -> Products {
+    pub fn find(graph: &Graph, is_live: impl Fn(Value) -> bool) -> Products {
         let is_dot = |value: Value| graph[value].op == Op::Dot;
-        let dots = || graph.values().filter(|&value| live[value] && is_dot(value));
+        let dots = || graph.values().filter(|&value| is_dot(value) && is_live(value));
         let factors = |dot: Value, side: usize| factor(graph, &terms(graph.args(dot), side)).is_some();
         let mut rows = FxHashMap::default();
-        if !dots().any(|dot| factors(dot, 0) || factors(dot, 1)) {
+        let reads_dot = |value: Value| is_dot(value) && graph.args(value).iter().any(|&arg| is_dot(arg));
+        if !graph.values().any(|value| reads_dot(value) && (factors(value, 0) || factors(value, 1))) {
             return Products(rows);
         }
         let cone = graph.position_cone();

@@ -2,6 +2,8 @@
 //!
 //! Each rule looks only at the expression itself, so that two shaders with the same position compute it alike.
 
+use std::cell::LazyCell;
+
 use super::reassociate::Products;
 use super::rule::{Rule, is_power_of_two, may_join_terms};
 use crate::ir::{Graph, Leaves, Op, Value};
@@ -9,14 +11,14 @@ use crate::model::source::Origin;
 
 /// A shorter copy of `graph`, if there is one.
 pub(crate) fn shorten(graph: &Graph, leaves: &Leaves) -> Option<Graph> {
-    let live = graph.live();
-    let products = Products::find(graph, &live);
+    let live = LazyCell::new(|| graph.live());
+    let products = Products::find(graph, |value| live[value]);
     let may_change = |value: Value| match (graph[value].op, graph.args(value)) {
         (Op::Mix, _) => true,
         (Op::Rcp, &[a]) => graph[a].op == Op::Sqrt,
         (op, args) => Line::of(graph, op, args).is_some(),
     };
-    if products.is_empty() && !graph.values().any(|value| live[value] && may_change(value)) {
+    if products.is_empty() && !graph.values().any(|value| may_change(value) && live[value]) {
         return None;
     }
     let rule = Rule::new(graph, |op| leaves.range(op));

@@ -1,5 +1,6 @@
 //! What selection needs to know of each IR value: its users, its loop, and the vector that it came from.
 
+use std::cell::OnceCell;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
@@ -38,7 +39,7 @@ pub(super) struct Analysis<'a> {
     pub graph: &'a Graph,
     pub interfaces: &'a Interfaces,
     pub layout: &'a Layout,
-    pub rule: Rule,
+    rule: OnceCell<Rule>,
     /// The live `Repeat` and `After` values, in order.
     pub repeats: Vec<Value>,
     pub afters: Vec<Value>,
@@ -65,7 +66,7 @@ impl<'a> Analysis<'a> {
             graph,
             interfaces,
             layout,
-            rule: Rule::new(graph, |_| Range::ANY),
+            rule: OnceCell::new(),
             repeats: Vec::new(),
             afters: Vec::new(),
             facts,
@@ -73,6 +74,11 @@ impl<'a> Analysis<'a> {
         analysis.note_uses(live);
         analysis.find_scopes_and_families();
         analysis
+    }
+
+    /// The rule for arithmetic, which only a shader with a sum inside a sum needs.
+    pub fn rule(&self) -> &Rule {
+        self.rule.get_or_init(|| Rule::new(self.graph, |_| Range::ANY))
     }
 
     /// The live values, operands first.
@@ -88,7 +94,7 @@ impl<'a> Analysis<'a> {
 
     fn note_uses(&mut self, live: &Table<bool>) {
         let graph = self.graph;
-        for Use { value, reader } in graph.uses(live) {
+        graph.uses(live).for_each(|Use { value, reader }| {
             let (by_position, whole) = match reader {
                 Reader::Output(sink) => (matches!(sink, Sink::Position(_)), true),
                 Reader::Value(user, _) => {
@@ -102,7 +108,7 @@ impl<'a> Analysis<'a> {
                 used.form_uses += 1;
                 used.used_whole |= whole;
             }
-        }
+        });
     }
 
     fn find_scopes_and_families(&mut self) {

@@ -66,12 +66,14 @@ impl<'a> Sums<'a> {
         for value in facts.values().filter(|&value| !facts[value].used_whole && !graph[value].precise) {
             let (args, once) = (graph.args(value), facts[value].form_uses == 1);
             let absorbed = |side: usize| usize::from(sums.absorbed_terms(args[side], value));
+            let is_open = || facts.rule().is_open(value);
             let terms = match graph[value].op {
                 Op::Mul => 1,
                 Op::Neg if once || absorbed(0) == 1 => absorbed(0),
-                _ if !facts.rule.is_open(value) => 0,
-                Op::Add if once && absorbed(0) > 0 && absorbed(1) > 0 => absorbed(0) + absorbed(1),
-                Op::Dot if once && !sums.is_dot(value, &sums.summands(value)) => args.len() / 2,
+                Op::Add if once && absorbed(0) > 0 && absorbed(1) > 0 && is_open() => {
+                    absorbed(0) + absorbed(1)
+                }
+                Op::Dot if once && is_open() && !sums.is_dot(value, &sums.summands(value)) => args.len() / 2,
                 _ => 0,
             };
             sums.terms[value] = if terms <= MAX_TERMS.into() { terms as u8 } else { 0 };

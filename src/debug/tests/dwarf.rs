@@ -8,7 +8,7 @@ use super::{LEVELS, draw, named, program};
 use crate::debug::Debugger;
 use crate::debug::operation::stored;
 use crate::formats::container::Container;
-use crate::formats::container::dwarf::locations::{Token, locate};
+use crate::formats::container::dwarf::locations::{Locator, Token};
 use crate::ir::Op;
 use crate::model::interface::Scalar;
 use crate::model::options::{OptLevel, Options};
@@ -172,11 +172,13 @@ fn coverage(all: &Variables) -> [usize; 3] {
         }
     }
     let mut counts = [0; 3];
-    for ((variable, scalars), reaches) in all.variables.iter().zip(locate(all)).zip(reaches) {
+    let mut locator = Locator::new(all);
+    for ((index, variable), reaches) in (0..).zip(&all.variables).zip(reaches) {
+        let (places, tokens) = locator.locate(index);
         let is_small = matches!(all.types[variable.ty as usize], Type::Scalar(_) | Type::Vector { .. });
-        let is_held = scalars.iter().flat_map(|it| &it.1).any(|it| matches!(it.1[..], [Token::Register(_)]));
+        let is_held = places.iter().any(|it| matches!(tokens[it.tokens.clone()], [Token::Register(_)]));
         if reaches && is_small && variable.role != Role::Global {
-            (0..3).for_each(|i| counts[i] += usize::from([true, !scalars.is_empty(), is_held][i]));
+            (0..3).for_each(|i| counts[i] += usize::from([true, !places.is_empty(), is_held][i]));
         }
     }
     counts

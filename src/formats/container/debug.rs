@@ -3,46 +3,48 @@
 //! The section holds what DWARF cannot: embedded source, on which addr2line fails, the variable behind each
 //! value, and the call chain of every operation that shares an instruction.
 
-use super::stored::Stored;
-use super::{damaged, v1, variables};
+use super::stored::{Stored, seal_with_sites};
+use super::{DEBUG, Section, VARIABLES, damaged, v1, variables};
 use crate::model::diagnostic::Outcome;
 use crate::model::interface::Interface;
 use crate::model::program::{CodeLine, Program};
 use crate::model::source::{Origin, Site, SourceMap};
+use crate::model::variables::Variables;
 
-const USUAL_SITES: usize = 128;
-
-/// The debug information of `program`, without the sites that nothing refers to.
-pub(super) fn store(program: &Program) -> (v1::Debug, Option<variables::Payload>) {
+/// Appends the sections of lines and variables, without the sites that nothing refers to.
+pub(super) fn write(program: &Program, sections: &mut Vec<Section>) {
     let sources = &program.sources;
-    let mut sites = SiteTable {
-        sources,
-        numbers: vec![0; sources.origin_count()],
-        sites: Vec::with_capacity(USUAL_SITES),
-    };
-    let mut lines = |lines: &[CodeLine]| {
-        let store = |line: &CodeLine| v1::CodeLine {
-            offset: line.offset,
-            size: line.size,
-            origin: sites.number(line.origin),
-        };
-        lines.iter().map(store).collect()
-    };
-    let vertex_lines = lines(program.vertex.as_ref().map_or(&[], |vertex| &vertex.lines));
-    let fragment_lines = lines(program.fragment.as_ref().map_or(&[], |fragment| &fragment.lines));
+    let lines = [
+        program.vertex.as_ref().map_or(&[][..], |vertex| &vertex.lines),
+        program.fragment.as_ref().map_or(&[], |fragment| &fragment.lines),
+    ];
     let interfaces = [&program.interfaces.vertex, &program.interfaces.fragment];
-    let declarations = interfaces.into_iter().flat_map(declarations).map(|at| sites.number(at)).collect();
-    let variables = variables::store(program, |origin| sites.number(origin));
-    let debug = v1::Debug {
-        files: Stored::store(&sources.files),
-        functions: Stored::store(&sources.functions),
-        variables: sources.variables.clone(),
-        sites: sites.sites,
-        vertex_lines,
-        fragment_lines,
-        declarations,
-    };
-    (debug, variables)
+    let declared = || interfaces.into_iter().flat_map(declarations);
+    let described = variables::of_stages(program);
+
+    let count = sources.origin_count();
+    let mut table = SiteTable { sources, numbers: vec![0; count], sites: Vec::with_capacity(count) };
+    lines.into_iter().flatten().for_each(|line| table.add(line.origin));
+    declared().for_each(|origin| table.add(origin));
+    described.into_iter().flatten().flat_map(Variables::origins).for_each(|origin| table.add(origin));
+
+    // The fields of `v1::Debug`.
+    let debug = seal_with_sites(&table.numbers, |out| {
+        Vec::<v1::SourceFile>::store(&sources.files, out);
+        Vec::<v1::Function>::store(&sources.functions, out);
+        out.put(&sources.variables);
+        out.list(table.sites.iter().copied(), v1::Site::store);
+        lines.into_iter().for_each(|lines| out.list(lines.iter(), v1::CodeLine::store));
+        out.put(declared().count());
+        declared().for_each(|origin| u32::store(&origin, out));
+    });
+    sections.push(Section::bytes(DEBUG, debug.into()));
+    if let Some(stages) = described {
+        let bytes = seal_with_sites(&table.numbers, |out| {
+            stages.into_iter().for_each(|stage| variables::Variables::store(stage, out));
+        });
+        sections.push(Section::bytes(VARIABLES, bytes.into()));
+    }
 }
 
 /// Numbers sites in the order of their first use, each call before the sites inlined at it.
@@ -50,25 +52,21 @@ struct SiteTable<'a> {
     sources: &'a SourceMap,
     /// By [`Origin::index`]; 0 until the site is stored.
     numbers: Vec<u32>,
-    sites: Vec<v1::Site>,
+    sites: Vec<&'a Site>,
 }
 
 impl SiteTable<'_> {
-    fn number(&mut self, origin: Origin) -> u32 {
+    fn add(&mut self, origin: Origin) {
         let mut pending = smallvec::SmallVec::<[(Origin, &Site); 8]>::new();
         let mut next = origin;
         while let Some(site) = self.sources.site(next).filter(|_| self.numbers[next.index()] == 0) {
             pending.push((next, site));
             next = site.inlined_at;
         }
-        for (origin, &Site { file, line, column, function, inlined_at, variable }) in
-            pending.into_iter().rev()
-        {
-            let inlined_at = self.numbers[inlined_at.index()];
-            self.sites.push(v1::Site { file, line, column, function, inlined_at, variable });
+        while let Some((origin, site)) = pending.pop() {
+            self.sites.push(site);
             self.numbers[origin.index()] = self.sites.len() as u32;
         }
-        self.numbers[origin.index()]
     }
 }
 
@@ -90,18 +88,17 @@ pub(super) fn load(debug: v1::Debug, program: &mut Program) -> Outcome<()> {
     sources.files = debug.files.load();
     sources.functions = debug.functions.load();
     sources.variables = debug.variables;
-    let origins = load_sites(debug.sites, sources).ok_or_else(inconsistent)?;
-    let origin = |number: u32| origins.get(number as usize).copied().ok_or_else(inconsistent);
+    load_sites(debug.sites.load(), sources).ok_or_else(inconsistent)?;
+    let count = sources.origin_count();
+    let is_known = |origin: Origin| origin.index() < count;
 
     let lines = |stored: Vec<v1::CodeLine>, words: usize| {
-        let inside = |line: &v1::CodeLine| u64::from(line.offset) + u64::from(line.size) <= 4 * words as u64;
-        if !stored.is_sorted_by_key(|line| line.offset) || !stored.iter().all(inside) {
-            return Err(inconsistent());
-        }
-        let load = |line: v1::CodeLine| {
-            Ok(CodeLine { offset: line.offset, size: line.size, origin: origin(line.origin)? })
+        let lines: Vec<CodeLine> = stored.load();
+        let is_sound = |line: &CodeLine| {
+            is_known(line.origin) && u64::from(line.offset) + u64::from(line.size) <= 4 * words as u64
         };
-        stored.into_iter().map(load).collect()
+        let are_sound = lines.is_sorted_by_key(|line| line.offset) && lines.iter().all(is_sound);
+        are_sound.then_some(lines).ok_or_else(inconsistent)
     };
     if let Some(vertex) = &mut program.vertex {
         vertex.lines = lines(debug.vertex_lines, vertex.code.as_flattened().len())?;
@@ -112,26 +109,25 @@ pub(super) fn load(debug: v1::Debug, program: &mut Program) -> Outcome<()> {
     }
     let interfaces = [&mut program.interfaces.vertex, &mut program.interfaces.fragment];
     for (declared, number) in interfaces.into_iter().flat_map(declarations_mut).zip(debug.declarations) {
-        *declared = origin(number)?;
+        *declared = Some(Origin::at(number)).filter(|&origin| is_known(origin)).ok_or_else(inconsistent)?;
     }
     Ok(())
 }
 
-/// The origin for each stored number, or `None` if an index is out of range.
-fn load_sites(sites: Vec<v1::Site>, sources: &mut SourceMap) -> Option<Vec<Origin>> {
+/// Adds the sites, unless an index is out of range.
+fn load_sites(sites: Vec<Site>, sources: &mut SourceMap) -> Option<()> {
     let within = |index: Option<u32>, count: usize| index.is_none_or(|index| (index as usize) < count);
     let mut definitions = sources.functions.iter().map(|function| function.defined_at.map(|(file, _)| file));
     definitions.all(|file| within(file, sources.files.len())).then_some(())?;
 
-    let mut origins = vec![Origin::NONE];
-    for v1::Site { file, line, column, function, inlined_at, variable } in sites {
-        let known = within(Some(file), sources.files.len())
-            && within(function, sources.functions.len())
-            && within(variable, sources.variables.len());
-        let inlined_at = *origins.get(inlined_at as usize).filter(|_| known)?;
-        origins.push(sources.add(Site { file, line, column, function, inlined_at, variable }));
+    for site in sites {
+        let is_sound = within(Some(site.file), sources.files.len())
+            && within(site.function, sources.functions.len())
+            && within(site.variable, sources.variables.len())
+            && site.inlined_at.index() < sources.origin_count();
+        sources.add(is_sound.then_some(site)?);
     }
-    Some(origins)
+    Some(())
 }
 
 pub(super) fn inconsistent() -> Box<crate::model::diagnostic::Diagnostic> {

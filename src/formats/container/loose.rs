@@ -5,7 +5,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    CONSTANTS, DEBUG, DECLARED, FORMATS, FRAGMENT, LINK, REFLECT, Section, VARIABLES, VERTEX, elf, stored, v1,
+    CONSTANTS, DEBUG, DECLARED, FORMATS, FRAGMENT, LINK, REFLECT, Section, VARIABLES, VERTEX, elf, stored,
 };
 
 const CUT: &[u8] = b"\xffcut";
@@ -38,8 +38,11 @@ pub(crate) fn put_together(mut bytes: &[u8]) -> Option<Vec<u8>> {
     });
     let code = [vertex, fragment, link];
     let checksums = code.map(|code| Some(xxh3_64(code)));
-    let reflection = v1::Reflection { checksums, ..postcard::from_bytes(reflection).ok()? };
-    let reflection = stored::seal(&reflection);
+    let (_, rest) = postcard::take_from_bytes::<[Option<u64>; 3]>(reflection).ok()?;
+    let reflection = stored::seal(|out| {
+        out.put(checksums);
+        rest.iter().for_each(|byte| out.put(byte));
+    });
     let header = &reflection[..HEADER_BYTES - size_of::<u64>()];
     let seal = |payload: &[u8]| [header, &xxh3_64(payload).to_le_bytes(), payload].concat();
     let present = [VERTEX, FRAGMENT, LINK].into_iter().zip(code).filter(|(_, code)| !code.is_empty());

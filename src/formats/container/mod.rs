@@ -19,8 +19,6 @@ pub(crate) mod validate;
 mod variables;
 mod views;
 
-use std::borrow::Cow;
-
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 pub use elf::Section;
@@ -137,18 +135,10 @@ impl Program {
     /// The program as a container, with DWARF if its modules had debug information.
     pub fn to_container(&self) -> Vec<u8> {
         let code = [self.vertex_code(), self.fragment_code(), self.link_code()];
-        let passes = self.fragment.iter().flat_map(|fragment| &fragment.passes);
-        let reflection = stored::seal(&v1::Reflection {
-            checksums: code.each_ref().map(|code| code.as_deref().map(xxh3_64)),
-            pass_words: passes.map(|pass| pass.code.len() as u32).collect(),
-            linked: self.is_linked() || self.detached,
-            vertex: Stored::store(&self.vertex),
-            fragment: Stored::store(&self.fragment),
-            interfaces: Stored::store(&self.interfaces),
-            resources: Stored::store(&self.resources),
-        });
-        let formats = views::store(self).map(|formats| stored::seal(&formats));
-        let declared = declared::store(self).map(|declared| stored::seal(&declared));
+        let checksums = code.each_ref().map(|code| code.as_deref().map(xxh3_64));
+        let reflection = stored::seal(|out| v1::Reflection::store(self, checksums, out));
+        let formats = views::section(self);
+        let declared = declared::store(self).map(|declared| stored::seal(|out| out.put(declared)));
         // The reflection holds the code's checksums, so its hash covers both.
         let build_id = [&formats, &declared]
             .into_iter()
@@ -157,15 +147,17 @@ impl Program {
             .to_be_bytes();
 
         let [vertex, fragment, link] = code;
-        let mut sections = Vec::with_capacity(12);
+        let mut sections = Vec::with_capacity(16);
         sections.extend(vertex.map(|code| Section::code(VERTEX, VERTEX_ADDRESS, code)));
         sections.extend(fragment.map(|code| Section::code(FRAGMENT, FRAGMENT_ADDRESS, code)));
         sections.extend(link.map(|code| Section::words(LINK, code)));
         sections.push(Section::words(REFLECT, reflection));
         let constants = [&self.interfaces.vertex.constants, &self.interfaces.fragment.constants];
         if constants.iter().any(|list| !list.is_empty()) {
-            let stored: v1::Constants = constants.map(Stored::store);
-            sections.push(Section::words(CONSTANTS, stored::seal(&stored)));
+            let store = |out: &mut stored::Writer| {
+                constants.into_iter().for_each(|list| Vec::<v1::SpecConstant>::store(list, out));
+            };
+            sections.push(Section::words(CONSTANTS, stored::seal(store)));
         }
         sections.extend(declared.map(|declared| Section::words(DECLARED, declared)));
         sections.extend(formats.map(|formats| Section::words(FORMATS, formats)));
@@ -173,9 +165,7 @@ impl Program {
         sections.push(Section::build_id(BUILD_ID, &build_id));
         if !self.sources.files.is_empty() {
             dwarf::write(self, &mut sections);
-            let (lines, variables) = debug::store(self);
-            sections.push(Section::bytes(DEBUG, Cow::Owned(stored::seal(&lines))));
-            sections.extend(variables.map(|it| Section::bytes(VARIABLES, Cow::Owned(stored::seal(&it)))));
+            debug::write(self, &mut sections);
         }
         elf::write(&sections)
     }
@@ -224,9 +214,9 @@ impl Program {
 fn bytes_of<'a>(runs: impl IntoIterator<Item = &'a [u32]>) -> Vec<u8> {
     let mut bytes = Vec::new();
     for words in runs {
-        bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        bytes.extend(words.iter().map(|word| word.to_le_bytes()));
     }
-    bytes
+    bytes.into_flattened()
 }
 
 /// The refusal of a container that contradicts itself.

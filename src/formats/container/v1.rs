@@ -5,11 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::stored::{Stored, stored_enums, stored_structs};
+use super::stored::{Stored, Writer, stored_enums, stored_structs};
 use crate::model::{format, host, interface, program, resource, source};
 
 /// The payload of `.ar20.reflect`.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Reflection {
     /// The XXH3-64 of the vertex, fragment and link code.
     pub checksums: [Option<u64>; 3],
@@ -23,11 +23,24 @@ pub(super) struct Reflection {
     pub resources: Vec<Resource>,
 }
 
+impl Reflection {
+    pub fn store(program: &program::Program, checksums: [Option<u64>; 3], out: &mut Writer) {
+        out.put(checksums);
+        let passes = program.fragment.as_ref().map_or(&[][..], |fragment| &fragment.passes);
+        out.list(passes.iter(), |pass, out| out.put(pass.code.len() as u32));
+        out.put(program.is_linked() || program.detached);
+        Option::<VertexProgram>::store(&program.vertex, out);
+        Option::<FragmentProgram>::store(&program.fragment, out);
+        Interfaces::store(&program.interfaces, out);
+        Vec::<Resource>::store(&program.resources, out);
+    }
+}
+
 /// The payload of `.ar20.constants`: the specialization constants of the vertex and the fragment stage.
 pub(super) type Constants = [Vec<SpecConstant>; 2];
 
 /// The payload of `.ar20.formats`: the views and surfaces that are not the default.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Formats {
     /// Each with its index among the fragment stage's samplers.
     pub views: Vec<(View, u32)>,
@@ -45,7 +58,7 @@ pub(super) struct Declared {
 }
 
 /// The payload of `.debug_ar20`. An origin is a position in `sites` counted from 1, or 0 for none.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct Debug {
     pub files: Vec<SourceFile>,
     pub functions: Vec<Function>,
@@ -55,23 +68,6 @@ pub(super) struct Debug {
     pub fragment_lines: Vec<CodeLine>,
     /// The origin of each input, output, uniform and sampler of the vertex stage, then of the fragment stage.
     pub declarations: Vec<u32>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Site {
-    pub file: u32,
-    pub line: u32,
-    pub column: u32,
-    pub function: Option<u32>,
-    pub inlined_at: u32,
-    pub variable: Option<u32>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct CodeLine {
-    pub offset: u32,
-    pub size: u32,
-    pub origin: u32,
 }
 
 stored_structs! {
@@ -148,6 +144,8 @@ stored_structs! {
         referenced: Option<Vec<u32>>,
     };
 
+    source::Site { file: u32, line: u32, column: u32, function: Option<u32>, inlined_at: u32, variable: Option<u32> };
+    program::CodeLine { offset: u32, size: u32, origin: u32 };
     source::SourceFile { path: String, text: Option<String> };
     source::Function { name: String, defined_at: Option<(u32, u32)> };
 }

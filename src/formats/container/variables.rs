@@ -4,11 +4,10 @@
 
 use std::ops::Range;
 
-use super::stored::{Stored, stored_enums, stored_structs};
+use super::stored::{Stored, Writer, stored_enums, stored_structs};
 use super::v1::{DriverValue, Scalar, UniformScalar};
 use crate::model::interface::{Interface, Shape, Stage};
 use crate::model::program::Program;
-use crate::model::source::Origin;
 use crate::model::{format, variables};
 
 /// The most scalars in a variable.
@@ -51,19 +50,9 @@ stored_enums! {
     format::Level { Implicit, Bias, Explicit };
 }
 
-impl Stored<Range<u32>> for Range<u32> {
-    fn store(range: &Range<u32>) -> Self {
-        range.clone()
-    }
-
-    fn load(self) -> Range<u32> {
-        self
-    }
-}
-
 impl Stored<variables::Register> for u16 {
-    fn store(register: &variables::Register) -> u16 {
-        register.0
+    fn store(register: &variables::Register, out: &mut Writer) {
+        out.put(register.0);
     }
 
     fn load(self) -> variables::Register {
@@ -71,38 +60,19 @@ impl Stored<variables::Register> for u16 {
     }
 }
 
-/// Sites are loaded in their order, so a site's number is the index of its origin.
-impl Stored<Origin> for u32 {
-    fn store(origin: &Origin) -> u32 {
-        origin.index() as u32
-    }
-
-    fn load(self) -> Origin {
-        Origin::at(self)
-    }
-}
-
-/// The variables of `program`, if it has any. `number` gives the number of a site.
-pub(super) fn store(program: &Program, mut number: impl FnMut(Origin) -> u32) -> Option<Payload> {
-    let none = variables::Variables::NONE;
-    let stages = [Stage::Vertex, Stage::Fragment].map(|stage| program.variables(stage).unwrap_or(&none));
-    stages.iter().any(|stage| !stage.values.is_empty()).then(|| {
-        stages.map(|stage| {
-            let mut stored = Variables::store(stage);
-            let declarations = stored.variables.iter_mut().map(|variable| &mut variable.origin);
-            let origins = declarations.chain(stored.events.iter_mut().map(|event| &mut event.origin));
-            origins.for_each(|origin| *origin = number(Origin::at(*origin)));
-            stored
-        })
-    })
+/// What the payload holds, if `program` has any variables.
+pub(super) fn of_stages(program: &Program) -> Option<[&variables::Variables; 2]> {
+    static NONE: variables::Variables = variables::Variables::NONE;
+    let stages = [Stage::Vertex, Stage::Fragment].map(|stage| program.variables(stage).unwrap_or(&NONE));
+    stages.iter().any(|stage| !stage.values.is_empty()).then_some(stages)
 }
 
 /// Gives `program`, which has its code and its sites, its variables, unless a number in them is out of range.
 pub(super) fn load([vertex, fragment]: Payload, program: &mut Program) -> Option<()> {
     let sites = program.sources.origin_count();
     let checked = |stored: Variables, stage: Stage, interface: &Interface, words: usize| {
-        let mut loaded: variables::Variables = stored.load();
-        let is_sound = loaded.origins_mut().all(|origin| origin.index() < sites)
+        let loaded: variables::Variables = stored.load();
+        let is_sound = loaded.origins().all(|origin| origin.index() < sites)
             && loaded.steps.iter().all(|step| step.start <= step.end && step.end as usize <= 4 * words)
             && has_sound_types(&loaded)
             && has_sound_values(&loaded, stage, interface)

@@ -65,7 +65,10 @@ impl<'a> Lifter<'a> {
 
     /// Makes a result that has a decoration that cannot be honoured a value that cannot be compiled.
     pub(super) fn check_decorations(&mut self, id: Id) -> Outcome<()> {
-        self.budget.pass_over(self.module.annotation_count(id))?;
+        match self.module.annotation_count(id) {
+            0 => return Ok(()),
+            count => self.budget.pass_over(count)?,
+        }
         let Some(decoration) = self.refused_decoration(id, None) else { return Ok(()) };
         let item = match self.item(id) {
             Item::Data(data) => Item::Data(self.opaque_data(

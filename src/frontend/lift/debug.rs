@@ -130,7 +130,7 @@ impl<'a> Tracker<'a> {
         self.site(place, function, called_at)
     }
 
-    /// Finds an origin that only a second lift asks for.
+    /// Finds an origin that only a watch asks for.
     pub fn aside<T>(&mut self, find: impl FnOnce(&mut Self) -> T) -> T {
         self.is_aside = true;
         let found = find(self);
@@ -330,7 +330,7 @@ impl<'a> Tracker<'a> {
     /// Labels the computed values that have no label yet.
     pub fn label(&mut self, math: &Math, values: &[Value], label: u32) {
         let mut graph = math.graph.borrow_mut();
-        for &value in values.iter().take(if self.replay.is_some() { 0 } else { MAX_CHAIN }) {
+        for &value in values.iter().take(MAX_CHAIN) {
             let old = graph[value].origin;
             let Some(&site) = self.sources.site(old).filter(|site| site.variable.is_none()) else { continue };
             if graph.args(value).is_empty() || self.sources.origin_count() >= MAX_SITES {
@@ -360,10 +360,9 @@ impl Lifter<'_> {
         let op = self.module.debug_op(instruction);
         self.debug.context.position.follow(op, instruction);
         if self.watch.is_some() {
-            self.note_debug(instruction);
-            return;
+            self.note_debug(op, instruction);
         }
-        if !matches!(op, Some(DebugOp::DebugDeclare | DebugOp::DebugValue)) {
+        if !matches!(op, Some(DebugOp::DebugDeclare | DebugOp::DebugValue)) || self.debug.replay.is_some() {
             return;
         }
         let (id, Some(label)) = (instruction.word(6), self.debug.variable(instruction.word(5))) else {

@@ -36,6 +36,7 @@ pub(super) struct Leaf {
 
 impl Leaf {
     /// Why it cannot be read or written, if it cannot.
+    #[inline]
     pub fn obstacle(&self) -> Option<Diagnostic> {
         self.refusal.map(Diagnostic::from).or_else(|| self.decoration.map(refusal::of_decoration))
     }
@@ -118,13 +119,18 @@ pub(super) fn is_varying(class: StorageClass) -> bool {
 
 impl Lifter<'_> {
     /// The leaf that holds the scalar at `offset` of an external.
+    #[inline]
     pub(super) fn leaf(&mut self, external: usize, offset: u32) -> Outcome<Leaf> {
         let leaves = &self.variables.externals[external].leaves;
         let place = leaves.partition_point(|leaf| leaf.end <= offset);
-        if let Some(&leaf) = leaves.get(place).filter(|leaf| leaf.start <= offset) {
-            return Ok(leaf);
+        match leaves.get(place).filter(|leaf| leaf.start <= offset) {
+            Some(&leaf) => Ok(leaf),
+            None => self.add_leaf(external, offset, place),
         }
-        self.budget.pass_over(leaves.len() - place)?;
+    }
+
+    fn add_leaf(&mut self, external: usize, offset: u32, place: usize) -> Outcome<Leaf> {
+        self.budget.pass_over(self.variables.externals[external].leaves.len() - place)?;
         let mut walk = self.walk(external, offset)?;
         let (start, end) = (walk.start, walk.start + self.types[walk.ty].size);
         let role = self.register(external, &mut walk)?;
@@ -255,7 +261,7 @@ impl Lifter<'_> {
             return Ok(Role::Unusable);
         }
         // SPIR-V has no built-in for this, so a front end declares it as the uniform that GLSL says it is.
-        let member = walk.name.split_once("gl_DepthRange.").map(|(_, member)| member);
+        let member = walk.name.rsplit_once('.').filter(|it| it.0.ends_with("gl_DepthRange")).map(|it| it.1);
         if let Some(index) = ["near", "far", "diff"].iter().position(|&name| Some(name) == member) {
             return Ok(Role::DepthRange(index as u8));
         }

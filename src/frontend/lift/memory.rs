@@ -35,6 +35,8 @@ pub(super) struct Pointer {
     pub offset: u32,
     /// The last run-time subscript, as an index into the lifter's subscripts.
     subscript: Option<u32>,
+    /// The number of the variable that it points into, if that is watched.
+    pub watched: Option<u32>,
 }
 
 impl Pointer {
@@ -44,7 +46,7 @@ impl Pointer {
     }
 
     pub fn new(root: Root, ty: TypeId, offset: u32) -> Self {
-        Pointer { root, ty, offset, subscript: None }
+        Pointer { root, ty, offset, subscript: None, watched: None }
     }
 }
 

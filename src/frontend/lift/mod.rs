@@ -49,6 +49,7 @@ use std::rc::Rc;
 pub(crate) use constant::has_constant;
 pub(crate) use entry::{is_named, pick_entries};
 pub(crate) use unset::never_set;
+pub(crate) use watch::Watched;
 
 use crate::frontend::read::{EntryPoint, Id, Module, invalid};
 use crate::ir::{Loops, Op, Shader, Value};
@@ -61,26 +62,33 @@ use crate::model::variables::Variables;
 use math::Math;
 use memory::Pointer;
 use types::{TypeId, Types};
+use watch::Mode;
 
 /// Lifts an entry point of `module`. The graph holds dead values too, and its loops are yet to be unrolled.
+///
+/// If `watches`, and the module is one whose notes can wait, it also gives what the lines do.
 pub(crate) fn lift(
     module: &Module<'_>,
     entry: &EntryPoint,
     options: &Options,
     sources: &mut SourceMap,
-) -> Result<Shader, Vec<Diagnostic>> {
-    lift_with(module, entry, options, sources, &mut None)
+    watches: bool,
+) -> Result<(Shader, Option<Watched>), Vec<Diagnostic>> {
+    let mode = (watches && watch::can_wait(module)).then_some(Mode::Beside);
+    lift_with(module, entry, options, sources, mode)
 }
 
-/// Lifts an entry point again for a debugger, with notes of what its lines do. `sources` has the sites of the first time.
-pub(crate) fn watch(
+/// Lifts an entry point again, to a shader that has the notes in its own graph. `sources` has the sites of the first time.
+pub(crate) fn lift_again(
     module: &Module<'_>,
     entry: &EntryPoint,
     options: &Options,
     sources: &mut SourceMap,
 ) -> Option<(Shader, Variables)> {
-    let mut watch = Some(Box::default());
-    Some((lift_with(module, entry, options, sources, &mut watch).ok()?, watch?.found))
+    let (mut shader, watched) = lift_with(module, entry, options, sources, Some(Mode::Again)).ok()?;
+    let Watched { graph, found } = watched?;
+    shader.graph = graph;
+    Some((shader, found))
 }
 
 fn lift_with(
@@ -88,22 +96,25 @@ fn lift_with(
     entry: &EntryPoint,
     options: &Options,
     sources: &mut SourceMap,
-    watch: &mut Option<Box<watch::Watch>>,
-) -> Result<Shader, Vec<Diagnostic>> {
+    mode: Option<Mode>,
+) -> Result<(Shader, Option<Watched>), Vec<Diagnostic>> {
     let math = Math::new(entry.stage, module.slot_count());
     let mut lifter = Lifter::new(module, entry, options, &math, sources);
-    lifter.debug.replay = watch.as_ref().map(|_| 1);
-    lifter.watch = watch.take();
+    lifter.debug.replay = (mode == Some(Mode::Again)).then_some(1);
+    lifter.watch = mode.map(watch::Watch::new);
     if let Err(error) = lifter.run() {
         let origin = error.origin.or(math.origin.get());
         return Err(vec![error.at(origin).in_stage(entry.stage)]);
     }
-    *watch = lifter.end_watch();
+    let watched = lifter.end_watch();
     let (interface, mut warnings) = (lifter.interface, lifter.warnings);
     let (graph, refusals) = math.finish();
-    warnings.extend(lifter.guards.unset.warnings(&graph));
+    if mode != Some(Mode::Again) {
+        warnings.extend(lifter.guards.unset.warnings(&graph));
+    }
     let loops = Loops { lowering: math.has_loops().then(|| Rc::new(math) as _), regions: None };
-    Ok(Shader { stage: entry.stage, entry: entry.name.clone(), graph, interface, refusals, warnings, loops })
+    let (stage, entry) = (entry.stage, entry.name.clone());
+    Ok((Shader { stage, entry, graph, interface, refusals, warnings, loops }, watched))
 }
 
 /// What an id stands for.
@@ -144,7 +155,7 @@ struct Lifter<'a> {
     math: &'a Math,
     budget: limits::Budget,
     debug: debug::Tracker<'a>,
-    watch: Option<Box<watch::Watch>>,
+    watch: Option<watch::Watch>,
     types: Types,
     /// By slot. There is no recursion, so one table serves every call.
     items: Vec<Item>,

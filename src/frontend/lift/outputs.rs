@@ -94,15 +94,15 @@ impl Lifter<'_> {
         let External { ty, vertices, first_cell, .. } = self.variables.externals[external];
         let cells = (0..vertices.unwrap_or(1))
             .map(|vertex| (first_cell + vertex * self.types[ty].size + offset) as usize);
-        let written: SmallVec<[usize; 1]> =
-            cells.filter(|&cell| self.math.op(self.path.cells[cell]) != Op::Undef).collect();
-        let Some(&cell) = written.first() else { return Ok(None) };
+        let mut written = cells.filter(|&cell| self.math.op(self.path.cells[cell]) != Op::Undef);
+        let Some(cell) = written.next() else { return Ok(None) };
+        let mut values = SmallVec::from_buf([self.path.cells[cell]]);
+        written.for_each(|cell| values.push(self.path.cells[cell]));
         let (math, origin) = (self.math, self.variables.written_at[cell]);
 
         let leaf = self.leaf(external, offset)?;
         self.note_use(leaf.role, origin);
         math.origin.set(origin);
-        let values: SmallVec<[Value; 1]> = written.iter().map(|&cell| self.path.cells[cell]).collect();
         let value = if vertices.is_some() { math.refuse(&refusal::PER_VERTEX, &values) } else { values[0] };
         let index = offset - leaf.start;
         let (sink, value) = match (leaf.role, leaf.obstacle()) {

@@ -1,6 +1,6 @@
 //! Which instructions must be computed as written. The rule for arithmetic allows these only exact rewrites.
 
-use spirv::{Decoration, ExecutionMode, FPFastMathMode as Fast, Op};
+use spirv::{Decoration, ExecutionMode, FPFastMathMode as Fast};
 
 use crate::frontend::read::{EntryPoint, Id, Module};
 use crate::model::interface::Stage;
@@ -20,12 +20,14 @@ pub(super) fn by_default(module: &Module<'_>, entry: &EntryPoint) -> bool {
         _ => false,
     });
     // A shader that looks for NaN must find that of `x * 0.0` too.
-    let looks_for_nan = || module.instructions().any(|it| it.is(Op::IsNan) || it.is(Op::IsInf));
-    by_mode || (entry.stage == Stage::Vertex && looks_for_nan())
+    by_mode || (entry.stage == Stage::Vertex && module.contents.tests_of_nan)
 }
 
 /// Whether the instruction with the result `id` is precise.
 pub(super) fn is_precise(module: &Module<'_>, id: Id, by_default: bool) -> bool {
+    if module.annotation_count(id) == 0 {
+        return by_default;
+    }
     module.decoration(id, Decoration::NoContraction).is_some()
         || module.decoration(id, Decoration::FPFastMathMode).map_or(by_default, is_strict)
 }

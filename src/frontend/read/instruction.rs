@@ -87,6 +87,6 @@ impl<'a> Instruction<'a> {
 }
 
 /// As [`String::from_utf8_lossy`], which is several times slower on valid text.
-pub(super) fn text(bytes: &[u8]) -> Cow<'_, str> {
+fn text(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

@@ -62,6 +62,19 @@ pub(crate) struct Module<'a> {
     pub debug_globals: Vec<u32>,
     pub functions: Vec<Function>,
     pub blocks: Vec<Block>,
+    pub contents: Contents,
+}
+
+/// What occurs anywhere in a module.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Contents {
+    /// An `OpLine` or a `DebugSource`.
+    pub lines: bool,
+    pub loops: bool,
+    /// An `OpIsNan` or an `OpIsInf`.
+    pub tests_of_nan: bool,
+    /// A `DebugValue`, or another instruction without effect that may name a value, as `debugPrintfEXT` does.
+    pub idle_operands: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -156,7 +156,10 @@ impl Parser {
     fn record(&mut self, op: Op, instruction: Instruction<'_>) -> Outcome<()> {
         let offset = instruction.offset;
         match op {
-            Op::Line => (self.position.line, self.after_line) = (offset, instruction.end()),
+            Op::Line => {
+                (self.position.line, self.after_line) = (offset, instruction.end());
+                self.module.contents.lines = true;
+            }
             Op::NoLine => self.position.line = 0,
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match self.module.debug_op(instruction) {
                 Some(DebugOp::DebugFunctionDefinition) => {
@@ -165,8 +168,10 @@ impl Parser {
                     }
                 }
                 Some(DebugOp::DebugSource) if self.module.sources.len() < MAX_SOURCES => {
-                    self.module.sources.push(offset)
+                    self.module.sources.push(offset);
+                    self.module.contents.lines = true;
                 }
+                Some(DebugOp::DebugValue) => self.module.contents.idle_operands = true,
                 Some(DebugOp::DebugGlobalVariable) => self.module.debug_globals.push(offset),
                 op => self.position.follow(op, instruction),
             },
@@ -214,7 +219,9 @@ impl Parser {
         };
         match op {
             Op::Phi => block.last_phi = offset,
-            Op::SelectionMerge | Op::LoopMerge => block.merge = offset,
+            Op::SelectionMerge => block.merge = offset,
+            Op::LoopMerge => (block.merge, self.module.contents.loops) = (offset, true),
+            Op::IsNan | Op::IsInf => self.module.contents.tests_of_nan = true,
             Op::Branch | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue => {
                 block.terminator = offset
             }
@@ -248,7 +255,9 @@ impl Parser {
                 return Err(limit(format!("the module imports more than {MAX_SETS} instruction sets")));
             }
             Op::ExtInstImport => {
-                module.sets.push((instruction.word(1), instruction_set(instruction.bytes(2))))
+                let set = instruction_set(instruction.bytes(2));
+                module.sets.push((instruction.word(1), set));
+                module.contents.idle_operands |= set == InstructionSet::Ignored;
             }
             _ if op.is_type() || op == Op::Variable || is_specialized(op) => {
                 let line = if self.after_line == offset { self.position.line } else { 0 };

@@ -1,10 +1,11 @@
 //! The source text that a module embeds, and what it records of how that was built.
 
 use std::borrow::Cow;
+use std::string::FromUtf8Error;
 
 use spirv::Op;
 
-use super::{DebugOp, Id, Module, instruction};
+use super::{DebugOp, Id, Module};
 use crate::model::source_text;
 
 /// SPIR-V 1.0 has no `OpModuleProcessed`, so glslang puts each before the text as a comment.
@@ -77,6 +78,7 @@ impl Module<'_> {
                 }
             }
         }
-        (!bytes.is_empty()).then(|| instruction::text(&bytes).into_owned())
+        let repaired = |error: FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into_owned();
+        (!bytes.is_empty()).then(|| String::from_utf8(bytes).unwrap_or_else(repaired))
     }
 }

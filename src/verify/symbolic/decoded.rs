@@ -21,8 +21,16 @@ use crate::model::variables::File;
 
 type Row = [Word; ROW_REGISTERS];
 
-/// Sees the registers before each load, MFU instruction, fetch, packet and store.
-type Observer<'a> = &'a mut dyn FnMut([(File, &[Word]); 4]);
+/// Follows the run.
+pub(super) trait Observer {
+    /// A load, MFU instruction, fetch, packet or store begins.
+    fn step(&mut self) {}
+
+    /// A register has this from the next step on.
+    fn wrote(&mut self, _file: File, _index: usize, _word: &Word) {}
+}
+
+impl Observer for () {}
 
 struct State<'a> {
     program: &'a FragmentProgram,
@@ -36,7 +44,7 @@ struct State<'a> {
     spills: Vec<Row>,
     kills: Vec<Term>,
     found: Found,
-    observe: Observer<'a>,
+    observer: &'a mut dyn Observer,
 }
 
 pub(super) fn run(
@@ -44,8 +52,9 @@ pub(super) fn run(
     passes: &[Block],
     interface: &Interface,
     expected: &Expected,
-    observe: Observer,
+    observer: &mut dyn Observer,
 ) -> Found {
+    let packets: usize = passes.iter().map(|block| block.packets.len()).sum();
     let empty = [Word::UNWRITTEN; ROW_REGISTERS];
     let mut state = State {
         program,
@@ -57,15 +66,17 @@ pub(super) fn run(
         results: [Word::UNWRITTEN; 4],
         spills: vec![empty; (program.spill_slots as usize).div_ceil(ROW_REGISTERS)],
         kills: Vec::new(),
-        found: Found::default(),
-        observe,
+        found: Found { results: Vec::with_capacity(4 * packets), ..Found::default() },
+        observer,
     };
     state.load_uniforms(&program.uniforms);
     // The passes repeat for each batch of quads, so what any of them reloads is lost to the first.
     program.passes.iter().for_each(|pass| state.forget_uniforms(&pass.reloads));
+    state.show_uniforms(&program.uniforms);
     for (number, (pass, block)) in program.passes.iter().zip(passes).enumerate() {
         state.forget_uniforms(&pass.reloads);
         state.load_uniforms(&pass.reloads);
+        state.show_uniforms(&pass.reloads);
         block.execs.chunks(block.rows.into()).for_each(|execs| state.round(number, block, execs));
     }
     state.found
@@ -83,34 +94,45 @@ impl State<'_> {
         loads.iter().for_each(|load| self.uniforms[usize::from(load.register)] = Word::UNWRITTEN);
     }
 
-    fn step(&mut self) {
-        let (rows, results) = ((File::Row, self.rows.as_flattened()), (File::Result, &self.results[..]));
-        (self.observe)([rows, results, (File::Condition, &self.conditions), (File::Uniform, &self.uniforms)]);
+    fn show_uniforms(&mut self, loads: &[UniformLoad]) {
+        for register in loads.iter().map(|load| usize::from(load.register)) {
+            self.observer.wrote(File::Uniform, register, &self.uniforms[register]);
+        }
     }
 
-    /// A step that works on one row.
-    fn on_row(&mut self, index: usize, work: impl FnOnce(&mut Self, &mut Row)) {
-        self.step();
+    /// A step that works on one row, unless it is idle.
+    fn on_row(&mut self, index: usize, is_idle: bool, work: impl FnOnce(&Self, &mut Row)) {
+        self.observer.step();
+        if is_idle {
+            return;
+        }
         let mut row = self.rows[index];
         work(self, &mut row);
+        for (k, word) in row.iter().enumerate().filter(|&(k, word)| *word != self.rows[index][k]) {
+            self.observer.wrote(File::Row, ROW_REGISTERS * index + k, word);
+        }
         self.rows[index] = row;
     }
 
     fn round(&mut self, pass: usize, block: &Block, execs: &[Exec]) {
         for (index, exec) in execs.iter().enumerate() {
-            self.on_row(index, |this, row| this.load(exec.pseq, row));
-            block.mfu[exec.mfu.range()]
-                .iter()
-                .for_each(|mfu| self.on_row(index, |this, row| this.mfu(mfu, row)));
-            self.on_row(index, |this, row| exec.tex.into_iter().for_each(|tex| this.fetch(tex, row)));
+            self.on_row(index, exec.pseq == Pseq::None, |this, row| this.load(exec.pseq, row));
+            for mfu in &block.mfu[exec.mfu.range()] {
+                self.on_row(index, false, |this, row| this.mfu(mfu, row));
+            }
+            self.on_row(index, exec.tex.is_none(), |this, row| {
+                exec.tex.into_iter().for_each(|tex| this.fetch(tex, row))
+            });
         }
         for index in execs.iter().flat_map(|exec| exec.alu.range()) {
-            self.step();
-            self.packet(&block.packets[index], |slot| format!("pass {pass}, packet {index}, slot {slot}"));
+            self.observer.step();
+            self.packet(&block.packets[index], [pass, index]);
         }
-        for (exec, row) in execs.iter().zip(self.rows) {
-            self.step();
-            self.store(exec.dw, &row);
+        for (index, exec) in execs.iter().enumerate() {
+            self.observer.step();
+            if exec.dw != Dw::None {
+                self.store(exec.dw, &{ self.rows[index] });
+            }
         }
     }
 
@@ -167,7 +189,7 @@ impl State<'_> {
             let source = cells.find(|cell| (cell.row, cell.column, cell.part) == (row, column, part));
             let source =
                 source.map(|cell| cell.source).filter(|&source| (source == CellSource::Depth) == is_depth);
-            source.map_or(Term::of("empty cell"), interpolated)
+            source.map_or_else(|| Term::of("empty cell"), interpolated)
         };
         Some(match interpolator {
             Interpolator::Idle => return None,
@@ -235,16 +257,17 @@ impl State<'_> {
     }
 
     /// All slots read before any writes.
-    fn packet(&mut self, packet: &Packet, place: impl Fn(usize) -> String) {
+    fn packet(&mut self, packet: &Packet, [pass, number]: [usize; 2]) {
         let computed: [_; 4] = from_fn(|index| self.compute(packet, index));
         for (index, (slot, (result, second))) in packet.slots.iter().zip(computed).enumerate() {
             let only_gives = slot.send || packet.slots[(index + 1) % 4].recv;
-            let is_selected = result == Term::ZERO || self.expected.results.contains(&result);
-            if !is_selected && !only_gives && !slot.dual {
-                self.found.first_stray.get_or_insert_with(|| place(index));
+            let is_selected = result != Term::ZERO && !only_gives && !slot.dual;
+            self.found.results.push((result, is_selected.then_some([pass, number, index])));
+            let word = self.write(slot, result, second);
+            if word != self.results[index] {
+                self.results[index] = word;
+                self.observer.wrote(File::Result, index, &word);
             }
-            self.found.results.insert(result);
-            self.results[index] = self.write(slot, result, second);
         }
     }
 
@@ -260,18 +283,21 @@ impl State<'_> {
             RegisterKind::Row(n) => {
                 let register = &mut self.rows.as_flattened_mut()[usize::from(n)];
                 *register = register.taking(word, slot.written_halves());
+                self.observer.wrote(File::Row, n.into(), register);
             }
             RegisterKind::Condition(n) => {
                 let truth =
                     if self.expected.booleans.contains(&result) { result } else { result.through("!=0") };
                 let register = &mut self.conditions[usize::from(n)];
                 *register = register.taking(Word::pair(truth, truth), slot.written_halves());
+                self.observer.wrote(File::Condition, n.into(), register);
                 return Word::fp20(truth);
             }
             RegisterKind::Uniform(_) => {
                 for (corner, register) in QUAD_UNIFORMS.into_iter().enumerate() {
-                    self.uniforms[usize::from(register)] =
-                        Word::fp20(neighbour(word.read(Part::Fp20), corner));
+                    let shared = Word::fp20(neighbour(word.read(Part::Fp20), corner));
+                    self.uniforms[usize::from(register)] = shared;
+                    self.observer.wrote(File::Uniform, register.into(), &shared);
                 }
             }
             RegisterKind::Kill => self.kills.push(result),

@@ -7,13 +7,17 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::decoded::{self, Observer};
+use super::selected;
 use super::term::{Term, Word};
-use super::{decoded, selected};
 use crate::backend::fragment::machine::{Machine, Operand};
 use crate::isa::block::Block;
 use crate::model::interface::Interface;
 use crate::model::program::{FragmentProgram, Part};
 use crate::model::variables::{File, Home, Register, Variables};
+
+/// The parts of all registers of a fragment program have numbers below this.
+const REGISTERS: usize = 256;
 
 /// The steps of `program` and the homes of `values`, which are operands of `machine`, each with its number.
 ///
@@ -28,56 +32,80 @@ pub(crate) fn homes(
         program.passes.iter().map(|pass| Block::decode(&pass.code).ok()).collect::<Option<_>>()?;
     let (expected, terms) = selected::evaluate(machine, values.iter().map(|value| value.1));
     // Sums that differ only in their rounding have one term, so it stands for the first of them alone.
-    let mut wanted: FxHashMap<Term, (Operand, SmallVec<[u32; 1]>)> = FxHashMap::default();
+    let mut wanted = Wanted::with_capacity_and_hasher(values.len(), Default::default());
     for (&(value, operand), term) in
         values.iter().zip(terms).filter(|it| ![Term::ZERO, Term::ONE].contains(&it.1))
     {
         let (first, values) = wanted.entry(term).or_insert((operand, SmallVec::new()));
-        values.extend((*first == operand).then_some(value));
+        if *first == operand {
+            values.push(value);
+        }
     }
 
     let steps = steps(&passes);
-    let mut homes: Vec<Home> = Vec::new();
-    // What each register holds, and the homes that are open in each of its parts.
-    let mut held: Vec<(Word, [Range<usize>; 3])> = Vec::new();
-    let mut step = 0;
-    let mut observe = |files: [(File, &[Word]); 4]| {
-        let count = files.iter().map(|file| file.1.len()).sum();
-        held.resize(count, (Word::UNWRITTEN, Default::default()));
-        let mut rest = &mut held[..];
-        for (file, words) in files {
-            let own = rest.split_off_mut(..words.len()).unwrap_or_default();
-            for (index, (&word, (old, open))) in
-                words.iter().zip(own).enumerate().filter(|(_, it)| *it.0 != it.1.0)
-            {
-                for part in [Part::Fp20, Part::Fx10Low, Part::Fx10High] {
-                    let term = word.held(part);
-                    if term == old.held(part) {
-                        continue;
-                    }
-                    homes[open[part as usize].clone()].iter_mut().for_each(|home| home.steps.end = step);
-                    let (first, register) = (homes.len(), Register::new(file, index, part as usize));
-                    let values = term.and_then(|term| wanted.get(&term)).into_iter().flat_map(|it| &it.1);
-                    homes.extend(values.map(|&value| Home {
-                        value,
-                        register,
-                        steps: step..steps.len() as u32,
-                    }));
-                    open[part as usize] = first..homes.len();
-                }
-                *old = word;
-            }
-        }
-        step += 1;
-    };
-    decoded::run(program, &passes, interface, &expected, &mut observe);
-    homes.sort_by_key(|home| (home.value, home.steps.start));
+    let (homes, end) = (Vec::with_capacity(2 * values.len()), steps.len() as u32);
+    let mut tracker = Tracker { wanted, homes, open: [Open::default(); REGISTERS], step: 0, end };
+    decoded::run(program, &passes, interface, &expected, &mut tracker);
+    let mut homes = tracker.homes;
+    homes.retain(|home| !home.steps.is_empty());
+    homes.sort_unstable_by_key(|home| {
+        u128::from(home.value) << 48 | u128::from(home.steps.start) << 16 | u128::from(home.register.0)
+    });
     Some(Variables { steps, homes, ..Variables::NONE })
+}
+
+/// For each term, the first operand that has it and the values that are this operand.
+type Wanted = FxHashMap<Term, (Operand, SmallVec<[u32; 2]>)>;
+
+/// The homes that one part of a register is now, as a range of the tracker's.
+#[derive(Clone, Copy, Default)]
+struct Open {
+    start: u32,
+    end: u32,
+}
+
+struct Tracker {
+    wanted: Wanted,
+    homes: Vec<Home>,
+    /// By the number of a [`Register`].
+    open: [Open; REGISTERS],
+    /// The next step, and the number of steps.
+    step: u32,
+    end: u32,
+}
+
+impl Observer for Tracker {
+    fn step(&mut self) {
+        self.step += 1;
+    }
+
+    fn wrote(&mut self, file: File, index: usize, word: &Word) {
+        for part in [Part::Fp20, Part::Fx10Low, Part::Fx10High] {
+            let register = Register::new(file, index, part as usize);
+            let values = word.held(part).and_then(|term| self.wanted.get(&term)).map_or(&[][..], |it| &it.1);
+            let open = &mut self.open[usize::from(register.0)];
+            let old = &mut self.homes[open.start as usize..open.end as usize];
+            // A value has one term, so the first tells whether the part holds what it did.
+            if old.first().map(|home| &home.value) == values.first() {
+                continue;
+            }
+            old.iter_mut().for_each(|home| home.steps.end = self.step);
+            open.start = self.homes.len() as u32;
+            self.homes.extend(values.iter().map(|&value| Home {
+                value,
+                register,
+                steps: self.step..self.end,
+            }));
+            open.end = self.homes.len() as u32;
+        }
+    }
 }
 
 /// The bytes of each load, MFU instruction, fetch, packet and store, in the order in which they run.
 fn steps(passes: &[Block]) -> Vec<Range<u32>> {
-    let (mut steps, mut start) = (Vec::new(), 0);
+    let count =
+        passes.iter().map(|block| 3 * block.execs.len() + block.mfu.len() + block.packets.len()).sum();
+    let (mut steps, mut start) = (Vec::with_capacity(count), 0);
     for block in passes {
         let layout = block.layout();
         let mut add = |offset: u32, bytes: u32| steps.push(start + offset..start + offset + bytes);

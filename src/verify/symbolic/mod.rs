@@ -46,7 +46,7 @@ struct Store {
 struct Expected {
     stores: Vec<Store>,
     /// Every slot's result, before it is rounded.
-    results: FxHashSet<Term>,
+    results: Vec<Term>,
     /// The results that are 0 or 1, which a condition register therefore keeps.
     booleans: FxHashSet<Term>,
     /// The sums that must be rounded by themselves, with their instructions.
@@ -57,10 +57,8 @@ struct Expected {
 #[derive(Default)]
 struct Found {
     stores: Vec<Store>,
-    /// Every slot's result, before it is rounded.
-    results: FxHashSet<Term>,
-    /// The first slot that computes something that was not selected.
-    first_stray: Option<String>,
+    /// Every slot's result, before it is rounded. If it must be a selected one, with its pass, packet and slot.
+    results: Vec<(Term, Option<[usize; 3]>)>,
 }
 
 /// Fails with the first difference between `passes`, which are the code of `program`, and `machine`.
@@ -71,7 +69,7 @@ pub(super) fn check(
     interface: &Interface,
 ) -> Result<(), String> {
     let mut expected = selected::evaluate(machine, []).0;
-    let mut found = decoded::run(program, passes, interface, &expected, &mut |_| {});
+    let mut found = decoded::run(program, passes, interface, &expected, &mut ());
     expected.stores.sort();
     found.stores.sort();
     let surfaces = |stores: &[Store]| stores.iter().map(|store| store.surface).collect::<Vec<_>>();
@@ -79,8 +77,12 @@ pub(super) fn check(
     if wanted != made {
         return Err(format!("the code stores {made:?}, not {wanted:?}"));
     }
-    let clue =
-        found.first_stray.map(|slot| format!("; the first stray value is in {slot}")).unwrap_or_default();
+    let selected: FxHashSet<Term> = expected.results.iter().copied().collect();
+    let stray =
+        found.results.iter().find_map(|&(result, place)| place.filter(|_| !selected.contains(&result)));
+    let clue = stray.map_or(String::new(), |[pass, packet, slot]| {
+        format!("; the first stray value is in pass {pass}, packet {packet}, slot {slot}")
+    });
     for (Store { surface, data, kills }, store) in expected.stores.iter().zip(&found.stores) {
         if let Some(index) = data.iter().zip(&store.data).position(|(a, b)| a != b) {
             return Err(format!("component {index} of {surface:?} is not the selected value{clue}"));
@@ -89,7 +91,8 @@ pub(super) fn check(
             return Err(format!("{surface:?} is not stored after the selected kills{clue}"));
         }
     }
-    match expected.exact.iter().find(|(_, sum)| !found.results.contains(sum)) {
+    let computed: FxHashSet<Term> = found.results.iter().map(|&(result, _)| result).collect();
+    match expected.exact.iter().find(|(_, sum)| !computed.contains(sum)) {
         Some((inst, _)) => Err(format!("the exact sum %{inst} is part of a longer one")),
         None => Ok(()),
     }
@@ -111,7 +114,7 @@ fn interpolated(source: CellSource) -> Term {
 fn color(source: Term, channels: Channels) -> Words {
     let channel = |channel: u8| Term::of((source, channel));
     match channels {
-        Channels::Fixed => [0, 2].map(|low| Word::pair(channel(low), channel(low + 1))).into_iter().collect(),
+        Channels::Fixed => Words::from_slice(&[0, 2].map(|low| Word::pair(channel(low), channel(low + 1)))),
         _ => channels.list().iter().map(|&index| Word::fp20(channel(index))).collect(),
     }
 }

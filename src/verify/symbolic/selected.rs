@@ -12,8 +12,10 @@ use crate::model::program::{CellSource, Part};
 
 struct Evaluator<'a> {
     machine: &'a Machine,
-    /// The registers that each instruction so far has written.
-    values: PerInst<Words>,
+    uniforms: Vec<Term>,
+    /// The registers that the instructions so far have written, and where those of each start.
+    words: Vec<Word>,
+    starts: PerInst<usize>,
     kills: Vec<Term>,
     expected: Expected,
 }
@@ -23,11 +25,23 @@ pub(super) fn evaluate(
     machine: &Machine,
     operands: impl IntoIterator<Item = Operand>,
 ) -> (Expected, Vec<Term>) {
-    let mut evaluator =
-        Evaluator { machine, values: PerInst::new(), kills: Vec::new(), expected: Expected::default() };
+    let count = machine.insts.len();
+    let load = |uniform: &machine::Uniform| {
+        let part = if uniform.narrow { Part::Fx10Low } else { Part::Fp20 };
+        loaded(uniform.source, part).read(part)
+    };
+    let mut evaluator = Evaluator {
+        machine,
+        uniforms: machine.uniforms.iter().map(load).collect(),
+        starts: PerInst::with_capacity(count),
+        words: Vec::with_capacity(count + count / 2),
+        kills: Vec::new(),
+        expected: Expected { results: Vec::with_capacity(count), ..Expected::default() },
+    };
     for inst in &machine.insts {
-        let value = evaluator.instruction(&inst.kind);
-        evaluator.values.push(value);
+        let start = evaluator.words.len();
+        evaluator.instruction(&inst.kind);
+        evaluator.starts.push(start);
     }
     let terms = operands.into_iter().map(|operand| evaluator.operand(operand)).collect();
     let Evaluator { mut kills, mut expected, .. } = evaluator;
@@ -37,10 +51,16 @@ pub(super) fn evaluate(
 }
 
 impl Evaluator<'_> {
-    fn instruction(&mut self, kind: &Kind) -> Words {
+    fn instruction(&mut self, kind: &Kind) {
         let single = match *kind {
-            Kind::Fetch(ref fetch) => return self.fetch(fetch),
-            Kind::LoadColor(load) => return destination(load.target, load.channels, load.dependent),
+            Kind::Fetch(ref fetch) => return self.words.extend_from_slice(&self.fetch(fetch)),
+            Kind::LoadColor(load) => {
+                return self.words.extend_from_slice(&destination(
+                    load.target,
+                    load.channels,
+                    load.dependent,
+                ));
+            }
             Kind::Alu(ref alu) => self.slot(alu),
             Kind::Varying(interpolant) => varying(interpolant),
             Kind::Function(function, feed) => Word::fp20(self.feed(feed).through(name(function))),
@@ -49,11 +69,11 @@ impl Evaluator<'_> {
                 Word::UNWRITTEN
             }
         };
-        smallvec::smallvec![single]
+        self.words.push(single);
     }
 
     fn value(&self, inst: InstId, offset: usize, part: Part) -> Term {
-        self.values[inst][offset].read(part)
+        self.words[self.starts[inst] + offset].read(part)
     }
 
     fn feed(&self, feed: Feed) -> Term {
@@ -70,11 +90,7 @@ impl Evaluator<'_> {
             Source::PosX => Term::of("posx"),
             Source::PosY => Term::of("posy"),
             Source::Face => Term::of("face"),
-            Source::Uniform(index) => {
-                let uniform = self.machine.uniforms[index as usize];
-                let part = if uniform.narrow { Part::Fx10Low } else { Part::Fp20 };
-                loaded(uniform.source, part).read(part)
-            }
+            Source::Uniform(index) => self.uniforms[index as usize],
             Source::Value { inst, offset, part } => self.value(inst, offset.into(), part),
             Source::Quad { inst, corner } => neighbour(self.value(inst, 0, Part::Fp20), corner.into()),
         };
@@ -82,7 +98,7 @@ impl Evaluator<'_> {
     }
 
     fn slot(&mut self, alu: &Alu) -> Word {
-        let [a, b, c] = [alu.a, alu.b, alu.c].map(|operand| self.operand(operand));
+        let [a, b, c] = [self.operand(alu.a), self.operand(alu.b), self.operand(alu.c)];
         let (first, second) = (a * b, c * alu.d.map_or(Term::ONE, |d| self.operand(d)));
         let test = alu.test.map(|test| match test {
             Test::Zero => "==0",
@@ -97,10 +113,10 @@ impl Evaluator<'_> {
             Combine::Max => first.with("max", second),
             Combine::Select => Term::of(("select", a, b, second)),
         });
-        self.expected.results.insert(result);
+        self.expected.results.push(result);
         // The half pixel may join the sum that removes the offset of `posy`.
         let stands_alone = alu.exact && alu.a.source != Source::PosY;
-        self.expected.exact.extend(stands_alone.then_some((self.values.len(), result)));
+        self.expected.exact.extend(stands_alone.then_some((self.starts.len(), result)));
         match alu.target {
             Target::Row(part) => return Word::rounded(part, result),
             Target::Boolean => self.expected.booleans.extend([result]),

@@ -22,8 +22,14 @@ impl Term {
     pub const ONE: Term = Term(1);
 
     /// A value of which nothing is known but `name`.
+    #[inline]
     pub fn of(name: impl Hash) -> Term {
         Term(Dice::of(name).0 % MODULUS)
+    }
+
+    /// The term of a number below twice the modulus.
+    fn reduced(number: u64) -> Term {
+        Term(if number >= MODULUS { number - MODULUS } else { number })
     }
 
     /// A zero or a normal float.
@@ -39,6 +45,7 @@ impl Term {
     }
 
     /// The result of an operation that has no algebra.
+    #[inline]
     pub fn through(self, operation: &str) -> Term {
         Term::of((operation, self))
     }
@@ -58,7 +65,8 @@ impl Term {
 
     /// A slot's test, scale and clamp, in the hardware's order.
     pub fn finished(self, test: Option<&str>, scale: f32, saturate: bool) -> Term {
-        let term = test.map_or(self, |test| self.through(test)) * Term::number(scale);
+        let term = test.map_or(self, |test| self.through(test));
+        let term = if scale == 1.0 { term } else { term * Term::number(scale) };
         if saturate { term.through("sat") } else { term }
     }
 }
@@ -67,7 +75,7 @@ impl Add for Term {
     type Output = Term;
 
     fn add(self, other: Term) -> Term {
-        Term((self.0 + other.0) % MODULUS)
+        Term::reduced(self.0 + other.0)
     }
 }
 
@@ -75,7 +83,8 @@ impl Mul for Term {
     type Output = Term;
 
     fn mul(self, other: Term) -> Term {
-        Term((u128::from(self.0) * u128::from(other.0) % u128::from(MODULUS)) as u64)
+        let product = u128::from(self.0) * u128::from(other.0);
+        Term::reduced((product as u64 & MODULUS) + (product >> MODULUS_BITS) as u64)
     }
 }
 
@@ -83,7 +92,7 @@ impl Neg for Term {
     type Output = Term;
 
     fn neg(self) -> Term {
-        Term((MODULUS - self.0) % MODULUS)
+        Term::reduced(MODULUS - self.0)
     }
 }
 
@@ -104,19 +113,23 @@ impl Word {
     pub const UNWRITTEN: Word = Word([Half { fx10: Term(0x0123_4567_89ab_cdef), fp20: None }; 2]);
 
     pub fn fp20(term: Term) -> Word {
-        Word(["low bits", "high bits"].map(|half| Half { fx10: term.through(half), fp20: Some(term) }))
+        let fp20 = Some(term);
+        Word([Half { fx10: term.through("low"), fp20 }, Half { fx10: term.through("high"), fp20 }])
     }
 
     /// Two values that are fx10 already.
     pub fn pair(low: Term, high: Term) -> Word {
-        Word([low, high].map(|fx10| Half { fx10, fp20: None }))
+        Word([Half { fx10: low, fp20: None }, Half { fx10: high, fp20: None }])
     }
 
     /// `term` rounded to the format of `part`. Any other half is unwritten.
     pub fn rounded(part: Part, term: Term) -> Word {
         match part {
             Part::Fp20 => Word::fp20(term),
-            _ => Word::UNWRITTEN.taking(Word::dual(term, term), part.halves()),
+            _ => {
+                let rounded = term.through("fx10");
+                Word::UNWRITTEN.taking(Word::pair(rounded, rounded), part.halves())
+            }
         }
     }
 
@@ -128,15 +141,14 @@ impl Word {
     /// Known bits.
     pub fn literal(bits: u32) -> Word {
         let read = |part: Part| Term::number(part.read(bits));
-        Word(
-            [Part::Fx10Low, Part::Fx10High]
-                .map(|part| Half { fx10: read(part), fp20: Some(read(Part::Fp20)) }),
-        )
+        let fp20 = Some(read(Part::Fp20));
+        Word([Half { fx10: read(Part::Fx10Low), fp20 }, Half { fx10: read(Part::Fx10High), fp20 }])
     }
 
     /// This word with the low half (1), the high half (2) or both from `other`.
     pub fn taking(self, other: Word, halves: u8) -> Word {
-        Word([0, 1].map(|half| if halves >> half & 1 != 0 { other.0[half] } else { self.0[half] }))
+        let half = |half: usize| if halves >> half & 1 != 0 { other.0[half] } else { self.0[half] };
+        Word([half(0), half(1)])
     }
 
     /// The term in a part, if that was written as this part.

@@ -18,7 +18,7 @@ fn corpus_shaders_compute_what_the_interpreter_does() {
         let bytes = std::fs::read(case.join("vert.spv")).unwrap();
         let (module, options) = (Module::parse(&bytes).unwrap(), Options::default());
         let entry = lift::pick_entries(&module, None, &options).unwrap()[0];
-        let mut lifted = lift::lift(&module, entry, &options, &mut SourceMap::default()).unwrap();
+        let mut lifted = lift::lift(&module, entry, &options, &mut SourceMap::default(), false).unwrap().0;
         crate::opt::unroll::unroll(&mut lifted, Default::default());
         let mut graph = lifted.graph;
         let crossings = place::written(&graph, &lifted.interface);
@@ -26,8 +26,9 @@ fn corpus_shaders_compute_what_the_interpreter_does() {
         let interfaces = Interfaces { vertex: lifted.interface, ..Interfaces::default() };
         let shader = Shader { graph, interfaces, varyings: 0, inexact: true };
         for whole_uniforms in [false, true] {
-            match std::panic::catch_unwind(|| shader.check(&Options { whole_uniforms, ..Options::default() }))
-            {
+            match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+                shader.check(&Options { whole_uniforms, ..Options::default() })
+            })) {
                 Ok(Ok(_)) => {}
                 Ok(Err(refusal)) => refused.push((refusal.code, case.clone())),
                 Err(_) => panic!("{} fails", case.display()),

@@ -21,14 +21,21 @@ pub(super) struct Scope<'a> {
     depth: usize,
 }
 
+/// What lies directly in a scope or in the unit, by its index.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Member {
+    Scope(usize),
+    Declaration(usize),
+}
+
 /// The scopes of `lines`, callers first. An instruction belongs to the first of its lines that has an origin.
 ///
-/// Also the scope of each of `declarations`, which need have no code.
+/// Also each scope and each of `declarations` with the scope that holds it, sorted. That need have no code.
 pub(super) fn scopes<'a>(
     lines: &[CodeLine],
     declarations: impl Iterator<Item = Origin>,
     sources: &'a SourceMap,
-) -> (Vec<Scope<'a>>, Vec<Option<usize>>) {
+) -> (Vec<Scope<'a>>, Vec<(Option<usize>, Member)>) {
     let mut tree = Tree { sources, scopes: Vec::new(), by_call: FxHashMap::default() };
     let mut covered = 0;
     for line in lines {
@@ -48,8 +55,13 @@ pub(super) fn scopes<'a>(
             next = scope.caller.map(|(caller, _)| caller);
         }
     }
-    let owners = declarations.map(|origin| sources.site(origin).map(|site| tree.scope_of(site))).collect();
-    (tree.scopes, owners)
+    let owners = declarations.map(|origin| sources.site(origin).map(|site| tree.scope_of(site)));
+    let mut members = Vec::with_capacity(owners.size_hint().0 + 4);
+    members.extend(owners.zip((0..).map(Member::Declaration)));
+    let callers = tree.scopes.iter().map(|scope| scope.caller.map(|(caller, _)| caller));
+    members.extend(callers.zip((0..).map(Member::Scope)));
+    members.sort_unstable();
+    (tree.scopes, members)
 }
 
 struct Tree<'a> {
@@ -62,6 +74,9 @@ impl<'a> Tree<'a> {
     /// The scope that holds `site`, made with its callers if it is new.
     fn scope_of(&mut self, site: &'a Site) -> usize {
         let key = |site: &Site| (site.inlined_at, site.function);
+        if let Some(&known) = self.by_call.get(&key(site)) {
+            return known;
+        }
         let mut missing = SmallVec::<[&Site; 8]>::new();
         let mut found = None;
         for site in std::iter::once(site).chain(self.sources.chain(site.inlined_at)) {

@@ -4,163 +4,114 @@
 
 use std::ops::Range;
 
-use gimli::write::{AttributeValue as Value, Expression, Location, LocationList, UnitEntryId};
-use rustc_hash::FxHashMap;
+use gimli::constants::*;
 use smallvec::SmallVec;
 
-use super::locations::{Places, Token, locate};
-use super::{UnitWriter, text};
-use crate::model::variables::{Operation, Role, Type, Variable, Variables};
+use super::bytes::{Bytes, Entry, Info, Lists, Reference};
+use super::locations::Locator;
+use super::{Unit, expression};
+use crate::model::interface::Scalar;
+use crate::model::variables::{Role, Type, Variables};
 
-const SCALAR_BYTES: u64 = 4;
+const SCALAR_BYTES: u32 = 4;
 
-impl UnitWriter<'_> {
-    /// Adds each variable to the entry that `parent` gives for it.
-    pub(super) fn variables(&mut self, all: &Variables, parent: impl Fn(usize) -> Option<UnitEntryId>) {
-        if all.variables.is_empty() {
-            return;
+/// What the entries of one stage's variables are made from.
+pub(super) struct Describer<'a> {
+    all: &'a Variables,
+    sizes: Vec<u32>,
+    float: Reference,
+    types: Vec<Reference>,
+    locator: Locator<'a>,
+    /// Room for the steps at which a variable moves, and for one of its expressions.
+    edges: Vec<u32>,
+    expression: Bytes,
+}
+
+impl Unit<'_> {
+    pub(super) fn variable(&mut self, index: usize, is_in_function: bool) {
+        let Some(describer) = &mut self.describer else { return };
+        let variable = &describer.all.variables[index];
+        let is_parameter = variable.role == Role::Parameter && is_in_function;
+        let mut entry =
+            self.out.info.entry(if is_parameter { DW_TAG_formal_parameter } else { DW_TAG_variable }, false);
+        if variable.name.is_empty() {
+            name(&mut entry, &describer.all.type_name(variable.ty));
         }
-        let (sizes, float) = (all.sizes(), self.scalar_type("float"));
-        let types = self.types(all, &sizes, float);
-        let mut lists = FxHashMap::default();
-        for (index, (variable, scalars)) in all.variables.iter().zip(locate(all)).enumerate() {
-            let name = if variable.name.is_empty() { &all.type_name(variable.ty) } else { &variable.name };
-            let id = self.variable(
-                variable,
-                name,
-                parent(index).unwrap_or(self.unit.root()),
-                types[variable.ty as usize],
-            );
-            lists.insert(id, location_list(&scalars, sizes[variable.ty as usize], &all.steps, float));
+        name(&mut entry, &variable.name);
+        entry.reference(DW_AT_type, describer.types[variable.ty as usize]);
+        if let Some(site) = self.sources.site(variable.origin).filter(|site| site.line != 0) {
+            entry.number(DW_AT_decl_file, self.files.number(site.file));
+            entry.number(DW_AT_decl_line, site.line);
         }
-        // readelf expects the lists in the order of their entries.
-        let mut pending = vec![self.unit.root()];
-        while let Some(id) = pending.pop() {
-            pending.extend(self.unit.get(id).children().rev());
-            if let Some(list) = lists.remove(&id).filter(|list| !list.is_empty()) {
-                let list = self.unit.locations.add(LocationList(list));
-                self.unit.get_mut(id).set(gimli::DW_AT_location, Value::LocationListRef(list));
-            }
+        if let Some(list) = describer.location_list(index, &mut self.out.locations) {
+            entry.offset(DW_AT_location, list);
         }
-    }
-
-    fn named(&mut self, parent: UnitEntryId, tag: gimli::DwTag, name: &str) -> UnitEntryId {
-        let id = self.unit.add(parent, tag);
-        if !name.is_empty() {
-            self.unit.get_mut(id).set(gimli::DW_AT_name, Value::String(text(name)));
-        }
-        id
-    }
-
-    fn variable(
-        &mut self,
-        variable: &Variable,
-        name: &str,
-        parent: UnitEntryId,
-        ty: UnitEntryId,
-    ) -> UnitEntryId {
-        let is_parameter = variable.role == Role::Parameter && parent != self.unit.root();
-        let tag = if is_parameter { gimli::DW_TAG_formal_parameter } else { gimli::DW_TAG_variable };
-        let id = self.named(parent, tag, name);
-        let declared = self
-            .sources
-            .site(variable.origin)
-            .filter(|site| site.line != 0)
-            .map(|site| (self.file(site.file), site.line));
-        let entry = self.unit.get_mut(id);
-        entry.set(gimli::DW_AT_type, Value::UnitRef(ty));
-        if let Some((file, line)) = declared {
-            entry.set(gimli::DW_AT_decl_file, Value::FileIndex(Some(file)));
-            entry.set(gimli::DW_AT_decl_line, Value::Udata(line.into()));
-        }
-        id
-    }
-
-    fn scalar_type(&mut self, name: &str) -> UnitEntryId {
-        let id = self.named(self.unit.root(), gimli::DW_TAG_base_type, name);
-        let entry = self.unit.get_mut(id);
-        entry.set(gimli::DW_AT_encoding, Value::Encoding(gimli::DW_ATE_float));
-        entry.set(gimli::DW_AT_byte_size, Value::Data1(SCALAR_BYTES as u8));
-        id
-    }
-
-    fn types(&mut self, all: &Variables, sizes: &[u32], float: UnitEntryId) -> Vec<UnitEntryId> {
-        let (root, mut ids) = (self.unit.root(), Vec::<UnitEntryId>::with_capacity(all.types.len()));
-        for (index, ty) in (0..).zip(&all.types) {
-            let name = all.type_name(index);
-            ids.push(match *ty {
-                Type::Scalar(_) if name == "float" => float,
-                Type::Scalar(_) => self.scalar_type(&name),
-                Type::Array { part, count } => self.array_type(ids[part as usize], count),
-                Type::Vector { part, count } | Type::Matrix { part, count } => {
-                    let array = self.array_type(ids[part as usize], count);
-                    let id = self.named(root, gimli::DW_TAG_typedef, &name);
-                    self.unit.get_mut(id).set(gimli::DW_AT_type, Value::UnitRef(array));
-                    id
-                }
-                Type::Struct { ref members, .. } => {
-                    let (id, mut offset) = (self.named(root, gimli::DW_TAG_structure_type, &name), 0);
-                    for member in members {
-                        let entry = self.named(id, gimli::DW_TAG_member, &member.name);
-                        let entry = self.unit.get_mut(entry);
-                        entry.set(gimli::DW_AT_type, Value::UnitRef(ids[member.ty as usize]));
-                        entry.set(gimli::DW_AT_data_member_location, Value::Udata(offset));
-                        offset += SCALAR_BYTES * u64::from(sizes[member.ty as usize]);
-                    }
-                    self.unit.get_mut(id).set(gimli::DW_AT_byte_size, Value::Udata(offset));
-                    id
-                }
-            });
-        }
-        ids
-    }
-
-    fn array_type(&mut self, element: UnitEntryId, count: u32) -> UnitEntryId {
-        let id = self.unit.add(self.unit.root(), gimli::DW_TAG_array_type);
-        self.unit.get_mut(id).set(gimli::DW_AT_type, Value::UnitRef(element));
-        let range = self.unit.add(id, gimli::DW_TAG_subrange_type);
-        self.unit.get_mut(range).set(gimli::DW_AT_count, Value::Udata(count.into()));
-        id
+        entry.end();
     }
 }
 
-/// The entries for a variable of `size` scalars: one for each run of bytes at which none of them moves.
-fn location_list(
-    scalars: &[(u32, Places)],
-    size: u32,
-    steps: &[Range<u32>],
-    float: UnitEntryId,
-) -> Vec<Location> {
-    let all = scalars.iter().flat_map(|(_, places)| places);
-    let mut edges: Vec<u32> = all.flat_map(|(steps, _)| [steps.start, steps.end]).collect();
-    edges.sort_unstable();
-    edges.dedup();
-    let mut list = Vec::new();
-    for edge in edges.windows(2) {
-        let (mut data, mut described) = (Expression::new(), 0);
-        for (scalar, places) in scalars {
-            let place = places.get(places.partition_point(|place| place.0.end <= edge[0]));
-            let Some((_, tokens)) = place.filter(|place| place.0.start <= edge[0]) else { continue };
-            if *scalar > described {
-                data.op_piece(SCALAR_BYTES * u64::from(scalar - described));
-            }
-            describe(&mut data, tokens, float);
-            if size > 1 {
-                data.op_piece(SCALAR_BYTES);
-            }
-            described = scalar + 1;
-        }
-        if described == 0 {
-            continue;
-        }
-        if described < size {
-            data.op_piece(SCALAR_BYTES * u64::from(size - described));
-        }
-        list.extend(bytes_of(&steps[edge[0] as usize..edge[1] as usize]).into_iter().map(|bytes| {
-            Location::OffsetPair { begin: bytes.start.into(), end: bytes.end.into(), data: data.clone() }
-        }));
+impl<'a> Describer<'a> {
+    /// Writes the types, if there are any variables.
+    pub fn new(all: &'a Variables, info: &mut Info) -> Option<Self> {
+        all.variables.first()?;
+        let (sizes, float) = (all.sizes(), scalar_type(info, "float"));
+        Some(Describer {
+            all,
+            types: types(all, &sizes, float, info),
+            sizes,
+            float,
+            locator: Locator::new(all),
+            edges: Vec::with_capacity(32),
+            expression: Bytes::with_capacity(128),
+        })
     }
-    list
+
+    /// Writes a variable's list, if it has a place: one entry for each run of bytes at which none of its scalars moves.
+    fn location_list(&mut self, variable: usize, lists: &mut Lists) -> Option<u32> {
+        let size = self.sizes[self.all.variables[variable].ty as usize];
+        let (places, tokens) = self.locator.locate(variable as u32);
+        let (edges, data) = (&mut self.edges, &mut self.expression);
+        edges.clear();
+        places.iter().for_each(|place| edges.extend([place.steps.start, place.steps.end]));
+        edges.sort_unstable();
+        edges.dedup();
+        // For each scalar, its places that have not ended.
+        let mut scalars: SmallVec<[_; 16]> = places.chunk_by(|a, b| a.scalar == b.scalar).collect();
+        let piece = |data: &mut Bytes, scalars: u32| {
+            if scalars > 0 && size > 1 {
+                data.byte(DW_OP_piece.0);
+                data.unsigned(SCALAR_BYTES * scalars);
+            }
+        };
+        let mut list = None;
+        for edge in edges.windows(2) {
+            data.0.clear();
+            let mut described = 0;
+            for places in &mut scalars {
+                if places.first().is_some_and(|place| place.steps.end <= edge[0]) {
+                    *places = &places[1..];
+                }
+                let Some(place) = places.first().filter(|place| place.steps.start <= edge[0]) else {
+                    continue;
+                };
+                piece(data, place.scalar - described);
+                expression::write(data, &tokens[place.tokens.clone()], self.float);
+                piece(data, 1);
+                described = place.scalar + 1;
+            }
+            if described == 0 {
+                continue;
+            }
+            piece(data, size.saturating_sub(described));
+            for bytes in &bytes_of(&self.all.steps[edge[0] as usize..edge[1] as usize]) {
+                list.get_or_insert_with(|| lists.start_list());
+                lists.bytes.byte(DW_LLE_offset_pair.0);
+                [bytes.start, bytes.end, data.offset()].into_iter().for_each(|it| lists.bytes.unsigned(it));
+                lists.bytes.extend(&data.0);
+            }
+        }
+        list.inspect(|_| lists.bytes.byte(DW_LLE_end_of_list.0))
+    }
 }
 
 /// The runs of bytes that some steps take. Each unit of the fragment pipeline has a table of its own.
@@ -175,111 +126,62 @@ fn bytes_of(steps: &[Range<u32>]) -> SmallVec<[Range<u32>; 5]> {
     runs
 }
 
-fn describe(data: &mut Expression, tokens: &[Token], float: UnitEntryId) {
-    match *tokens {
-        [Token::Register(register)] => return data.op_reg(gimli::Register(register.0)),
-        [Token::Constant(bits)] => return data.op_implicit_value(bits.to_le_bytes().into()),
-        _ => {}
+fn name(entry: &mut Entry, name: &str) {
+    if !name.is_empty() {
+        entry.string(DW_AT_name, name);
     }
-    let mut stack = Stack { data, float };
-    for &token in tokens {
-        match token {
-            Token::Register(register) => stack.data.op_regval_type(gimli::Register(register.0), float),
-            Token::Constant(bits) => stack.number(f32::from_bits(bits)),
-            Token::Apply(operation) => stack.apply(operation),
-        }
-    }
-    data.op(gimli::DW_OP_stack_value);
 }
 
-struct Stack<'a> {
-    data: &'a mut Expression,
-    float: UnitEntryId,
-}
-
-impl Stack<'_> {
-    /// A whole number times powers of two, since LLVM cannot read `DW_OP_const_type`.
-    fn number(&mut self, number: f32) {
-        let (fraction, exponent) = libm::frexpf(number.abs());
-        let significand = (fraction * (1 << f32::MANTISSA_DIGITS) as f32) as u32;
-        let spare = if significand == 0 { 0 } else { significand.trailing_zeros() };
-        let mut exponent =
-            if significand == 0 { 0 } else { exponent + spare as i32 - f32::MANTISSA_DIGITS as i32 };
-        self.whole(significand >> spare);
-        while exponent != 0 {
-            let part = exponent.clamp(-30, 30);
-            self.whole(1 << part.abs());
-            self.data.op(if part < 0 { gimli::DW_OP_div } else { gimli::DW_OP_mul });
-            exponent -= part;
-        }
-        if number < 0.0 {
-            self.data.op(gimli::DW_OP_neg);
-        }
-    }
-
-    fn whole(&mut self, number: u32) {
-        self.data.op_constu(number.into());
-        self.data.op_convert(Some(self.float));
-    }
-
-    fn run(&mut self, operations: &[gimli::DwOp]) {
-        operations.iter().for_each(|&operation| self.data.op(operation));
-    }
-
-    fn compare(&mut self, comparison: gimli::DwOp) {
-        self.data.op(comparison);
-        self.data.op_convert(Some(self.float));
-    }
-
-    /// Pops a truth. Of the two values below it, keeps the lower if that holds, and else the upper.
-    fn choose(&mut self) {
-        let branch = self.data.op_bra();
-        self.data.op(gimli::DW_OP_swap);
-        self.data.set_target(branch, self.data.next_index());
-        self.data.op(gimli::DW_OP_drop);
-    }
-
-    fn apply(&mut self, operation: Operation) {
-        use gimli::constants::*;
-        match operation {
-            Operation::Neg => self.run(&[DW_OP_neg]),
-            Operation::Abs => self.run(&[DW_OP_abs]),
-            Operation::Add => self.run(&[DW_OP_plus]),
-            Operation::Mul | Operation::And => self.run(&[DW_OP_mul]),
-            Operation::Lt => self.compare(DW_OP_lt),
-            Operation::Le => self.compare(DW_OP_le),
-            Operation::Eq => self.compare(DW_OP_eq),
-            Operation::Ne => self.compare(DW_OP_ne),
-            Operation::Rcp | Operation::Not => {
-                self.number(1.0);
-                self.run(&[DW_OP_swap, if operation == Operation::Rcp { DW_OP_div } else { DW_OP_minus }]);
+fn types(all: &Variables, sizes: &[u32], float: Reference, info: &mut Info) -> Vec<Reference> {
+    let mut types: Vec<Reference> = Vec::with_capacity(all.types.len());
+    for (index, ty) in (0..).zip(&all.types) {
+        types.push(match *ty {
+            Type::Scalar(Scalar::F32) => float,
+            Type::Scalar(_) => scalar_type(info, &all.type_name(index)),
+            Type::Array { part, count } => array_type(info, types[part as usize], count),
+            Type::Vector { part, count } | Type::Matrix { part, count } => {
+                let array = array_type(info, types[part as usize], count);
+                let mut entry = info.entry(DW_TAG_typedef, false);
+                name(&mut entry, &all.type_name(index));
+                entry.reference(DW_AT_type, array);
+                entry.end()
             }
-            Operation::Min | Operation::Max | Operation::Or => {
-                self.run(&[
-                    DW_OP_over,
-                    DW_OP_over,
-                    if operation == Operation::Min { DW_OP_lt } else { DW_OP_gt },
-                ]);
-                self.choose();
-            }
-            Operation::Sat => {
-                for (bound, operation) in [(0.0, Operation::Max), (1.0, Operation::Min)] {
-                    self.number(bound);
-                    self.apply(operation);
+            Type::Struct { name: ref own, ref members } => {
+                let mut entry = info.entry(DW_TAG_structure_type, true);
+                name(&mut entry, own);
+                entry.number(DW_AT_byte_size, SCALAR_BYTES * sizes[index as usize]);
+                let (whole, mut offset) = (entry.end(), 0_u32);
+                for member in members {
+                    let mut entry = info.entry(DW_TAG_member, false);
+                    name(&mut entry, &member.name);
+                    entry.reference(DW_AT_type, types[member.ty as usize]);
+                    entry.number(DW_AT_data_member_location, offset);
+                    entry.end();
+                    offset += SCALAR_BYTES * sizes[member.ty as usize];
                 }
+                info.end_children();
+                whole
             }
-            Operation::Select => {
-                self.run(&[DW_OP_rot, DW_OP_rot]);
-                self.number(0.0);
-                self.run(&[DW_OP_ne]);
-                self.choose();
-            }
-            // A `Mix`: from `a, b, t` through `a, t, b * t` and `b * t, a, t` to the sum.
-            _ => {
-                self.run(&[DW_OP_dup, DW_OP_rot, DW_OP_mul, DW_OP_rot]);
-                self.number(1.0);
-                self.run(&[DW_OP_swap, DW_OP_minus, DW_OP_mul, DW_OP_plus]);
-            }
-        }
+        });
     }
+    types
+}
+
+fn scalar_type(info: &mut Info, name: &str) -> Reference {
+    let mut entry = info.entry(DW_TAG_base_type, false);
+    entry.string(DW_AT_name, name);
+    entry.number(DW_AT_encoding, DW_ATE_float.0);
+    entry.number(DW_AT_byte_size, SCALAR_BYTES);
+    entry.end()
+}
+
+fn array_type(info: &mut Info, element: Reference, count: u32) -> Reference {
+    let mut entry = info.entry(DW_TAG_array_type, true);
+    entry.reference(DW_AT_type, element);
+    let array = entry.end();
+    let mut range = info.entry(DW_TAG_subrange_type, false);
+    range.number(DW_AT_count, count);
+    range.end();
+    info.end_children();
+    array
 }

@@ -23,7 +23,8 @@ fn lifted_with(bytes: &[u8], options: &Options, unroll: Unroll) -> Outcome<(Shad
     let module = Module::parse(bytes)?;
     let entry = pick_entries(&module, None, options)?[0];
     let mut sources = SourceMap::default();
-    let mut shader = lift(&module, entry, options, &mut sources).map_err(|mut all| all.remove(0))?;
+    let (mut shader, _) =
+        lift(&module, entry, options, &mut sources, false).map_err(|mut all| all.remove(0))?;
     assert_eq!(crate::ir::verify(&shader.graph), Ok(()));
     unroll::unroll(&mut shader, unroll);
     assert_eq!(crate::ir::verify(&shader.graph), Ok(()));
