@@ -205,10 +205,14 @@ impl Rule {
     fn mark(&self, graph: &Graph, value: Value, is_stepped: bool) -> Marks {
         use Op::*;
         let (op, args, range) = (graph[value].op, graph.args(value), self.ranges[value]);
-        let any = |mark: fn(Marks) -> bool| args.iter().any(|&arg| mark(self.marks[arg]));
+        let (mut has_steep_operand, mut has_undefined_operand, mut has_ramp) = (false, false, false);
+        for marks in args.iter().map(|&arg| self.marks[arg]) {
+            has_steep_operand |= marks.is_steep;
+            has_undefined_operand |= marks.may_be_undefined;
+            has_ramp |= marks.is_ramp;
+        }
         let is_exact = graph[value].precise || (range.whole && range.size() > SMALL_INTEGER);
         let is_extreme = |&arg: &Value| graph.as_const(arg).is_some_and(|k| k != 0.0 && !may_gather(k, 0));
-        let has_steep_operand = any(|marks| marks.is_steep);
         let is_root = matches!(op, Sqrt | Rsq | Log2);
         Marks {
             is_exact,
@@ -220,12 +224,12 @@ impl Rule {
                 && (has_steep_operand
                     || matches!(op, Rcp | Rsq | Exp2 | Log2)
                     || (args.is_empty() && range.size().is_finite())),
-            may_be_undefined: any(|marks| marks.may_be_undefined)
+            may_be_undefined: has_undefined_operand
                 || (is_root && !self.ranges[args[0]].is_natural())
                 || (has_steep_operand
                     && !is_root
                     && !matches!(op, Mul | Neg | Abs | Sat | Min | Max | Rcp | Exp2)),
-            is_ramp: matches!(op, Neg | Add | Mul | Dot) && any(|marks| marks.is_ramp),
+            is_ramp: matches!(op, Neg | Add | Mul | Dot) && has_ramp,
             coarse_size: self.coarse_size(graph, value).filter(|&size| size <= COARSE_LIMIT),
         }
     }
@@ -333,16 +337,26 @@ fn stepped(graph: &Graph) -> Table<bool> {
 }
 
 /// The values whose sign shows in the picture even where they overflow. A square forgets it, and a huge angle, fraction
-/// or texture coordinate has no bits left in the source either. But a clamp or a test on the way there keeps the sign.
+/// or texture coordinate has no bits left in the source either. But a clamp or a test on the way there keeps the sign,
+/// unless it corrects a remainder.
 pub(super) fn signs_shown(graph: &Graph) -> Table<bool> {
-    use Op::{Exp2, Le, Log2, Lt, Max, Min, Rsq, Sat, Sqrt};
-    let keeps_sign =
-        |&value: &Value| matches!(graph[value].op, Sat | Min | Max | Lt | Le | Exp2 | Log2 | Sqrt | Rsq);
-    let roots = graph.outputs.iter().map(|output| output.value).chain(graph.values().filter(keeps_sign));
-    graph.reached_until(roots, |value| match graph[value].op {
-        Op::Mul | Op::Dot => graph.args(value).chunks_exact(2).all(|pair| pair[0] == pair[1]),
-        op => matches!(op, Op::Sample { .. } | Op::Sin | Op::Cos | Op::Fract),
-    })
+    use Op::*;
+    let forgets = |value: Value| match graph[value].op {
+        Mul | Dot => graph.args(value).chunks_exact(2).all(|pair| pair[0] == pair[1]),
+        op => matches!(op, Sample { .. } | Sin | Cos | Fract),
+    };
+    let mut shown = graph.reached_until(graph.outputs.iter().map(|output| output.value), forgets);
+    let keeps_sign = |&value: &Value| {
+        matches!(graph[value].op, Sat | Min | Max | Lt | Le | Exp2 | Log2 | Sqrt | Rsq) && !shown[value]
+    };
+    let keepers: Vec<Value> = graph.values().filter(keeps_sign).collect();
+    if !keepers.is_empty() {
+        let is_multiple =
+            |value| graph[value].op == Mul && graph.args(value).iter().any(|&arg| graph[arg].op == Floor);
+        let kept = graph.reached_until(keepers, |value| forgets(value) || is_multiple(value));
+        shown.iter_mut().for_each(|(value, shown)| *shown |= kept[value]);
+    }
+    shown
 }
 
 fn gains(graph: &Graph, ranges: &Table<Range>) -> Table<[f32; 4]> {
@@ -370,11 +384,9 @@ fn gains(graph: &Graph, ranges: &Table<Range>) -> Table<[f32; 4]> {
                 (Op::Mix, _) => range(1).plus(range(0).negated()).size(),
                 _ => f32::INFINITY,
             };
-            for (total, gain) in
-                gains[*arg].iter_mut().zip(gain).filter(|&(_, gain)| gain > 0.0 && slope > 0.0)
-            {
-                *total += gain * slope;
-            }
+            let total = &mut gains[*arg];
+            // Zero times infinity is NaN, which `max` drops.
+            *total = std::array::from_fn(|channel| total[channel] + (gain[channel] * slope).max(0.0));
         }
     }
     gains

@@ -94,7 +94,7 @@ table! {
 // Shortening the longest chains.
 table! {
     /// How many times in a row they may be shortened.
-    hastenings = 8 in 0..=8;
+    hastenings = 4 in 0..=8;
     /// How many rewrites are tried each time, until one lowers the bound.
     hastening_misses = 3 in 0..=8;
 }

@@ -315,7 +315,12 @@ impl Inst {
     pub fn inputs(&self) -> SmallVec<[InstId; 4]> {
         let fed = |feed: &Feed| if let Feed::Inst(inst) = *feed { Some(inst) } else { None };
         match &self.kind {
-            Kind::Alu(alu) => alu.operands().filter_map(|operand| operand.source.writer()).collect(),
+            Kind::Alu(alu) => {
+                // This is the hottest place of the back end, and `collect` takes three times as long.
+                let mut inputs = SmallVec::new();
+                alu.operands().filter_map(|operand| operand.source.writer()).for_each(|it| inputs.push(it));
+                inputs
+            }
             Kind::Function(_, feed) => fed(feed).into_iter().collect(),
             Kind::Fetch(fetch) => fetch.feeds.iter().flatten().filter_map(fed).collect(),
             Kind::Store(Store::Color(color)) => SmallVec::from_buf(color.writers),

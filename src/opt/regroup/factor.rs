@@ -52,19 +52,18 @@ pub(super) struct Factoring<'a> {
 impl Factoring<'_> {
     /// The sum of `terms`, whose last operation is from `origin`.
     pub fn polynomial(&mut self, terms: &[Term], origin: Origin) -> Part {
-        let mut rest: Terms = terms.into();
+        let mut rest: SmallVec<[&Term; 8]> = terms.iter().collect();
         let mut summands = Parts::new();
         while let Some(pivot) = self.pick(&rest) {
-            let group: Terms;
-            (group, rest) = rest.into_iter().partition(|term| term.factors.contains(&pivot));
-            summands.push(self.group(group));
+            summands.push(self.group(rest.iter().copied().filter(|term| term.factors.contains(&pivot))));
+            rest.retain(|term| !term.factors.contains(&pivot));
         }
-        summands.extend(rest.iter().map(|term| self.term(term, None)));
+        rest.iter().for_each(|term| summands.push(self.term(term, None)));
         self.pair_up(Op::Add, summands, origin)
     }
 
     /// The factor to take out next.
-    fn pick(&self, terms: &[Term]) -> Option<Value> {
+    fn pick(&self, terms: &[&Term]) -> Option<Value> {
         (terms.len() > 1 && self.pivot != Pivot::None).then_some(())?;
         let rank = |factor: Value| {
             let price = self.prices[factor];
@@ -83,10 +82,12 @@ impl Factoring<'_> {
     }
 
     /// What all of `terms` have in common, times the sum of the rest.
-    fn group(&mut self, mut terms: Terms) -> Part {
-        if let [term] = &terms[..] {
+    fn group<'t>(&mut self, terms: impl Iterator<Item = &'t Term> + Clone) -> Part {
+        let mut first_two = terms.clone();
+        if let (Some(term), None) = (first_two.next(), first_two.next()) {
             return self.term(term, None);
         }
+        let mut terms: Terms = terms.cloned().collect();
         let origin = terms[0].origin;
         let mut common = Term { k: 1.0, readers: Readers::MAX, large: 0, factors: SmallVec::new(), origin };
         for factor in terms[0].factors.clone() {
@@ -118,13 +119,16 @@ impl Factoring<'_> {
             key: value.index() as u64,
             origin,
         };
-        let mut parts: Parts = term.factors.iter().map(factor).chain(more).collect();
+        let mut parts = Parts::new();
+        term.factors.iter().map(factor).chain(more).for_each(|part| parts.push(part));
         if parts.is_empty() {
             return self.constant(term.k, term);
         }
         // A sign or a factor of two is a modifier, wherever it stands.
         let is_modifier = [1.0, 2.0].contains(&term.k.abs());
-        parts.extend((!is_modifier).then(|| self.constant(term.k.abs(), term)));
+        if !is_modifier {
+            parts.push(self.constant(term.k.abs(), term));
+        }
         let product = self.pair_up(Op::Mul, parts, origin);
         let modifier = self.constant(if is_modifier { term.k } else { term.k.signum() }, term);
         self.join(Op::Mul, product, modifier, origin)

@@ -2,6 +2,7 @@
 //!
 //! Afterwards each `Discard` is a condition that one slot can test.
 
+mod conditions;
 mod merge;
 mod selects;
 mod signs;
@@ -35,8 +36,8 @@ pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
             ranges: &ranges,
             shared: &shared,
             is_fixed: &|| rule.is_fixed(old),
-            is_sole_reader: &|| {
-                let operand = graph.args(old)[0];
+            is_sole_reader: &|index| {
+                let operand = graph.args(old)[index];
                 uses[operand] == 1 && graph.scaled(operand).is_none_or(|(inner, _)| uses[inner] == 1)
             },
             cosines: &mut cosines,
@@ -92,8 +93,8 @@ struct Rewriter<'a> {
     shared: &'a Table<()>,
     /// Whether the value allows only exact rewrites.
     is_fixed: &'a dyn Fn() -> bool,
-    /// Whether nothing else reads its first operand, or what that is a multiple of.
-    is_sole_reader: &'a dyn Fn() -> bool,
+    /// Whether nothing else reads the operand of that number, or what that is a multiple of.
+    is_sole_reader: &'a dyn Fn(usize) -> bool,
     /// The cosines that are no dot products.
     cosines: &'a mut Vec<Value>,
     origin: Origin,
@@ -145,9 +146,12 @@ impl Rewriter<'_> {
                 Some(line.build(self.graph, origin))
             }),
             (Op::Eq | Op::Ne, &[a, b]) if a == b => Some(self.graph.boolean(op == Op::Eq)),
-            (Op::Lt | Op::Le | Op::Eq | Op::Ne, &[a, b]) => {
-                self.range(a).compare(op, self.range(b)).map(|holds| self.graph.boolean(holds))
-            }
+            (Op::Lt | Op::Le | Op::Eq | Op::Ne, &[a, b]) => match self.range(a).compare(op, self.range(b)) {
+                Some(holds) => Some(self.graph.boolean(holds)),
+                None if matches!(op, Op::Lt | Op::Le) => self.without_root(op, args),
+                None => None,
+            },
+            (Op::And | Op::Or, &[a, b]) => self.paired(op, a, b),
             (Op::Mul, &[a, b]) if self.graph[a].boolean && self.graph[b].boolean => {
                 Some(self.graph.binary(Op::And, a, b, origin))
             }
@@ -162,7 +166,7 @@ impl Rewriter<'_> {
         let (power, k) = graph.scaled(divisor).unwrap_or((divisor, 1.0));
         let exponent =
             graph.operand_of(Op::Exp2, power).filter(|_| !graph[power].precise && !graph[divisor].precise)?;
-        (may_gather(k, 2) && !(self.is_fixed)() && (self.is_sole_reader)()).then_some(())?;
+        (may_gather(k, 2) && !(self.is_fixed)() && (self.is_sole_reader)(0)).then_some(())?;
         let negated = graph.unary(Op::Neg, exponent, origin);
         let inverse = graph.unary(Op::Exp2, negated, graph[power].origin);
         Some(graph.with_const(Op::Mul, inverse, 1.0 / k, origin))

@@ -196,13 +196,14 @@ impl<'a> Repair<'a> {
             let is_slot = board.model.units[op] == Unit::Alu;
             is_slot == (choice < packet) && board.clock_of(op, board.table.times[op]) == focus
         };
-        let ops: SmallVec<[InstId; 16]> = self.near.iter().copied().filter(is_there).collect();
+        let mut ops = self.near.iter().copied().filter(is_there);
         let is_loaded = |&life: &Reg| choice >= packet && board.model.lives[life].varying.is_some();
-        let varyings: SmallVec<[Reg; 16]> = self.held.iter().copied().filter(is_loaded).collect();
-        let index = self.dice.below(ops.len() + varyings.len());
-        match ops.get(index) {
-            Some(&op) => self.nudge(op),
-            None => self.vacate(*varyings.get(index - ops.len())?),
+        let mut varyings = self.held.iter().copied().filter(is_loaded);
+        let count = ops.clone().count();
+        let index = self.dice.below(count + varyings.clone().count());
+        match index.checked_sub(count) {
+            None => self.nudge(ops.nth(index)?),
+            Some(index) => self.vacate(varyings.nth(index)?),
         }
     }
 

@@ -206,11 +206,13 @@ impl State<'_> {
             self.horizon += 1;
         }
         tables.window.iter().zip(0..).for_each(|(&id, position)| tables.positions[id] = position);
+        // Plain numbers sort fastest: the priority, with the position in the low byte.
+        let mut keys = [0; MAX_WINDOW];
+        let keys = &mut keys[..tables.window.len()];
+        (0..).zip(&tables.window).for_each(|(at, &id)| keys[at as usize] = -tables.priorities[id] << 8 | at);
+        keys.sort_unstable();
         tables.ranked.clear();
-        tables.ranked.extend(0..tables.window.len() as u8);
-        tables.ranked.sort_unstable_by_key(|&position| {
-            (-tables.priorities[tables.window[usize::from(position)]], position)
-        });
+        tables.ranked.extend(keys.iter().map(|&key| key as u8));
         tables.standings.resize(tables.window.len(), 0);
         (0..).zip(&tables.ranked).for_each(|(standing, &at)| tables.standings[usize::from(at)] = standing);
         self.frame.pending =
