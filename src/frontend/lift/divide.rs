@@ -1,4 +1,4 @@
-//! Quotients that are rounded down, and remainders, for floats and integers alike.
+//! Quotients and roots that are rounded down, and remainders, for floats and integers alike.
 //!
 //! The hardware only has a reciprocal, and `x * (1 / y)` may fall just short of a whole quotient. So the nearest whole
 //! number is taken as a guess, and the sign of what that leaves corrects it.
@@ -41,7 +41,24 @@ fn as_quotient(x: Expr<'_>) -> Option<[Expr<'_>; 2]> {
 }
 
 pub(super) fn floor(x: Expr<'_>) -> Expr<'_> {
-    x.each(|x| as_quotient(x).map_or_else(|| x.floor(), |[a, b]| floor_divide(a, b, true).0))
+    x.each(|x| match as_quotient(x) {
+        Some([a, b]) => floor_divide(a, b, true).0,
+        None => floor_of_root(x).unwrap_or_else(|| x.floor()),
+    })
+}
+
+/// The floor of a root or of its negative. A vertex takes roots by a reciprocal, so that of 49 is below 7.
+fn floor_of_root(x: Expr<'_>) -> Option<Expr<'_>> {
+    let (math, op) = (x.math, x.math.op(x.value()));
+    let root = if matches!(op, Op::Neg | Op::Abs) { math.args(x.value())[0] } else { x.value() };
+    let square = (math.op(root) == Op::Sqrt).then(|| math.expr(math.args(root)[0]))?;
+    let guess = (math.expr(root) + 0.5).floor();
+    if op == Op::Neg {
+        return Some(-(guess + square.gt(guess * guess)));
+    }
+    let floor = guess - square.lt(guess * guess);
+    math.assume(floor.value(), Range::whole(0.0, guess.bounds().high));
+    Some(floor)
 }
 
 pub(super) fn fract(x: Expr<'_>) -> Expr<'_> {

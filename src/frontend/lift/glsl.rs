@@ -10,8 +10,8 @@ use crate::ir::Op;
 use crate::ir::range::Range;
 use crate::model::interface::Stage;
 
-/// `acos x = sqrt(1 - x) * P(x)` on 0..1 to within 7e-5 (Abramowitz and Stegun 4.4.45).
-const ACOS: [f32; 4] = [1.570_728_8, -0.212_114_4, 0.074_261, -0.018_729_3];
+/// `acos x = sqrt(1 - x) * P(x)` on 0..1 to within 5e-5: the minimax fit that is exact at 0.
+const ACOS: [f32; 4] = [FRAC_PI_2, -0.213_301_3, 0.077_981_37, -0.021_641_4];
 /// `atan x = x * P(x^2)` on 0..1 to within 2e-5 (Abramowitz and Stegun 4.4.47).
 const ATAN: [f32; 5] = [0.999_866, -0.330_299_5, 0.180_141, -0.085_133, 0.020_835_1];
 /// Past this `tanh` is 1 in f32, and `exp` of twice as much still fits fp20.

@@ -213,7 +213,7 @@ fn functions_are_as_accurate_as_the_manual_says() {
     for (function, expected, low, high) in rows {
         let found = lowered(EXACT, |x, _| glsl::evaluate(function, &[x]).unwrap());
         for x in (0..=256).map(|step| low + (high - low) * step as f32 / 256.0) {
-            assert!((found(x, 0.0) - expected(x)).abs() < 7e-5, "{function:?} {x}: {}", found(x, 0.0));
+            assert!((found(x, 0.0) - expected(x)).abs() < 5e-5, "{function:?} {x}: {}", found(x, 0.0));
         }
     }
     let atan2 = lowered(EXACT, |y, x| glsl::evaluate(Glsl::Atan2, &[y, x]).unwrap());
