@@ -27,6 +27,21 @@ fn fixed_forms_have_the_vendors_words() {
 }
 
 #[test]
+fn each_surface_that_holds_no_colour_has_its_number() {
+    let spill = Dw::Spill { register: 0, halves: 0, slot: 0 };
+    let words = [Dw::Depth, Dw::Stencil(Pair::M01), Dw::Coverage, spill].map(|store| store.encode().unwrap());
+    assert_eq!(words, [0x0001_0001, 0x0002_0409, 0x0002_008d, 0x152]);
+    assert_eq!(words.map(|word| word >> 2 & 15), [0, 2, 3, 4]);
+}
+
+/// The compiler writes neither, but the vendor's code may have them.
+#[test]
+fn a_raw_load_into_the_low_pair_and_a_level_beside_a_bias_decode() {
+    assert_eq!(Pseq::decode(0x0081_0012), Pseq::Raw { target: 0, pair: Pair::M01 });
+    assert_eq!(Tex::decode(0x3400), Some(Tex { bias: true, level: true, ..Tex::default() }));
+}
+
+#[test]
 fn a_vertex_instruction_has_the_vendors_words() {
     use vertex::*;
     let mad = Instruction {
