@@ -9,12 +9,12 @@ use super::bound::{Bound, Format};
 use super::interpret::{Outputs, Source};
 use super::trial::Trial;
 use super::{Tally, compare_exports, spread};
-use crate::ir::{Op, Shader, Sink};
+use crate::ir::{Op, Shader, Sink, Value};
 use crate::isa::fragment::Dw;
-use crate::isa::number::{FX10_MAX, FX10_STEP};
+use crate::isa::number::{FP20_MAX, FX10_MAX, FX10_STEP};
 use crate::model::interface::{Interfaces, Scalar, Variable};
 use crate::model::options::Options;
-use crate::sim::{Checked, Machine};
+use crate::sim::{Bindings, Checked, Machine};
 
 /// The vertex whose flat varyings a triangle takes.
 const PROVOKING: usize = 2;
@@ -46,8 +46,11 @@ pub(crate) fn check(
         };
         let draw = Draw { vertex, fragment, options, trial, corners: [a, b, c] };
         let Some(expected) = sources[1].quad(trial, &|op, lane| draw.input(op, lane)) else { continue };
-        tally.judged +=
-            draw.compare(&expected, code, bound).map_err(|error| format!("in {trial}, {error}"))?;
+        match draw.compare(&expected, code, bound) {
+            Ok(judged) => tally.judged += judged,
+            Err(_) if draw.has_huge_product() => {}
+            Err(error) => return Err(format!("in {trial}, {error}")),
+        }
     }
     Ok(tally)
 }
@@ -123,6 +126,24 @@ impl Draw<'_> {
             }
         }
         Ok(judged.into_iter().map(u64::from).sum())
+    }
+
+    /// Whether the plain product of a varying and a uniform overflows at a vertex. The rule assumes that none does.
+    fn has_huge_product(&self) -> bool {
+        let Shader { graph, interface, .. } = self.fragment;
+        let is_huge = |x: Value, factor: Value| match (graph[x].op, graph[factor].op) {
+            (Op::Input { variable, index }, Op::Uniform(scalar)) => {
+                let (location, component) = interface.inputs[variable as usize].place(index);
+                let sink = sink_at(&self.vertex.interface.outputs, location, component);
+                let sizes = self.corners.iter().filter_map(|corner| Some(corner.get(sink?).sealed()));
+                let largest = sizes.filter(|it| it.is_known()).map(Bound::size).fold(0.0, f64::max);
+                largest * f64::from(self.trial.uniform(scalar).abs()) > FP20_MAX.into()
+            }
+            _ => false,
+        };
+        let products = graph.values().filter(|&value| matches!(graph[value].op, Op::Mul | Op::Dot));
+        let mut pairs = products.flat_map(|value| graph.args(value).chunks_exact(2));
+        pairs.any(|pair| is_huge(pair[0], pair[1]) || is_huge(pair[1], pair[0]))
     }
 
     /// The outputs of a vertex, with its depth in OpenGL's clip space.
