@@ -39,10 +39,11 @@ use self::steps::Describer;
 use crate::formats::draw::{Draw, Picture, Scene};
 pub use crate::formats::trace::{Kind, Outcome, Step, Trace};
 use crate::ir::Op;
+use crate::isa::fragment::Dw;
 use crate::model::diagnostic::{Code, Diagnostic, Error};
 use crate::model::interface::Stage;
 use crate::model::program::Program;
-use crate::model::variables::{Target, Variables};
+use crate::model::variables::{Operation, Target, Variables};
 use crate::sim::{Probe, Quad, Vertex};
 
 /// A draw that has been made, and of which any pixel or vertex can be traced.
@@ -65,11 +66,19 @@ struct Visit {
     is_stored: bool,
 }
 
-struct Recorder(RefCell<Vec<Option<Visit>>>);
+struct Recorder {
+    visits: RefCell<Vec<Option<Visit>>>,
+    /// The colour outputs whose targets the source reads.
+    targets: Vec<u8>,
+}
 
 impl Probe for Recorder {
+    fn targets(&self) -> &[u8] {
+        &self.targets
+    }
+
     fn quad(&self, quad: &Quad, stored: [Option<bool>; 4]) {
-        let (quad, mut visits) = (Rc::new(quad.clone()), self.0.borrow_mut());
+        let (quad, mut visits) = (Rc::new(quad.clone()), self.visits.borrow_mut());
         for (pixel, stored) in quad.pixels.iter().zip(stored) {
             let Some((index, is_stored)) = pixel.index.zip(stored) else { continue };
             if is_stored || !visits[index].as_ref().is_some_and(|visit| visit.is_stored) {
@@ -98,7 +107,16 @@ impl<'a> Debugger<'a> {
     pub fn new(program: &'a Program, draw: &'a Draw) -> Result<Self, Error> {
         static NONE: Variables = Variables::NONE;
         let mut scene = Scene::new(program, draw)?;
-        let recorder = Recorder(RefCell::new(vec![None; draw.size[0] as usize * draw.size[1] as usize]));
+        let values = &program.variables(Stage::Fragment).unwrap_or(&NONE).values;
+        let is_read = |&output: &u8| {
+            values
+                .iter()
+                .any(|it| matches!(it.operation, Operation::Destination { target, .. } if target == output))
+        };
+        let recorder = Recorder {
+            visits: RefCell::new(vec![None; draw.size[0] as usize * draw.size[1] as usize]),
+            targets: (0..Dw::TARGETS as u8).filter(is_read).collect(),
+        };
         scene.render(Some(&recorder))?;
         let interfaces =
             [(Stage::Vertex, &program.interfaces.vertex), (Stage::Fragment, &program.interfaces.fragment)];
@@ -108,7 +126,7 @@ impl<'a> Debugger<'a> {
                 Source::new(stage, program.variables(stage).unwrap_or(&NONE), interface),
             )
         });
-        let (visits, corners) = (recorder.0.into_inner(), RefCell::default());
+        let (visits, corners) = (recorder.visits.into_inner(), RefCell::default());
         Ok(Debugger { program, draw, scene, vertex, fragment, visits, corners })
     }
 
@@ -203,7 +221,7 @@ impl<'a> Debugger<'a> {
         let [a, b, c] = quad.vertices.map(|number| self.corner(number));
         let (corners, reader) = ([a?, b?, c?], self.fragment.source.reader());
         let vertices = corners.each_ref().map(|corner| &corner.vertex);
-        self.scene.machine(Some(&reader))?.shade_again(quad, vertices, &self.scene.target);
+        self.scene.machine(Some(&reader))?.shade_again(quad, vertices);
         let leaf = |op: Op, lane: usize| {
             let pixel = &quad.pixels[lane];
             let interpolated = |target: Target, [first, second]: [f32; 2]| {
@@ -229,6 +247,10 @@ impl<'a> Debugger<'a> {
                 Op::FragCoord(2) => Number::both(pixel.depth as f32 / (1 << 20) as f32),
                 Op::FragCoord(_) => {
                     Number::from_fn(|side| side(&interpolated(Target::Position(3), pixel.weights)).recip())
+                }
+                Op::FloatDestination(held) => {
+                    let old = quad.old_colors.iter().find(|old| old.0 == held.target);
+                    old.map_or(Number::UNKNOWN, |old| Number::both(old.1[lane][usize::from(held.channel)]))
                 }
                 Op::FrontFacing => Number::both(pixel.front_facing.into()),
                 Op::PointCoord(axis) => match (quad.sprite, axis) {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Graph, Op, Value};
+use crate::ir::{Graph, Op, TargetChannel, Value};
 use crate::model::format::Channels;
 use crate::model::interface::Interface;
 use crate::model::source::Origin;
@@ -25,6 +25,8 @@ macro_rules! conversions {
             match op {
                 $(Op::$name $(($item))? $({ $($field),* })? => Operation::$name $(($item))? $({ $($field),* })?,)*
                 Op::Sample { sampler, level, .. } => Operation::Sample { sampler, level },
+                Op::Destination(TargetChannel { target, channel })
+                | Op::FloatDestination(TargetChannel { target, channel }) => Operation::Destination { target, channel },
                 _ => Operation::Unknown,
             }
         }
@@ -32,10 +34,11 @@ macro_rules! conversions {
         fn loaded(operation: Operation, interface: &Interface) -> Op {
             match operation {
                 $(Operation::$name $(($item))? $({ $($field),* })? => Op::$name $(($item))? $({ $($field),* })?,)*
-                // Which channels a fetch carries matters only to the back end.
+                // Which channels a fetch carries, and the format of a target, matter only to the back end.
                 Operation::Sample { sampler, level } => {
                     Op::Sample { sampler, kind: interface.samplers[sampler as usize].kind, level, channels: Channels::Fixed }
                 }
+                Operation::Destination { target, channel } => Op::FloatDestination(TargetChannel { target, channel }),
                 Operation::Unknown => Op::Undef,
             }
         }

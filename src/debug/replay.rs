@@ -101,8 +101,8 @@ impl<'a> Source<'a> {
             let op = graph[value].op;
             open_loops += i32::from(op == Op::Loop) - i32::from(op == Op::Repeat);
             // In a loop that the code runs, a register has another value on each trip.
-            let home =
-                variables.homes(number).first().filter(|_| open_loops == 0 && !matches!(op, Op::Const(_)));
+            let is_read = open_loops == 0 && !matches!(op, Op::Const(_) | Op::Undef);
+            let home = variables.homes(number).first().filter(|_| is_read);
             readings.extend(home.map(|home| (home.steps.start, value, home.register)));
         }
         readings.sort_unstable();
@@ -192,9 +192,14 @@ impl Arithmetic for Run<'_> {
             (Op::Undef, _) => Number::UNKNOWN,
             (Op::Uniform(scalar), _) => Number::both(self.inputs.value(LoadSource::Uniform(scalar))),
             (Op::Driver(value), _) => Number::both(self.inputs.value(LoadSource::Driver(value))),
-            (Op::Input { .. } | Op::FragCoord(_) | Op::FrontFacing | Op::PointCoord(_), _) => {
-                (self.leaf)(op, lane)
-            }
+            (
+                Op::Input { .. }
+                | Op::FragCoord(_)
+                | Op::FrontFacing
+                | Op::PointCoord(_)
+                | Op::FloatDestination(_),
+                _,
+            ) => (self.leaf)(op, lane),
             _ => Number::from_fn(|side| {
                 op.evaluate(&args.iter().map(side).collect::<SmallVec<[f32; 8]>>()).unwrap_or(f32::NAN)
             }),

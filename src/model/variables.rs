@@ -123,6 +123,8 @@ pub(crate) enum Operation {
     FloatTexel(u8),
     Neg, Abs, Sat, Floor, Fract, Rcp, Rsq, Sqrt, Log2, Exp2, Sin, Cos, Add, Mul, Min, Max, Dot, Mix,
     Lt, Le, Eq, Ne, Not, And, Or, Select, Pick, Ddx, Ddy, Loop, Carried, Repeat, After,
+    /// What the target of a colour output held.
+    Destination { target: u8, channel: u8 },
 }
 
 /// A value that leaves the stage.

@@ -14,6 +14,11 @@ pub(crate) trait Probe {
     /// counted from 0. In a vertex, step `n + 1` follows instruction `n`, whatever comes next.
     fn step(&self, _step: u32, _read: Read) {}
 
+    /// The colour outputs whose old colours each [`Quad`] is to have.
+    fn targets(&self) -> &[u8] {
+        &[]
+    }
+
     /// A quad has been shaded. For each of its pixels that is covered and visible: whether the program stored it.
     fn quad(&self, _quad: &Quad, _stored: [Option<bool>; 4]) {}
 }
@@ -26,6 +31,8 @@ pub(crate) struct Quad {
     /// For a point, whether its t grows with GL's rows.
     pub sprite: Option<bool>,
     pub pixels: [Input; 4],
+    /// What the pixels of some targets held before, by colour output. What is undefined is NaN.
+    pub old_colors: Box<[(u8, [[f32; 4]; 4])]>,
 }
 
 impl<'a> Machine<'a> {
@@ -34,8 +41,18 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs the fragment program on a quad once more, and stores nothing.
-    pub fn shade_again(&self, quad: &Quad, vertices: [&Vertex; 3], target: &Target) {
+    pub fn shade_again(&self, quad: &Quad, vertices: [&Vertex; 3]) {
         let tram = Tram::link(&self.code.link, self.vertex.export_mask, vertices, quad.sprite);
-        self.shade(&tram, target, quad.pixels);
+        // The draw has overwritten its own target, so the quad gets one of four pixels.
+        let mut target = Target::new(4, 1, [0; 4]);
+        for &(output, colors) in &quad.old_colors {
+            target.attach(output, self.fragment.surfaces[usize::from(output)].format, [0.0; 4]);
+            (0..).zip(colors).for_each(|(x, color)| target.paint(output, x, 0, color));
+        }
+        self.shade(
+            &tram,
+            &target,
+            std::array::from_fn(|lane| Input { index: Some(lane), ..quad.pixels[lane] }),
+        );
     }
 }

@@ -81,7 +81,10 @@ impl Machine<'_> {
                 if let Some(probe) = self.probe {
                     let stored = [0, 1, 2, 3].map(|i| quad[i].1.then_some(!outputs[i].is_killed));
                     let vertices = vertices.map(|vertex| vertex.number);
-                    probe.quad(&Quad { vertices, sprite, pixels: quad.map(|(input, _)| input) }, stored);
+                    let pixels = quad.map(|(input, _)| input);
+                    let old_colors =
+                        probe.targets().iter().map(|&it| (it, target.colors_of(it, &pixels))).collect();
+                    probe.quad(&Quad { vertices, sprite, pixels, old_colors }, stored);
                 }
                 for ((input, is_drawn), output) in quad.into_iter().zip(&outputs) {
                     let Some(index) = input.index.filter(|_| is_drawn) else { continue };

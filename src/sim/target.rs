@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::fault::{Fault, Undefined};
-use super::fragment::Output;
+use super::fragment::{Input, Output};
 use crate::isa::fragment::{Dw, POSITION_OFFSET};
 use crate::model::format::{CompareOp, LogicOp, TargetFormat};
 use crate::model::interface::DriverValue;
@@ -182,6 +182,13 @@ impl Target {
 
     pub(super) fn load(&self, output: u8, index: usize) -> Result<[f32; 4], Undefined> {
         self.planes[usize::from(output)].get(index)
+    }
+
+    /// The same for a quad, with NaN for what is undefined. A pixel beyond the edge reads 0.
+    pub(super) fn colors_of(&self, output: u8, quad: &[Input; 4]) -> [[f32; 4]; 4] {
+        quad.map(|pixel| {
+            pixel.index.map_or([0.0; 4], |index| self.load(output, index).unwrap_or([f32::NAN; 4]))
+        })
     }
 
     /// The same as bytes, for a surface that has them.

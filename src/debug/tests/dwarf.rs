@@ -86,7 +86,7 @@ fn at_every_address_a_location_holds_a_value_of_its_variable() {
         let (film, corners) =
             (Film(RefCell::default()), quad.vertices.map(|number| debugger.corner(number).unwrap()));
         let vertices = corners.each_ref().map(|corner| &corner.vertex);
-        debugger.scene.machine(Some(&film)).unwrap().shade_again(quad, vertices, &debugger.scene.target);
+        debugger.scene.machine(Some(&film)).unwrap().shade_again(quad, vertices);
 
         let (container, steps) =
             (program.to_container(), &program.fragment.as_ref().unwrap().variables.steps);

@@ -169,6 +169,31 @@ fn a_stored_container_still_traces() {
 }
 
 #[test]
+fn a_shader_that_reads_its_target_is_traced_with_the_colour_from_before_its_store() {
+    let compiled = ["0=fixed_unsigned", "0=half_float"].map(|format| {
+        let mut options = Options::default();
+        options.set("target-format", format).unwrap();
+        compile(&["grain.vert", "haze.frag"], &options).to_container()
+    });
+    // The second of two triangles sees what the first one stored.
+    let corners = vec![vec![-1.0, -1.0], vec![3.0, -1.0], vec![-1.0, 3.0]];
+    let draw = Draw {
+        clear: [1.0, 0.0, 0.5, 1.0],
+        indices: Some(vec![0, 1, 2, 0, 1, 2]),
+        attributes: [("corner".into(), corners)].into(),
+        ..draw(0.0)
+    };
+    for container in compiled.iter().chain([&testdata::files("v1-destination.ar20")[0].1]) {
+        let program = Program::from_container(container).unwrap();
+        let trace = Debugger::new(&program, &draw).unwrap().pixel(1, 2).unwrap();
+        let old = named(&trace, "old")[0];
+        for found in [&old.machine, &old.reference] {
+            assert!(found.iter().zip([0.75, 0.25, 0.5, 0.75]).all(|(a, b)| (a - b).abs() < 0.01), "{trace}");
+        }
+    }
+}
+
+#[test]
 fn a_number_out_of_range_in_a_container_is_refused() {
     let faults: [fn(&mut Variables); 4] = [
         |all| all.args[0] = u32::MAX,

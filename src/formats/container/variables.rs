@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::stored::{Stored, Writer, stored_enums, stored_structs};
 use super::v1::{DriverValue, Scalar, UniformScalar};
+use crate::isa::fragment::Dw;
 use crate::model::interface::{Interface, Shape, Stage};
 use crate::model::program::Program;
 use crate::model::{format, variables};
@@ -45,6 +46,7 @@ stored_enums! {
         Sample { sampler: u32, level: Level }, Texel(channel: u8), FloatTexel(channel: u8),
         Neg, Abs, Sat, Floor, Fract, Rcp, Rsq, Sqrt, Log2, Exp2, Sin, Cos, Add, Mul, Min, Max, Dot, Mix,
         Lt, Le, Eq, Ne, Not, And, Or, Select, Pick, Ddx, Ddy, Loop, Carried, Repeat, After,
+        Destination { target: u8, channel: u8 },
     };
     variables::Target { Position(lane: u8), PointSize, Output { location: u32, component: u8 }, Discard, Notes };
     format::Level { Implicit, Bias, Explicit };
@@ -120,6 +122,7 @@ fn has_sound_values(all: &variables::Variables, stage: Stage, interface: &Interf
                     interface.inputs.get(variable as usize).is_some_and(|it| holds(&it.shape, index))
                 }
                 Sample { sampler, .. } => within(sampler, interface.samplers.len()),
+                Destination { target, channel } => usize::from(target) < Dw::TARGETS && channel < 4,
                 Carried | After => value.args.len() == 2,
                 Repeat => value.args.len() >= 2 && value.args.len().is_multiple_of(2),
                 Texel(_) | FloatTexel(_) | Ddx | Ddy => value.args.len() == 1,
