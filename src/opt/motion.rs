@@ -187,10 +187,9 @@ impl<'a> Motion<'a> {
             // What becomes of an overflow on its way through the link is unknown.
             if range.size() == FP20_MAX && is_computed_with[old] {
                 // The clamp keeps a reciprocal finite by itself.
-                value = self
-                    .graph
-                    .operand_of(Op::Rcp, old)
-                    .map_or(value, |x| vertex.unary(Op::Rcp, map[x], origin));
+                let divisor =
+                    self.graph.operand_of(Op::Rcp, old).filter(|&x| !may_be_minus_zero(&self.graph, x));
+                value = divisor.map_or(value, |x| vertex.unary(Op::Rcp, map[x], origin));
                 for (op, limit) in [(Op::Min, range.high), (Op::Max, range.low)]
                     .into_iter()
                     .filter(|it| it.1.abs() == FP20_MAX)
@@ -203,6 +202,15 @@ impl<'a> Motion<'a> {
         let exports: Vec<Crossing> = proposal.moved.iter().map(exported).collect();
         crossing::export(&mut vertex, &exports);
         vertex
+    }
+}
+
+/// Whether f32 can make -0 of `value`, whose reciprocal has the other sign than in fp20.
+fn may_be_minus_zero(graph: &Graph, value: Value) -> bool {
+    let is_given = |value: Value| matches!(graph[value].op, Op::Const(_) | Op::Uniform(_));
+    match graph[value].op {
+        Op::Add => !graph.args(value).iter().any(|&term| is_given(term)),
+        op => op != Op::Abs && !is_given(value),
     }
 }
 
