@@ -13,6 +13,7 @@ use crate::formats::draw::Inputs;
 use crate::ir::interpret::{self, Arithmetic};
 use crate::ir::{Graph, Op, Table, Value};
 use crate::isa::number::{round_fp20, round_fx10};
+use crate::model::format::SamplerFormat;
 use crate::model::interface::{Interface, Stage};
 use crate::model::program::LoadSource;
 use crate::model::variables::{Action, Register, Target, Variables};
@@ -87,6 +88,7 @@ pub(super) struct Replay<'a, const LANES: usize> {
 struct Run<'a> {
     graph: &'a Graph,
     stage: Stage,
+    interface: &'a Interface,
     inputs: &'a Inputs,
     leaf: &'a dyn Fn(Op, usize) -> Number,
     readings: Table<(Register, [f32; 4])>,
@@ -133,6 +135,7 @@ impl<'a> Reader<'a> {
         let run = Run {
             graph: &source.graph,
             stage: source.stage,
+            interface: source.interface,
             inputs,
             leaf,
             readings: self.found.into_inner(),
@@ -233,6 +236,11 @@ impl Arithmetic for Run<'_> {
         });
         if matches!(channel, Op::Texel(_)) && !texel.machine.is_nan() {
             texel.machine = round_fx10(texel.machine);
+            // The two bytes of a depth are joined as the unit gives them.
+            if self.interface.samplers[sampler as usize].view.format == SamplerFormat::Depth16 {
+                texel.reference =
+                    if texel.reference.is_nan() { f32::NAN } else { round_fx10(texel.reference) };
+            }
         }
         texel
     }
