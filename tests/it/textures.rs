@@ -101,6 +101,24 @@ fn a_pragma_gives_a_format_as_the_option_does() {
 }
 
 #[test]
+fn a_cgbin_gives_away_its_half_floats_its_logic_operation_and_the_facts_of_its_textures() {
+    let sandbox = sandbox("offset.frag");
+    let state = "--sampler-format image=half_float --logic-op dynamic -O0 -A W0001 -A W0003";
+    sandbox.write("a.png", std::fs::read(testdata("pictures/images/wide0.png")).unwrap());
+    let draw = r#"{"size": [4, 4], "logic_op": "copy_inverted", "textures": {"image": {"file": "a.png"}}}"#;
+    sandbox.write("d.json", draw);
+    sandbox.ok(&format!("ar20c compile v.spv f.spv {state} --no-cross-stage -o p.ar20"));
+    sandbox.ok(&format!("ar20c compile f.spv {state} --emit cgbin -o f.cgbin"));
+    sandbox.ok("ar20c compile v.spv --emit cgbin -o v.cgbin");
+    sandbox.ok("ar20c link v.cgbin f.cgbin -A W0001 -o q.ar20");
+    let [direct, read_back] = ["p", "q"].map(|name| {
+        sandbox.ok(&format!("ar20c run {name}.ar20 --draw d.json -o {name}.png"));
+        sandbox.read(&format!("{name}.png"))
+    });
+    assert_eq!(direct, read_back);
+}
+
+#[test]
 fn an_option_for_a_texture_that_is_not_there_is_a_warning() {
     let sandbox = sandbox("offset.frag");
     let warnings = |name| {

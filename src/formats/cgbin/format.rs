@@ -59,10 +59,9 @@ pub mod info {
     pub const DISCARDS: u32 = 1 << 19;
 }
 
-/// The bit of each surface in the masks of loads and stores.
+/// The bit of each surface in the masks of loads and stores, but for those of colours.
 pub mod surface {
     pub const DEPTH: u32 = 1;
-    pub const COLOR: u32 = 2;
     pub const STENCIL: u32 = 4;
     pub const COVERAGE: u32 = 8;
     pub const SPILL: u32 = 16;

@@ -7,13 +7,14 @@ use rustc_hash::FxHashMap;
 
 use super::format::{
     self, HEADER_WORDS, NO_LOCATION, Piece, SYMBOL_WORDS, Symbol, info, key, kind, resource, split_index,
-    surface,
 };
-use crate::isa::block::Block;
+use crate::isa::block::{Block, Exec};
+use crate::isa::fragment::{Dw, Pseq};
 use crate::isa::to_words;
+use crate::model::format::{LogicOp, SamplerFormat};
 use crate::model::interface::{
-    Binding, Descriptor, Interface, Sampler, Shape, Stage, TextureKind, Uniform, UniformScalar, Variable,
-    VaryingPlace,
+    Binding, Descriptor, Interface, SIZE_SUFFIX, Sampler, SamplerState, Shape, Stage, TextureKind, Uniform,
+    UniformScalar, Variable, VaryingPlace,
 };
 use crate::model::program::{
     Attribute, Cell, CellSource, ConstantLoad, Export, FragmentProgram, LoadSource, Part, Pass, Program,
@@ -261,13 +262,13 @@ fn fragment(
 ) -> Option<FragmentProgram> {
     let blocks = Block::decode_all(code).ok()?;
     let resets_counters = blocks.len() > 1;
+    let execs: Vec<Exec> = blocks.iter().flat_map(|block| &block.execs).copied().collect();
     let pass =
         |block| Some(Pass { code: Block { resets_counters, ..block }.encode().ok()?, reloads: Vec::new() });
     let mut program = FragmentProgram {
         passes: blocks.into_iter().map(pass).collect::<Option<_>>()?,
         spill_slots: facts[info::SPILL_LINES].checked_mul(4)?,
         discards: facts[info::LOADS] & info::DISCARDS != 0,
-        reads_destination: facts[info::LOADS] & surface::COLOR != 0,
         ..FragmentProgram::default()
     };
     let mut uniforms = Grouper::default();
@@ -288,7 +289,34 @@ fn fragment(
         }
     }
     interface.uniforms = uniforms.into_uniforms(symbols);
+    execs.iter().for_each(|exec| declare(exec, &mut program, interface));
+    interface.uniforms.iter_mut().for_each(|uniform| bind_to_texture(uniform, &interface.samplers));
     Some(program)
+}
+
+/// The file does not hold the state that it was compiled for. This notes what the words of `exec` give away.
+fn declare(exec: &Exec, program: &mut FragmentProgram, interface: &mut Interface) {
+    program.reads_destination |= matches!(exec.pseq, Pseq::Color { .. } | Pseq::Raw { .. });
+    if let Dw::LogicOp { target } = exec.dw {
+        program.surfaces[usize::from(target)].logic_op = Some(LogicOp::Dynamic);
+    }
+    let halved = exec.tex.filter(|tex| tex.second_half);
+    if let Some(&entry) = halved.and_then(|tex| program.samplers.get(usize::from(tex.sampler))) {
+        interface.samplers[entry as usize].view.format = SamplerFormat::HalfFloat;
+    }
+}
+
+/// A sampler has no members, so a uniform that is named as one is its size or its state.
+fn bind_to_texture(uniform: &mut Uniform, samplers: &[Sampler]) {
+    let image = |suffix| {
+        let name = uniform.name.strip_suffix(suffix)?;
+        Some(samplers.iter().find(|sampler| sampler.name == name)?.image)
+    };
+    if let Some(image) = image(SIZE_SUFFIX) {
+        uniform.binding = Binding::TextureSize { image, location: None };
+    } else if let Some(image) = image(SamplerState::SUFFIX) {
+        uniform.binding = Binding::SamplerState { image, sampler: None, location: None };
+    }
 }
 
 fn sampler(symbol: &Symbol, unit: u32) -> Sampler {
