@@ -175,9 +175,16 @@ fn turned<'a>(base: Expr<'a>, t: Expr<'a>) -> Expr<'a> {
     (t * (square * c1 + c0) + base) + (t * fourth) * (fourth * c4 + (square * c3 + c2))
 }
 
+/// Records that the angles in `x` are no larger than `most`, but for the polynomial's error and rounding.
+fn no_larger(x: Expr<'_>, most: f32) -> Expr<'_> {
+    x.values().iter().for_each(|&lane| x.math.assume(lane, Range::new(-1.001 * most, 1.001 * most)));
+    x
+}
+
 fn atan(x: Expr<'_>) -> Expr<'_> {
     let is_steep = x.abs().gt(1.0);
-    turned(is_steep.select(x.math.number(FRAC_PI_2).with_sign_of(x), 0.0), is_steep.select(-x.rcp(), x))
+    let base = is_steep.select(x.math.number(FRAC_PI_2).with_sign_of(x), 0.0);
+    no_larger(turned(base, is_steep.select(-x.rcp(), x)), FRAC_PI_2)
 }
 
 fn atan2<'a>(y: Expr<'a>, x: Expr<'a>) -> Expr<'a> {
@@ -189,7 +196,8 @@ fn atan2<'a>(y: Expr<'a>, x: Expr<'a>) -> Expr<'a> {
     let (is_steep, quarter) = (x.abs().lt(y.abs()), y.math.number(FRAC_PI_2).with_sign_of(y));
     // In fp20 the reciprocal of 0 is finite, but a vertex would get NaN.
     let run = is_steep.select(y, x) + if y.math.stage == Stage::Fragment { 0.0 } else { TINY };
-    turned(is_steep.select(quarter, x.lt(0.0).select(quarter * 2.0, 0.0)), is_steep.select(-x, y) / run)
+    let base = is_steep.select(quarter, x.lt(0.0).select(quarter * 2.0, 0.0));
+    no_larger(turned(base, is_steep.select(-x, y) / run), PI)
 }
 
 fn pow<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {

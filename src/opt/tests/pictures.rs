@@ -105,6 +105,8 @@ fn a_quotient_and_its_remainder_agree_at_a_multiple() {
         ("r = mod(u.x, u.y) / 8.0 + floor(u.x / u.y) / -8.0;", [-39.0, 13.0, 0.0, 0.0], 0.375),
         ("r = float(int(u.x / 13.0)) / 4.0 + fract(u.x / 13.0);", [26.0, 0.0, 0.0, 0.0], 0.5),
         ("r = float((uint(u.x) - 1u) % uint(u.y)) / 8.0;", [0.0, 7.0, 0.0, 0.0], 0.375),
+        ("r = floor(sqrt(u.x)) / 14.0 + float(int(sqrt(u.y))) / 24.0;", [49.0, 48.0, 0.0, 0.0], 0.75),
+        ("r = ceil(sqrt(u.x)) / 22.0 + ceil(sqrt(u.y)) / 48.0;", [121.0, 122.0, 0.0, 0.0], 0.75),
         ("r = round(u.x) - u.y;", [8193.0, 8193.0, 0.0, 0.0], 0.0),
     ] {
         check(VERTEX, fragment, u, [expected; 2]);

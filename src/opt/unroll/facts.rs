@@ -156,12 +156,26 @@ impl<'a> Facts<'a> {
         }
         let least = self.least(sums, &excess, EXTREMES);
         self.note_slack(-least.max(f64::from(low) - f64::from(high)))?;
-        if let Some((key, scale)) = key(&excess) {
+        self.limit(&excess);
+        // A limit on a magnitude holds for both signs.
+        if let [(magnitude, factor @ 0.0..)] = excess.terms[..]
+            && let (Op::Abs, args) = self.parts(magnitude)
+        {
+            let inner = sums.of(&self.builder.graph().borrow(), args[0]);
+            let rounding = if self.is_whole(&inner) { 0.0 } else { factor * inner.size * MARGIN };
+            let rest = Linear { constant: excess.constant - rounding, ..Linear::default() };
+            [factor, -factor].into_iter().for_each(|factor| self.limit(&rest.clone().plus(factor, &inner)));
+        }
+        Ok(())
+    }
+
+    /// Records that `excess` is at most 0.
+    fn limit(&mut self, excess: &Linear) {
+        if let Some((key, scale)) = key(excess) {
             let [low, high] = self.limits.entry(key).or_insert([f64::NEG_INFINITY, f64::INFINITY]);
             let limit = -excess.constant / scale;
             if scale > 0.0 { *high = high.min(limit) } else { *low = low.max(limit) }
         }
-        Ok(())
     }
 
     /// Adds `a != b`, which tells something only of integers at the end of their range.

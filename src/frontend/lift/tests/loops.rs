@@ -141,6 +141,22 @@ fn a_mix_bounds_a_count_whatever_bounds_its_weight() {
 }
 
 #[test]
+#[cfg(feature = "glsl")]
+fn an_angle_or_a_tested_magnitude_bounds_a_count() {
+    for (head, most, trips) in [
+        ("for (float k = 0.0; k < 3.0 * atan(v.x); k++)", 5, 4),
+        ("for (float k = 0.0; k < atan(v.x, v.y); k++)", 4, 2),
+        ("int n = int(v.x); if (abs(n) <= 3) for (int k = -n; k <= n; k++)", 7, 5),
+        ("if (abs(v.y + 1.0) < 2.5) for (float k = v.y; k < 0.0; k++)", 4, 1),
+    ] {
+        let shader = body(&format!("{head} s = cos(s);"));
+        assert_eq!((live_refusals(&shader).len(), count(&shader, |op| op == Op::Cos)), (0, most), "{head}");
+        let wanted = (0..trips).fold(0.3, |s: f32, _| libm::cosf(s));
+        assert_eq!(run(&shader, &[2.0, -0.5, 0.0, 0.3]).unwrap(), [wanted], "{head}");
+    }
+}
+
+#[test]
 fn a_window_of_integers_tests_nothing() {
     for number in [8, 9] {
         assert_eq!(count(&shape(number), |op| matches!(op, Op::Le | Op::Ne | Op::And)), 0);
