@@ -183,6 +183,27 @@ fn the_rule_opens_a_sum_only_where_little_can_be_lost() {
 }
 
 #[test]
+fn a_sum_of_texels_has_any_order_only_while_fp20_holds_it() {
+    for (factor, expected) in [("4.0", true), ("40.0", false), ("0.3", false)] {
+        let lines = format!(
+            "%s = sample.0 %x %y / %t = texel.0 %s / %k = {factor} / %m = mul %t %k / %r = add %m %m"
+        );
+        assert_eq!(rule_of(&lines, |rule, last| rule.is_coarse(last)), expected, "{factor}");
+    }
+}
+
+#[test]
+fn a_power_under_a_floor_keeps_its_logarithm() {
+    for (last, expected) in [("sat", true), ("floor", false)] {
+        let power = "%b = mul %x %x / %l = log2 %b / %k = 8.0 / %e = mul %l %k / %p = exp2 %e";
+        let text = format!("%x = varying.0.0 / {power} / %r = {last} %p / color.0.0 = %r");
+        let graph = parse(&text.replace(" / ", "\n")).unwrap();
+        let multiplied = super::powers::multiply_powers(&graph, &Rule::new(&graph, |_| Range::ANY));
+        assert_eq!(multiplied.is_some(), expected, "{last}");
+    }
+}
+
+#[test]
 fn a_pole_stays_steep_when_it_crosses_between_the_stages() {
     let range = rule_of("%p = rcp %x / %r = mul %p %y", |rule, last| rule.range_across(last));
     let graph = parse("%r = varying.0.0.flat\ncolor.0.0 = %r").unwrap();
