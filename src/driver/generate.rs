@@ -253,7 +253,8 @@ impl<'a> Job<'a> {
                     let (motion, proposal) = proposal(index)?;
                     let graph = motion.vertex_graph(proposal, vertex, crossings);
                     let before = *length.get_or_init(|| price::estimate(vertex));
-                    let after = proposal.vertex_length.get().unwrap_or_else(|| price::estimate(&graph));
+                    let mut after = price::estimate(&graph);
+                    after.instructions = proposal.vertex_length.get().unwrap_or(after.instructions);
                     graphs.push((graph, after));
                     Some(Offer { placed: &proposal.fragment, handicap: Handicap::new(before, after) })
                 })

@@ -15,8 +15,17 @@ use crate::ir::{Graph, Op, Output, Sink, Table};
 const FREE_INSTRUCTIONS: usize = 2;
 /// One per cent more vertex instructions weighs as much as this many per cent more clocks.
 const WEIGHT: f32 = 0.25;
+/// A constant is loaded once for a draw, not for each vertex, so it takes this many to weigh as one instruction.
+const CONSTANTS_PER_INSTRUCTION: usize = 4;
 
-/// What a fragment program is charged for the instructions that it has moved.
+/// What a vertex program takes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Size {
+    pub instructions: usize,
+    pub constants: usize,
+}
+
+/// What a fragment program is charged for the work that it has moved.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Handicap {
     factor: f32,
@@ -26,9 +35,10 @@ pub(crate) struct Handicap {
 impl Handicap {
     pub const NONE: Handicap = Handicap { factor: 1.0, most: 0.0 };
 
-    /// For a vertex program that grows from `before` instructions to `after`.
-    pub fn new(before: usize, after: usize) -> Handicap {
-        let before = before + FREE_INSTRUCTIONS;
+    /// For a vertex program that grows from `before` to `after`.
+    pub fn new(before: Size, after: Size) -> Handicap {
+        let constants = after.constants.saturating_sub(before.constants) / CONSTANTS_PER_INSTRUCTION;
+        let (before, after) = (before.instructions + FREE_INSTRUCTIONS, after.instructions + constants);
         if after <= before {
             return Handicap::NONE;
         }
@@ -44,18 +54,18 @@ impl Handicap {
 }
 
 /// The most instructions of a program for which `estimate` was good enough.
-pub(crate) fn most_expected(estimate: usize) -> usize {
-    estimate + estimate / 2 + FREE_INSTRUCTIONS
+pub(crate) fn most_expected(estimate: Size) -> usize {
+    estimate.instructions + estimate.instructions / 2 + FREE_INSTRUCTIONS
 }
 
-/// About how many instructions a graph takes, at a small part of the cost of finding out.
+/// About how much a graph takes, at a small part of the cost of finding out.
 ///
 /// Values whose expressions differ only in components and literals are taken to share instructions by fours.
-pub(crate) fn estimate(graph: &Graph) -> usize {
+pub(crate) fn estimate(graph: &Graph) -> Size {
     let live = graph.live();
     // For each family, its values, the instructions for four of them, and whether each could be a dot.
     let mut families: FxHashMap<u64, (usize, usize, bool)> = FxHashMap::default();
-    let mut functions = 0;
+    let (mut functions, mut scalars) = (0, 0usize);
     let hashes = graph.tabulate(|value, hashes: &Table<u64>| {
         let (op, args) = (graph[value].op, graph.args(value));
         let mut hasher = FxHasher::default();
@@ -67,6 +77,7 @@ pub(crate) fn estimate(graph: &Graph) -> usize {
             _ => args.iter().for_each(|&arg| hasher.write_u64(hashes[arg])),
         }
         std::mem::discriminant(&op).hash(&mut hasher);
+        scalars += usize::from(matches!(op, Op::Uniform(_) | Op::Const(_) | Op::Driver(_)));
         let steps = match op {
             _ if args.is_empty() => 0,
             Op::Add if args.iter().any(|&arg| graph[arg].op == Op::Mul) => 0,
@@ -100,5 +111,23 @@ pub(crate) fn estimate(graph: &Graph) -> usize {
     };
     let moves: usize = writes.chunk_by(|a, b| a.0 == b.0).map(spread).sum();
     // About half of the special functions run beside other work.
-    families.values().map(cost).sum::<usize>() + moves + functions / 2
+    let instructions = families.values().map(cost).sum::<usize>() + moves + functions / 2;
+    Size { instructions, constants: scalars.div_ceil(LANES) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_move_pays_for_its_instructions_and_for_its_constants() {
+        let saves_enough = |instructions, constants, clocks: f32| {
+            let handicap =
+                Handicap::new(Size { instructions: 6, constants: 4 }, Size { instructions, constants });
+            clocks < handicap.even_with(20, Handicap::NONE)
+        };
+        assert!(saves_enough(8, 7, 19.0));
+        assert!(!saves_enough(16, 4, 17.0) && saves_enough(16, 4, 16.0));
+        assert!(!saves_enough(8, 36, 17.0));
+    }
 }
