@@ -46,7 +46,7 @@ table! {
     /// The moves, for each operation, that refining may take to avoid spills.
     moves_against_spills = 60 in 30..=100;
     /// An order that needs this many registers more than there are is not refined out of its spills.
-    hopeless_excess = 4 in 2..=8;
+    hopeless_excess = 2 in 1..=8;
 }
 
 // The prices of regrouping, in hundredths of a slot.
@@ -137,6 +137,8 @@ table! {
     patience = 6 in 2..=40;
     /// The same for every four operations, after which a timetable that must avoid spills gets another round.
     patience_to_stretch = 20 in 2..=40;
+    /// With more excess than this after it has had one, it is given up.
+    stubborn_excess = 24 in 12..=100;
     /// The excess for which it gets one round more.
     excess_per_stretch = 40 in 5..=200;
 }

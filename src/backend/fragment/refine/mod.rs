@@ -38,6 +38,7 @@ pub(super) fn fit(
 ) -> Option<Schedule> {
     let mut repair = Repair::new(model, dice, goal.moves);
     repair.try_edit(Some(start), i32::MAX, |_, _| ());
+    let mut is_stretched = false;
     while repair.budget > 0 && repair.board.table.clocks() <= goal.most {
         let is_feasible = repair.run(tuning::patience_to_stretch() * model.ops.len() / 4);
         if let Some(schedule) = is_feasible.then(|| placed(problem, &mut repair, start.clocks())).flatten() {
@@ -45,8 +46,11 @@ pub(super) fn fit(
         }
         if is_feasible {
             repair.reserve_a_register();
+        } else if is_stretched && repair.board.excess > tuning::stubborn_excess() as i32 {
+            break;
         } else {
             repair.stretch();
+            is_stretched = true;
         }
     }
     None
