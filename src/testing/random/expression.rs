@@ -5,11 +5,12 @@ use std::array::from_fn;
 use spirv::{GlslStd450Op as Glsl, ImageOperands, Op};
 
 use super::generate::Generator;
+use super::idioms::IDIOMS;
 use super::tree::{BOOL, FLOAT, Kind, Node, Role, Type, VEC4};
 use crate::model::dice::Dice;
 
 /// Makes a float expression of a type.
-type Rule = fn(&mut Generator, Type) -> Node;
+pub(super) type Rule = fn(&mut Generator, Type) -> Node;
 
 /// What an operand modifier, a result's scale, fx10 or an immediate treats specially, and a few plain numbers.
 const NUMBERS: [f32; 20] = [
@@ -114,6 +115,10 @@ impl Rules {
         rules.extend((0..dice.pick(&[2, 4, 8, 24])).map(|_| dice.pick(FLOAT_RULES)));
         Rules(rules)
     }
+
+    pub fn add_idioms(&mut self, dice: &mut Dice) {
+        self.0.extend((0..dice.between(1, 6)).map(|_| dice.pick(IDIOMS)));
+    }
 }
 
 impl Generator {
@@ -208,7 +213,7 @@ impl Generator {
         self.glsl(&[Glsl::FAbs], [ty]).with(Op::FAdd, self.dice.pick(&[0.25, 1.0]))
     }
 
-    fn unit(&mut self, ty: Type) -> Node {
+    pub fn unit(&mut self, ty: Type) -> Node {
         let rule = self.dice.pick(if self.depth == 0 { &UNIT_RULES[..3] } else { UNIT_RULES });
         let lanes = self.dice.pick(&[1, ty.lanes(), ty.lanes()]);
         let value = self.deeper(rule, Type::Float(lanes));
@@ -272,7 +277,7 @@ impl Generator {
         self.core(if self.is_fragment { &[Op::DPdx, Op::DPdy, Op::Fwidth] } else { &[Op::FNegate] }, [ty])
     }
 
-    fn texel(&mut self, ty: Type) -> Node {
+    pub fn texel(&mut self, ty: Type) -> Node {
         if !self.is_fragment {
             return self.expression(ty).clamped(0.0, 1.0);
         }

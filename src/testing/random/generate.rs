@@ -41,6 +41,9 @@ pub(super) fn case_of(seed: u64, sizes: [&[u32]; 2]) -> Case {
     let variables = interface(&mut dice);
     let flags = flags::generate(&mut dice, &variables);
     let mut generator = Generator::new(dice, variables);
+    if seed.is_multiple_of(3) {
+        generator.rules.add_idioms(&mut generator.dice);
+    }
     let stages = [0, 1].map(|stage| generator.shader(stage == 1, sizes[stage]));
     Case { variables: generator.variables, stages, flags }
 }

@@ -8,6 +8,7 @@ mod expression;
 mod flags;
 mod flow;
 mod generate;
+mod idioms;
 mod shrink;
 mod tree;
 mod variables;
