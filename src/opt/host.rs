@@ -51,8 +51,8 @@ pub(crate) fn hoist(graph: &Graph, stage: Stage, leaves: &Leaves) -> Option<Hois
     let mut moved: Vec<Value> = graph.values().filter(|&value| stays[value] && is_term(value)).collect();
     moved.iter().for_each(|&value| terms.output(Sink::Effect, value, Origin::NONE));
     let terms = terms.rebuild(|new, old, args| {
-        let first = rule.ranges[*graph.args(old).first().filter(|_| stage == Stage::Fragment)?];
-        Some(in_f32(new, graph[old].op, args.into(), first, Origin::NONE))
+        let is_converted = stage == Stage::Fragment && !args.is_empty();
+        is_converted.then(|| in_f32(new, graph[old].op, args.into(), (&rule, graph.args(old)), Origin::NONE))
     });
     let program = program_of(&terms)?;
     moved.truncate(program.results.len());

@@ -171,11 +171,7 @@ impl<'a> Motion<'a> {
                 Op::Varying { place, .. } => {
                     crossings[crossings.partition_point(|crossing| crossing.place < place)].value
                 }
-                op => {
-                    let operand =
-                        self.graph.args(value).first().map_or(Range::ANY, |&arg| self.rule.ranges[arg]);
-                    in_f32(&mut vertex, op, args, operand, node.origin)
-                }
+                op => in_f32(&mut vertex, op, args, (&self.rule, self.graph.args(value)), node.origin),
             };
         }
         // A coordinate that overflows fetches nothing of use in the source either.
@@ -190,12 +186,7 @@ impl<'a> Motion<'a> {
                 let divisor =
                     self.graph.operand_of(Op::Rcp, old).filter(|&x| !may_be_minus_zero(&self.graph, x));
                 value = divisor.map_or(value, |x| vertex.unary(Op::Rcp, map[x], origin));
-                for (op, limit) in [(Op::Min, range.high), (Op::Max, range.low)]
-                    .into_iter()
-                    .filter(|it| it.1.abs() == FP20_MAX)
-                {
-                    value = vertex.with_const(op, value, limit, origin);
-                }
+                value = saturated(&mut vertex, value, range, origin);
             }
             Crossing { place, value, origin }
         };
@@ -203,6 +194,13 @@ impl<'a> Motion<'a> {
         crossing::export(&mut vertex, &exports);
         vertex
     }
+}
+
+/// `value`, held at each end of `range` that is one of fp20.
+fn saturated(graph: &mut Graph, value: Value, range: Range, origin: Origin) -> Value {
+    let ends =
+        [(Op::Min, range.high), (Op::Max, range.low)].into_iter().filter(|end| end.1.abs() == FP20_MAX);
+    ends.fold(value, |value, (op, limit)| graph.with_const(op, value, limit, origin))
 }
 
 /// Whether f32 can make -0 of `value`, whose reciprocal has the other sign than in fp20.
@@ -215,18 +213,30 @@ fn may_be_minus_zero(graph: &Graph, value: Value) -> bool {
 }
 
 /// A fragment's operation for a processor that has infinities and NaN. fp20 saturates instead, and its 0 times anything
-/// is 0, so each result is kept finite. `first` is the range of the first operand.
+/// is 0, so each result is kept finite. `old` has the operands as `rule` knows them.
 pub(super) fn in_f32(
     graph: &mut Graph,
     op: Op,
     mut args: SmallVec<[Value; 8]>,
-    first: Range,
+    (rule, old): (&Rule, &[Value]),
     origin: Origin,
 ) -> Value {
     /// It changes no number that fp20 holds, and the square of its reciprocal is still finite.
     const TINY: f32 = 1e-18;
     /// The exponent at which fp20 overflows.
     const OVERFLOW: f32 = 33.0;
+    let first = old.first().map_or(Range::ANY, |&arg| rule.ranges[arg]);
+    // Two poles together could overflow even here, so they saturate first, as in fp20.
+    let meets_pole = |index: usize| match op {
+        Op::Mul | Op::Dot => rule.is_steep(old[index ^ 1]),
+        Op::Mix if index == 2 => rule.is_steep(old[0]) || rule.is_steep(old[1]),
+        op => op == Op::Mix && rule.is_steep(old[2]),
+    };
+    for index in (0..old.len()).filter(|&index| rule.is_steep(old[index]) && meets_pole(index)) {
+        if !matches!(graph[args[index]].op, Op::Const(_) | Op::Rsq | Op::Exp2 | Op::Log2) {
+            args[index] = saturated(graph, args[index], rule.range_across(old[index]), origin);
+        }
+    }
     if matches!(op, Op::Sqrt | Op::Rsq | Op::Log2) && !first.is_natural() {
         args[0] = graph.unary(Op::Abs, args[0], origin);
     }

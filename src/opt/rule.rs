@@ -9,7 +9,8 @@
 //!
 //! What is precise, and what feeds a floor, a fraction, a comparison or an index, allows the first kind alone. No
 //! rewrite lets a guarded operation reach the result, or makes an overflow or a NaN. For that last promise one thing is
-//! assumed: the plain product of two numbers that the shader is given fits the format.
+//! assumed: the plain product of two numbers that the shader is given fits the format, and so does one of a varying
+//! with uniforms alone, unless it has a difference or a pole.
 
 use crate::ir::range::{Range, ranges};
 use crate::ir::{Graph, Op, Sink, Table, Value};
@@ -136,6 +137,11 @@ impl Rule {
         let Marks { is_fixed, is_open, .. } = self.marks[value];
         let may_multiply_out = graph.args(value).iter().all(|&arg| self.may_multiply_out(arg));
         Licence { is_fixed, is_open, is_large: self.is_large(value), may_multiply_out }
+    }
+
+    /// Whether a constant or a pole can make `value` huge.
+    pub(super) fn is_steep(&self, value: Value) -> bool {
+        self.marks[value].is_steep
     }
 
     /// Whether `factor` may multiply each term of an open sum. Terms that overflow could meet as NaN.
