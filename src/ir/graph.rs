@@ -142,7 +142,10 @@ impl Graph {
 
     /// A table with `entry` for every value.
     pub fn table<T: Clone>(&self, entry: T) -> Table<T> {
-        self.tabulate(|_, _| entry.clone())
+        let mut table = Table::with_capacity(self.len());
+        // From the last, so that the table gets all its slots at once.
+        table.extend(self.values().rev().map(|value| (value, entry.clone())));
+        table
     }
 
     /// A table filled in one sweep. `entry` gets a value and the entries of those before it.

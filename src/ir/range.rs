@@ -167,7 +167,10 @@ fn derive(graph: &Graph, value: Value, of: impl Fn(Value) -> Range) -> Range {
         Op::Rcp if a.least() > 0.0 => a.through(Op::Rcp),
         Op::Add => a.plus(arg(1)),
         Op::Mul => product(0),
-        Op::Dot => (2..args.len()).step_by(2).fold(product(0), |sum, pair| sum.plus(product(pair))),
+        Op::Dot => {
+            let add = |sum: Range, pair| if sum == Range::ANY { sum } else { sum.plus(product(pair)) };
+            (2..args.len()).step_by(2).fold(product(0), add)
+        }
         Op::Min => Range { high: a.high.min(arg(1).high), ..a.union(arg(1)) },
         Op::Max => Range { low: a.low.max(arg(1).low), ..a.union(arg(1)) },
         Op::Mix if arg(2).is_within(0.0, 1.0) => Range { whole: false, ..a.union(arg(1)) },

@@ -16,12 +16,21 @@ pub(crate) struct Signature {
     pub result_word: u8,
 }
 
-pub(super) const UNKNOWN: Signature = Signature { op: Op::Nop, min_words: 0, result_word: 0 };
+const UNKNOWN: Signature = Signature { op: Op::Nop, min_words: 0, result_word: 0 };
 
-pub(super) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
-    let highest = INSTRUCTION_TABLE.iter().map(|instruction| instruction.opcode as usize).max();
-    let mut table = vec![UNKNOWN; highest.unwrap_or(0) + 1];
-    for instruction in INSTRUCTION_TABLE.iter() {
+/// The opcodes of the core specification are below this. Those of extensions reach past 6,000, and few modules have
+/// one, so most processes need not fill a table of that size.
+const CORE_OPCODES: usize = 512;
+
+static CORE: LazyLock<Vec<Signature>> = LazyLock::new(|| table(CORE_OPCODES));
+static ALL: LazyLock<Vec<Signature>> = LazyLock::new(|| {
+    table(INSTRUCTION_TABLE.iter().map(|instruction| instruction.opcode as usize + 1).max().unwrap_or(0))
+});
+
+/// The signatures of the first `count` opcodes.
+fn table(count: usize) -> Vec<Signature> {
+    let mut table = vec![UNKNOWN; count];
+    for instruction in INSTRUCTION_TABLE.iter().filter(|instruction| (instruction.opcode as usize) < count) {
         let operands = instruction.operands;
         let required = operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();
         let result = operands.iter().take(2).position(|operand| operand.kind == OperandKind::IdResult);
@@ -32,10 +41,10 @@ pub(super) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
         };
     }
     table
-});
+}
 
 /// The signature of an opcode.
 #[inline]
 pub(crate) fn signature(opcode: u32) -> Signature {
-    SIGNATURES.get(opcode as usize).copied().unwrap_or(UNKNOWN)
+    CORE.get(opcode as usize).or_else(|| ALL.get(opcode as usize)).copied().unwrap_or(UNKNOWN)
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use spirv::{ExecutionModel, Op};
 
-use super::grammar::{SIGNATURES, Signature, UNKNOWN};
+use super::grammar::{Signature, signature};
 use super::{
     Block, DebugOp, Definition, EntryPoint, Function, Global, Id, Instruction, InstructionSet,
     MAX_MODULE_BYTES, Module, Position, identify, invalid,
@@ -97,12 +97,11 @@ struct Parser {
 
 impl Parser {
     fn run(&mut self, words: &[[u8; 4]]) -> Outcome<()> {
-        let signatures = &SIGNATURES[..];
         let mut offset = HEADER_WORDS;
         while let Some(&first) = words.get(offset) {
             let first = u32::from_le_bytes(first);
             let count = (first >> 16) as usize;
-            let signature = signatures.get((first & 0xffff) as usize).copied().unwrap_or(UNKNOWN);
+            let signature = signature(first & 0xffff);
             if signature.min_words == 0 || count < signature.min_words.into() || count > words.len() - offset
             {
                 return Err(malformed(first, signature, &words[offset..], 4 * offset));

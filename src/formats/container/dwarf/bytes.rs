@@ -3,6 +3,8 @@
 //! gimli's writer builds a tree of entries first, which took a tenth of the time of a whole compile.
 
 use gimli::{DwAt, DwForm, DwTag};
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 pub(super) const VERSION: u16 = 5;
 pub(super) const ADDRESS_BYTES: u8 = 4;
@@ -88,6 +90,8 @@ impl Bytes {
 pub(super) struct Lists {
     pub bytes: Bytes,
     table: Option<u32>,
+    /// The offsets of that table's lists, by the hash of their bytes.
+    known: FxHashMap<u64, u32>,
 }
 
 impl Lists {
@@ -105,7 +109,21 @@ impl Lists {
         self.bytes.offset()
     }
 
+    /// The offset of the list that has been written from `start`, which gives way to an equal one before it.
+    ///
+    /// An argument that is passed down through many calls has the same list in each.
+    pub fn end_list(&mut self, start: u32) -> u32 {
+        let list = &self.bytes.0[start as usize..];
+        let earlier = *self.known.entry(xxh3_64(list)).or_insert(start);
+        if earlier == start || !self.bytes.0[earlier as usize..start as usize].starts_with(list) {
+            return start;
+        }
+        self.bytes.0.truncate(start as usize);
+        earlier
+    }
+
     pub fn end_unit(&mut self) {
+        self.known.clear();
         self.table.take().into_iter().for_each(|start| self.bytes.close(start));
     }
 }
@@ -206,5 +224,36 @@ impl Entry<'_> {
         });
         self.info.bytes.0[self.start as usize] = index as u8 + 1;
         Reference(self.start - self.info.unit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_lists_are_shared_within_a_unit_only() {
+        let add = |lists: &mut Lists, list: &[u8]| {
+            let start = lists.start_list();
+            lists.bytes.extend(list);
+            lists.end_list(start)
+        };
+        let mut lists = Lists::default();
+        assert_eq!([[1, 0], [2, 0], [1, 0], [3, 0]].map(|list| add(&mut lists, &list)), [12, 14, 12, 16]);
+        lists.end_unit();
+        assert_eq!(add(&mut lists, &[1, 0]), 30);
+    }
+
+    #[test]
+    fn gimli_reads_the_numbers_back() {
+        for number in [0, 1, 63, 64, 127, 128, 8191, 8192, 16384, u32::MAX] {
+            let mut bytes = Bytes::default();
+            bytes.unsigned(number);
+            let signed = [i64::from(number), -i64::from(number), -i64::from(number) - 1];
+            signed.into_iter().for_each(|number| bytes.signed(number));
+            let mut reader = gimli::EndianSlice::new(&bytes.0, gimli::LittleEndian);
+            assert_eq!(gimli::leb128::read::unsigned(&mut reader), Ok(number.into()));
+            assert_eq!(signed.map(|_| gimli::leb128::read::signed(&mut reader)), signed.map(Ok));
+        }
     }
 }

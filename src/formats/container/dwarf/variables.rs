@@ -110,7 +110,9 @@ impl<'a> Describer<'a> {
                 lists.bytes.extend(&data.0);
             }
         }
-        list.inspect(|_| lists.bytes.byte(DW_LLE_end_of_list.0))
+        let start = list?;
+        lists.bytes.byte(DW_LLE_end_of_list.0);
+        Some(lists.end_list(start))
     }
 }
 
