@@ -61,10 +61,11 @@ pub(super) fn pair(code: &mut Code, strategy: Strategy, for_assembler: bool) {
     let mut within_horizon: Vec<usize> = Vec::new();
     let urgency: Vec<(u32, Reverse<u32>, usize)> =
         (0..needs.len()).map(|place| (needs[place].distance, Reverse(order.heights[place]), place)).collect();
+    // Only the packs that have just become ready are out of order, and they follow the others.
+    let mut sorted = 0;
     while order.advance(code) {
         let horizon = strategy.horizon(&order.ready);
-        // Only the packs that have just become ready are out of order, and they are last.
-        for end in 1..order.ready.len() {
+        for end in sorted.max(1)..order.ready.len() {
             let key = urgency[order.ready[end]];
             if key < urgency[order.ready[end - 1]] {
                 let place = order.ready[..end].partition_point(|&other| urgency[other] < key);
@@ -84,7 +85,9 @@ pub(super) fn pair(code: &mut Code, strategy: Strategy, for_assembler: bool) {
             None => best_pair(code, ready, &needs)
                 .map_or((single(code, ready, &order), None), |(a, b)| (a, Some(b))),
         };
+        sorted = order.ready.len();
         for place in [Some(first), second].into_iter().flatten() {
+            sorted -= 1;
             let mut pack = code.packs[place];
             pack.paired = place != first;
             packs.push(pack);

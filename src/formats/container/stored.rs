@@ -36,7 +36,7 @@ impl Writer<'_> {
     }
 }
 
-/// Most numbers take one byte, for which postcard's own buffers would call `memcpy`.
+/// Most numbers take one byte or two, for which postcard's own buffers would call `memcpy`.
 struct Bytes(Vec<u8>);
 
 impl Flavor for Bytes {
@@ -52,6 +52,7 @@ impl Flavor for Bytes {
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
         match *bytes {
             [byte] => self.0.push(byte),
+            [low, high] => self.0.extend([low, high]),
             _ => self.0.extend_from_slice(bytes),
         }
         Ok(())
