@@ -212,12 +212,12 @@ macro_rules! stored_enums {
 
         impl Stored<$module::$name> for $name {
             fn store(value: &$module::$name, out: &mut Writer) {
-                enum Position {
+                enum Ordinal {
                     $($variant),*
                 }
                 match value {$(
                     $module::$name::$variant $(($item))? $({ $($field),* })? => {
-                        out.put(Position::$variant as u32);
+                        out.put(Ordinal::$variant as u32);
                         $(<$item_type>::store($item, out);)?
                         $($(<$type>::store($field, out);)*)?
                     }
