@@ -19,7 +19,8 @@ fn least_with_root_above(limit: f32, or_equal: bool) -> f32 {
 impl Rewriter<'_> {
     /// `length(v) < 0.5` and the like, without the root.
     pub(super) fn without_root(&mut self, op: Op, args: &[Value]) -> Option<Value> {
-        let side = (0..2).find(|&side| self.graph[args[side]].op == Op::Sqrt)?;
+        let side =
+            (0..2).find(|&side| self.graph[args[side]].op == Op::Sqrt && matches!(op, Op::Lt | Op::Le))?;
         let square = self.graph.args(args[side])[0];
         let limit = self.graph.as_const(args[side ^ 1])?;
         let is_plain = self.range(square).is_natural() && !self.graph[args[side]].precise;
@@ -29,6 +30,26 @@ impl Rewriter<'_> {
         let least = self.graph.constant(least_with_root_above(limit, (op == Op::Lt) == is_below));
         let (op, a, b) = if is_below { (Op::Lt, square, least) } else { (Op::Le, least, square) };
         Some(self.graph.binary(op, a, b, self.origin))
+    }
+
+    /// A comparison with a constant, without a clamp or a magnitude that cannot change its outcome.
+    pub(super) fn without_clamp(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        let graph = &*self.graph;
+        let (side, limit) =
+            (0..2).find_map(|side| Some((side, round_fp20(graph.as_const(args[side ^ 1])?))))?;
+        let inside = |&value: &Value| match (graph[value].op, graph.args(value)) {
+            (Op::Min, &[a, cap]) if graph.as_const(cap).is_some_and(|cap| limit < round_fp20(cap)) => Some(a),
+            (Op::Max, &[a, floor])
+                if graph.as_const(floor).is_some_and(|floor| limit > round_fp20(floor)) =>
+            {
+                Some(a)
+            }
+            (Op::Abs, &[a]) if limit == 0.0 && matches!(op, Op::Eq | Op::Ne) => Some(a),
+            _ => None,
+        };
+        let mut args = [args[0], args[1]];
+        args[side] = std::iter::successors(Some(inside(&args[side])?), inside).last()?;
+        Some(self.graph.add(op, &args, self.origin))
     }
 
     /// `a && b && c && d` as two pairs, which one packet can join.

@@ -11,6 +11,8 @@ mod vectors;
 use std::cell::LazyCell;
 
 use self::merge::Side;
+use self::selects::Gated;
+use super::mobility::{Mobility, mobilities};
 use super::rule::{Rule, is_power_of_two, may_gather};
 use super::shorten::Line;
 use crate::ir::range::{Range, range_of};
@@ -25,8 +27,9 @@ pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
     let rule = LazyCell::new(|| Rule::new(graph, |op| leaves.range(op)));
     let has_selects = graph.values().any(|value| graph[value].op == Op::Select);
     let uses = LazyCell::new(|| graph.use_counts());
+    let mobility = LazyCell::new(|| mobilities(graph, leaves, &rule));
     let (mut shared, mut cosines) = (Table::new(), Vec::new());
-    let mut legal = graph.rebuild_where(&live, |new, old, args, _| {
+    let mut legal = graph.rebuild_where(&live, |new, old, args, map| {
         for &value in new.values_from(ranges.len()) {
             ranges.insert(value, range_of(new, value, &ranges, |op| leaves.range(op)));
         }
@@ -49,7 +52,12 @@ pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
             (Op::Mix, &[a, b, t]) if !matches!(rewriter.graph[t].op, Op::Texel(_) | Op::Destination(_)) => {
                 (!rule.is_open(old)).then(|| new.weighted(a, b, t, origin))
             }
-            (Op::Select, &[condition, then, otherwise]) => rewriter.select(condition, [then, otherwise]),
+            (Op::Select, &[condition, then, otherwise]) => {
+                let gated = Gated::of(graph, old, &uses).filter(|it| mobility[it.product] == Mobility::Fixed);
+                rewriter
+                    .select(condition, [then, otherwise])
+                    .or_else(|| Some(gated?.build(new, map, condition, origin)))
+            }
             _ => rewriter.cheaper(op, args),
         };
         let value = cheaper.unwrap_or_else(|| new.add(op, args, origin));
@@ -148,8 +156,7 @@ impl Rewriter<'_> {
             (Op::Eq | Op::Ne, &[a, b]) if a == b => Some(self.graph.boolean(op == Op::Eq)),
             (Op::Lt | Op::Le | Op::Eq | Op::Ne, &[a, b]) => match self.range(a).compare(op, self.range(b)) {
                 Some(holds) => Some(self.graph.boolean(holds)),
-                None if matches!(op, Op::Lt | Op::Le) => self.without_root(op, args),
-                None => None,
+                None => self.without_root(op, args).or_else(|| self.without_clamp(op, args)),
             },
             (Op::And | Op::Or, &[a, b]) => self.paired(op, a, b),
             (Op::Mul, &[a, b]) if self.graph[a].boolean && self.graph[b].boolean => {

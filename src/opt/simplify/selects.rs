@@ -1,10 +1,47 @@
 //! Rules for selects. Most move the select inwards, where the lanes of a vector can share it.
 
 use super::Rewriter;
-use crate::ir::{Op, Value};
+use crate::ir::{Graph, Op, Table, Value};
+use crate::model::source::Origin;
 
 /// What a select picks when its condition holds, and when it does not.
 type Sides = [Value; 2];
+
+/// `c ? x + k * s : x`, as where a light is added if it is on. It can be `x + k * (c ? s : 0)`, whose select the lanes share.
+pub(super) struct Gated {
+    /// `k * s`. It must stay in the fragment, where 0 times any `k` is 0.
+    pub product: Value,
+    /// Which side of the select has it.
+    side: usize,
+    x: Value,
+    k: Value,
+    s: Value,
+}
+
+impl Gated {
+    pub fn of(graph: &Graph, select: Value, uses: &Table<u32>) -> Option<Gated> {
+        let is_own = |value: Value| uses[value] == 1 && !graph[value].precise;
+        let either_way =
+            |op, value| graph.operands_of(op, value).into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+        (0..2).find_map(|side| {
+            let (sum, x) = (graph.args(select)[1 + side], graph.args(select)[2 - side]);
+            let (_, product) = either_way(Op::Add, sum).find(|&(a, b)| a == x && is_own(b) && is_own(sum))?;
+            let is_given = |k: Value| graph.args(k).is_empty() || matches!(graph[k].op, Op::Texel(_));
+            let (k, s) =
+                either_way(Op::Mul, product).find(|&(k, s)| is_given(k) && uses[s] > 1 && !is_given(s))?;
+            Some(Gated { product, side, x, k, s })
+        })
+    }
+
+    /// In the graph `new`, which has the value `map[old]` for each earlier one.
+    pub fn build(self, new: &mut Graph, map: &Table<Value>, condition: Value, origin: Origin) -> Value {
+        let mut sides = [new.constant(0.0); 2];
+        sides[self.side] = map[self.s];
+        let gated = new.select(condition, sides[0], sides[1], origin);
+        let product = new.binary(Op::Mul, map[self.k], gated, origin);
+        new.binary(Op::Add, map[self.x], product, origin)
+    }
+}
 
 impl Rewriter<'_> {
     /// A cheaper equal of a select.

@@ -208,10 +208,25 @@ impl Selector<'_> {
     /// `x - fract(x)`, which is exact only if it is rounded by itself.
     pub(super) fn floor(&mut self, value: Value) -> Form {
         let x = self.with(value, |this, form| Form::Operand(this.operand(form)));
-        let feed = self.feed(x.clone());
-        let fraction = self.push(Kind::Function(Function::Fract, feed));
-        let negated = self.negate(Form::Fresh(fraction));
+        let fraction = self.fraction(value, x.clone());
+        let negated = self.negate(fraction);
         self.add(x, negated, false, true)
+    }
+
+    /// The fraction of `value`, whose form is `x`. Its floor and its fraction share one special function.
+    pub(super) fn fraction(&mut self, value: Value, x: Form) -> Form {
+        if let Some(&known) = self.fractions.get(&value) {
+            return Form::Operand(known);
+        }
+        let feed = self.feed(x);
+        let fraction = Form::Fresh(self.push(Kind::Function(Function::Fract, feed)));
+        let is_read = |op| self.graph.find(op, &[value]).is_some_and(|it| self.uses[it].count > 0);
+        if !(is_read(Op::Floor) && is_read(Op::Fract)) {
+            return fraction;
+        }
+        let shared = self.operand(fraction);
+        self.fractions.insert(value, shared);
+        Form::Operand(shared)
     }
 
     /// One special function after another, in place.

@@ -302,6 +302,9 @@ impl Emitter {
         }
         let mut links: smallvec::SmallVec<[(Term, (Operand, Operand)); 4]> =
             expr.terms.iter().map(|&term| (term, self.factors(term))).collect();
+        if links.len() > SHORT_SUM {
+            self.take_channels_together(&mut links);
+        }
         let ready = |(a, b): (Operand, Operand)| self.ready_at(a).max(self.ready_at(b));
         if links.len() <= SHORT_SUM && self.style == Style::Fast {
             // Sums over the same texels take them in the same order, so that none waits in its registers.

@@ -66,6 +66,8 @@ struct Selector<'a> {
     forms: Table<Form>,
     /// The differences of a value across the quad, from which both its derivatives follow.
     diagonals: FxHashMap<Value, [Operand; 2]>,
+    /// The fractions of the values whose floors are needed too.
+    fractions: FxHashMap<Value, Operand>,
     /// An fx10 varying whose register has a half to spare.
     spare_half: Option<InstId>,
     /// The load of each target's colour.
@@ -104,6 +106,7 @@ impl<'a> Selector<'a> {
             uses: kinds_of_uses(graph),
             forms: Table::with_capacity(graph.len()),
             diagonals: FxHashMap::default(),
+            fractions: FxHashMap::default(),
             spare_half: None,
             color_loads: [None; _],
         };
@@ -166,10 +169,10 @@ impl Selector<'_> {
             Form::Expr(expr) => {
                 expr.licence = Licence { is_open: licence.is_open && !expr.closed, ..licence }
             }
-            Form::Fresh(inst) | Form::Operand(Operand { source: Source::Value { inst, .. }, .. }) => {
-                if *inst >= first && self.machine.inst(*inst).alu().is_none() {
-                    self.machine.insts[*inst].licence = licence;
-                }
+            Form::Fresh(inst) | Form::Operand(Operand { source: Source::Value { inst, .. }, .. })
+                if *inst >= first && self.machine.inst(*inst).alu().is_none() =>
+            {
+                self.machine.insts[*inst].licence = licence
             }
             _ => {}
         }
@@ -216,7 +219,7 @@ impl Selector<'_> {
             (Op::Sat, &[a]) => self.with(a, Self::saturate),
             (Op::Floor, &[a]) => self.floor(a),
             _ if self.uses[value].projected => Form::Taken,
-            (Op::Fract, &[a]) => self.functions(a, &[Function::Fract]),
+            (Op::Fract, &[a]) => self.with(a, |this, x| this.fraction(a, x)),
             (Op::Rcp, &[a]) => self.functions(a, &[Function::Rcp]),
             (Op::Rsq, &[a]) => self.functions(a, &[Function::Rsq]),
             (Op::Sqrt, &[a]) => self.functions(a, &[Function::Sqrt]),

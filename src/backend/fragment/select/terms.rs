@@ -1,10 +1,11 @@
 //! Turns forms into terms and expressions, and tidies the terms of a sum.
 
+use rustc_hash::FxHashSet;
 use smallvec::smallvec;
 
 use super::emit::Emitter;
 use super::form::{Expr, Form, Term, Terms};
-use crate::backend::fragment::machine::{Combine, Operand, Source, Test};
+use crate::backend::fragment::machine::{Combine, Kind, Operand, Source, Test};
 use crate::isa::number::FP20_MIN_POSITIVE;
 
 /// Sums up to this length are searched for like terms, and put in the order in which their terms are ready.
@@ -100,6 +101,22 @@ impl Emitter {
         let expr = self.extensible(form, Expr::is_bare);
         let of_flags = expr.of_flags && expr.boolean && test == Test::Zero;
         Expr { of_flags, test: Some(test), boolean: true, origin: self.origin, ..expr }
+    }
+
+    /// If a sum has several channels of its texels, as the brightness of a blur does, puts each term where its texel is
+    /// fetched. Channel after channel, all the texels would have to wait. Each term comes with its factors.
+    pub(super) fn take_channels_together(&self, terms: &mut [(Term, (Operand, Operand))]) {
+        let fetched_at = |&(_, (a, b)): &(Term, (Operand, Operand))| {
+            let writers = [a, b].map(|operand| operand.source.writer().map(|inst| self.machine.inst(inst)));
+            let mut computed =
+                writers.into_iter().flatten().filter(|inst| !matches!(inst.kind, Kind::Varying(_)));
+            let only = computed.next().filter(|_| computed.next().is_none())?;
+            matches!(only.kind, Kind::Fetch(_)).then_some(only.position)
+        };
+        let mut seen = FxHashSet::default();
+        if !terms.iter().filter_map(fetched_at).all(|position| seen.insert(position)) {
+            terms.iter_mut().for_each(|term| term.0.position = fetched_at(term).unwrap_or(term.0.position));
+        }
     }
 
     /// Merges like terms, and turns a constant into the modifier "minus one" where that removes a term.

@@ -111,3 +111,27 @@ fn a_comparison_and_its_opposite_share_a_slot() {
     };
     assert_eq!(slots(&text("le %x1 %x0")) + 1, slots(&text("le %x2 %x0")));
 }
+
+#[test]
+fn a_floor_and_a_fraction_take_one_special_function() {
+    let text = "%x = varying.0.0 / %i = floor %x / %f = fract %x / %r = dot %i %i %f %f / color.0.0 = %r";
+    let machine = compiled_alone(&placed(graph_of(text))).machine;
+    assert_eq!(
+        machine.insts.iter().filter(|inst| matches!(inst.kind, machine::Kind::Function(..))).count(),
+        1
+    );
+}
+
+#[test]
+fn the_brightness_of_a_blur_fetches_each_texel_once() {
+    let mut text = "%x = input.0.0 / %y = input.0.1 / %k = 0.03 / ".to_owned() + &lanes("%sum0_# = 0.0");
+    for tap in 1..=12 {
+        text +=
+            &format!("%d{tap} = 0.{tap:02} / %x{tap} = add %x %d{tap} / %s{tap} = sample.0 %x{tap} %y / ");
+        let earlier = tap - 1;
+        text += &lanes(&format!("%t{tap}_# = texel.# %s{tap} / %sum{tap}_# = add %sum{earlier}_# %t{tap}_#"));
+    }
+    text += "%two = add %sum12_0 %sum12_1 / %all = add %two %sum12_2 / %r = mul %all %k / output.0.0 = %r";
+    let clocks = clocks(&text, None);
+    assert!(clocks <= 14, "{clocks}");
+}
