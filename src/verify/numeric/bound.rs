@@ -17,6 +17,9 @@ const MILD_CANCELLATION: f64 = 8.0;
 /// `mix(a, b, t)` may be `a + (b - a) * t` where `a` is at most this many times `b`.
 const MILD_MIX: f64 = 4.0;
 
+/// The largest factor that the rule takes to make no overflow.
+const MODEST: f64 = 16.0;
+
 /// A float format.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Format {
@@ -204,11 +207,12 @@ impl Format {
 
     /// A number that has been rounded, so that no shader can count on its last bit unless it is 0 or 1 in size.
     pub fn blurred(self, bound: Bound) -> Bound {
-        if matches!(bound.value().map(f64::abs), Some(0.0 | 1.0)) {
-            bound
-        } else {
-            bound.widened(bound.size * self.step)
-        }
+        if matches!(bound.value().map(f64::abs), Some(0.0 | 1.0)) { bound } else { self.inexact(bound) }
+    }
+
+    /// A value that is charged one rounding, though it may need none.
+    pub fn inexact(self, bound: Bound) -> Bound {
+        bound.widened(bound.size * self.step)
     }
 
     /// A sum that may be taken in any order.
@@ -225,6 +229,13 @@ impl Format {
         };
         // In the worst order, each term is rounded once for every other term.
         self.rounded(sum, a.size * b.terms + b.size * a.terms)
+    }
+
+    /// Any number, if `a` and `b` are opposed and both nearly overflow. The rule takes a modest factor to make no
+    /// overflow, so it may multiply each of them.
+    pub fn clash(self, a: Bound, b: Bound) -> Option<Bound> {
+        let opposed = a.high.min(-b.low).max(b.high.min(-a.low));
+        (self.saturates && a.is_known() && b.is_known() && MODEST * opposed > self.most).then_some(Bound::ANY)
     }
 
     /// A sum that is taken by itself.

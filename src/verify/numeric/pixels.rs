@@ -211,6 +211,9 @@ impl Draw<'_> {
         if held[0].value().is_some() && held == [held[0]; 3] {
             return held[0];
         }
+        // Moved work is rounded there even where the varying itself happens to be exact.
+        let held =
+            held.map(|corner| if corner.value().is_some() { Format::FP20.inexact(corner) } else { corner });
         let sum = |of: fn(Bound) -> f64| (0..3).map(|i| weights[i] * of(held[i])).sum::<f64>();
         let largest = corners.into_iter().map(Bound::size).fold(0.0, f64::max);
         match held.into_iter().reduce(Bound::or).unwrap_or(Bound::UNKNOWN) {
