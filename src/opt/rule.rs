@@ -78,6 +78,15 @@ impl Licence {
         Licence { is_fixed: self.is_fixed || operand.is_fixed, may_multiply_out, ..self }
     }
 
+    /// For work that serves both this value and an `other`.
+    pub fn and(self, other: Licence) -> Licence {
+        Licence {
+            is_open: self.is_open && other.is_open,
+            is_large: self.is_large || other.is_large,
+            ..self.including(other)
+        }
+    }
+
     /// For a step on the way to the value.
     pub fn of_step(self) -> Licence {
         Licence { is_open: false, is_large: true, ..self }

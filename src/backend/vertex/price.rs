@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHasher};
 use super::operand::LANES;
 use crate::ir::{Graph, Op, Output, Sink, Table};
 
-/// So many instructions are never charged for: the estimate is no better.
-const FREE_INSTRUCTIONS: usize = 2;
+/// So many instructions are never charged for. A program of two or three is for rectangles, which have few vertices.
+const FREE_INSTRUCTIONS: usize = 6;
 /// One per cent more vertex instructions weighs as much as this many per cent more clocks.
 const WEIGHT: f32 = 0.25;
 /// A constant is loaded once for a draw, not for each vertex, so it takes this many to weigh as one instruction.
@@ -55,7 +55,7 @@ impl Handicap {
 
 /// The most instructions of a program for which `estimate` was good enough.
 pub(crate) fn most_expected(estimate: Size) -> usize {
-    estimate.instructions + estimate.instructions / 2 + FREE_INSTRUCTIONS
+    estimate.instructions + estimate.instructions / 2 + 2
 }
 
 /// About how much a graph takes, at a small part of the cost of finding out.
@@ -123,7 +123,7 @@ mod tests {
     fn a_move_pays_for_its_instructions_and_for_its_constants() {
         let saves_enough = |instructions, constants, clocks: f32| {
             let handicap =
-                Handicap::new(Size { instructions: 6, constants: 4 }, Size { instructions, constants });
+                Handicap::new(Size { instructions: 2, constants: 4 }, Size { instructions, constants });
             clocks < handicap.even_with(20, Handicap::NONE)
         };
         assert!(saves_enough(8, 7, 19.0));

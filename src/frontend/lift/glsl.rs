@@ -102,7 +102,7 @@ fn ternary<'a>(function: Glsl, a: Expr<'a>, b: Expr<'a>, c: Expr<'a>) -> Option<
         Glsl::FMix => a.ternary(Op::Mix, b, c),
         Glsl::SmoothStep => {
             let t = ((c - a) / (b - a)).sat();
-            let smooth = t * (t * (t * -2.0 + 3.0));
+            let smooth = t * t * (t * -2.0 + 3.0);
             // Its factors do not peak together. The three roundings may leave it just above 1.
             smooth.values().iter().for_each(|&lane| t.math.assume(lane, Range::new(0.0, 1.0 + 1.0 / 2048.0)));
             smooth

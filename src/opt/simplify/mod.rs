@@ -138,8 +138,9 @@ impl Rewriter<'_> {
                     (Op::Rcp, Op::Rcp) | (Op::Log2, Op::Exp2) => None,
                     _ => return None,
                 };
-                let x =
-                    Some(self.graph.args(a)[0]).filter(|_| !(self.is_fixed)() && !self.graph[a].precise)?;
+                // The reciprocal of a root only drops a rounding.
+                let is_allowed = inner == Op::Sqrt || !(self.is_fixed)();
+                let x = Some(self.graph.args(a)[0]).filter(|_| is_allowed && !self.graph[a].precise)?;
                 Some(undone.map_or(x, |op| self.graph.unary(op, x, origin)))
             }
             (Op::Sqrt, &[a]) => {
@@ -162,9 +163,24 @@ impl Rewriter<'_> {
             (Op::Mul, &[a, b]) if self.graph[a].boolean && self.graph[b].boolean => {
                 Some(self.graph.binary(Op::And, a, b, origin))
             }
-            (Op::Mul, &[a, b]) => self.unit_texel(a, b).or_else(|| self.unit_texel(b, a)),
+            (Op::Mul, &[a, b]) => {
+                self.unit_texel(a, b).or_else(|| self.unit_texel(b, a)).or_else(|| self.cubic(a, b))
+            }
             _ => None,
         }
+    }
+
+    /// `t * t * (k + m * t)`, as in a smoothstep, in the order that takes two slots.
+    fn cubic(&mut self, square: Value, line: Value) -> Option<Value> {
+        let graph = &*self.graph;
+        let (t, _) = graph.operands_of(Op::Mul, square).filter(|(a, b)| a == b && !graph[square].precise)?;
+        let (a, b) = graph.operands_of(Op::Add, line)?;
+        let slope = graph.as_const(a).map(|_| b).or(graph.as_const(b).map(|_| a))?;
+        let (x, _) = graph.scaled(graph.operand_of(Op::Neg, slope).unwrap_or(slope))?;
+        (x == t && self.range(t).is_within(-1.0, 1.0) && (self.is_sole_reader)(0) && !(self.is_fixed)())
+            .then_some(())?;
+        let inner = self.graph.binary(Op::Mul, t, line, self.origin);
+        Some(self.graph.binary(Op::Mul, t, inner, self.origin))
     }
 
     /// The reciprocal of a power, or of a modest multiple of one, as the power of the negative.

@@ -26,6 +26,9 @@ const ROUND: u32 = 16;
 /// The most slots of one chain that always fit a packet.
 const MOST_LINKS: u8 = 3;
 
+/// Among how many of the latest operands an equal one is looked for.
+const RECENT: usize = 4;
+
 /// When an instruction's result can be read at the earliest.
 #[derive(Clone, Copy, Default)]
 struct Ready {
@@ -44,6 +47,8 @@ pub(super) struct Emitter {
     pub licence: Licence,
     ready: PerInst<Ready>,
     uniform_index: FxHashMap<Uniform, u32>,
+    /// The single slots that were computed as operands.
+    operands: Vec<InstId>,
     /// The operand that holds the complement of the boolean that an instruction writes.
     complements: FxHashMap<InstId, Operand>,
 }
@@ -59,6 +64,7 @@ impl Emitter {
             licence: Licence::NONE,
             ready: PerInst::with_capacity(insts),
             uniform_index: FxHashMap::default(),
+            operands: Vec::new(),
             complements: FxHashMap::default(),
         }
     }
@@ -105,6 +111,7 @@ impl Emitter {
     pub fn take_back(&mut self, first: InstId) {
         self.machine.insts.truncate(Idx::index(first));
         self.ready.truncate(Idx::index(first));
+        self.operands.truncate(self.operands.partition_point(|&inst| inst < first));
     }
 
     /// When the result of `inst` can be read at the earliest: rounds count for more than any number of packets.
@@ -170,11 +177,26 @@ impl Emitter {
                     Some(operand) => operand,
                     None => {
                         let target = if expr.boolean { Target::Boolean } else { Target::Row(Part::Fp20) };
-                        Operand::result(self.compute(expr, target), Part::Fp20)
+                        let first = self.machine.insts.next_idx();
+                        let last = self.compute(expr, target);
+                        Operand::result(if last == first { self.once(last) } else { last }, Part::Fp20)
                     }
                 }
             }
         }
+    }
+
+    /// The slot `last`, or an equal one from just before in its place. The lanes of a vector often need the same.
+    fn once(&mut self, last: InstId) -> InstId {
+        let is_equal = |&&earlier: &&InstId| self.machine.inst(earlier).kind == self.machine.inst(last).kind;
+        let Some(&earlier) = self.operands.iter().rev().take(RECENT).find(is_equal) else {
+            self.operands.push(last);
+            return last;
+        };
+        let licence = self.machine.inst(last).licence;
+        self.machine.insts[earlier].licence = self.machine.inst(earlier).licence.and(licence);
+        self.take_back(last);
+        earlier
     }
 
     fn complement(&mut self, operand: Operand) -> Operand {

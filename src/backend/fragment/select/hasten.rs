@@ -43,15 +43,12 @@ pub(crate) struct Hastener<'a> {
     problem: &'a Problem,
     emitter: Emitter,
     cuts: Vec<Cut>,
-    /// The slots of the present cut that run ahead of those that it rewrites.
-    early: Vec<InstId>,
 }
 
 impl<'a> Hastener<'a> {
     /// For a schedule on `rows` rows with room for `spare` more slots.
     pub fn new(problem: &'a Problem, rows: usize, spare: isize) -> Hastener<'a> {
-        let mut hastener =
-            Hastener { problem, emitter: Emitter::after(problem), cuts: Vec::new(), early: Vec::new() };
+        let mut hastener = Hastener { problem, emitter: Emitter::after(problem), cuts: Vec::new() };
         let mut slots = critical_clocks(problem, rows);
         slots.retain(|&(_, id)| !matches!(problem.users.of(id), &[user] if hastener.link(user) == Some(id)));
         slots.sort_unstable();
@@ -79,7 +76,6 @@ impl<'a> Hastener<'a> {
 
     fn cut(&mut self, slots: impl Iterator<Item = InstId>) -> Option<Cut> {
         let first = self.emitter.machine.insts.len();
-        self.early.clear();
         let (mut rewrites, mut replaced) = (SmallVec::<[Rewrite; 4]>::new(), SmallVec::<[InstId; 8]>::new());
         for slot in slots {
             let (expr, target) = (self.expr_of(slot)?, self.inst(slot).alu()?.target);
@@ -279,31 +275,12 @@ impl<'a> Hastener<'a> {
                     )?;
                 }
                 early.licence.is_large = factors.iter().any(|&factor| self.is_large(factor)) || k.abs() > 1.0;
-                let early = self.shared(early);
+                let early = self.emitter.operand(Form::Expr(early));
                 whole = self.emitter.term(outside, whole.a, early);
             }
             terms.push(at(whole));
         }
         Some(terms)
-    }
-
-    /// `expr` as an operand. The lanes of a vector often need the same.
-    fn shared(&mut self, expr: Expr) -> Operand {
-        let next = self.emitter.machine.insts.next_idx();
-        let operand = self.emitter.operand(Form::Expr(expr));
-        let is_equal = |&old: &InstId| self.inst(old).kind == self.inst(next).kind;
-        let earlier = self
-            .early
-            .iter()
-            .copied()
-            .filter(|_| operand == Operand::result(next, Part::Fp20))
-            .find(is_equal);
-        let Some(earlier) = earlier else {
-            self.early.extend(operand.source.writer().filter(|&inst| inst == next));
-            return operand;
-        };
-        self.emitter.take_back(next);
-        Operand::result(earlier, Part::Fp20)
     }
 
     fn is_large(&self, operand: Operand) -> bool {

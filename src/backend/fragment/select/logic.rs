@@ -7,7 +7,7 @@ use smallvec::smallvec;
 
 use super::Selector;
 use super::form::{Expr, Form, Term};
-use crate::backend::fragment::machine::{Combine, Function, Kind, Operand, Test};
+use crate::backend::fragment::machine::{Combine, Function, Kind, Operand, Target, Test};
 use crate::ir::{Op, Value};
 
 /// The product of two booleans that `form` is, and whether it is the complement of that.
@@ -113,9 +113,20 @@ impl Selector<'_> {
                 let is_boolean = expr.combine != Combine::Add || expr.terms.len() == 1;
                 Form::Expr(Expr { test: (!is_boolean).then_some(Test::Positive), ..expr })
             }
+            Form::Expr(expr) if self.is_neither(&expr) => Form::Expr(Expr { test: None, ..expr }),
             Form::Expr(expr) if expr.is_bare() => Form::Expr(self.tested(Form::Expr(expr), Test::Zero)),
             form => Form::Complement(self.operand(form)),
         }
+    }
+
+    /// Whether `expr` tests the product of two booleans for 0.
+    fn is_neither(&self, expr: &Expr) -> bool {
+        let is_boolean = |operand: Operand| {
+            let alu = operand.source.writer().and_then(|inst| self.machine.inst(inst).alu());
+            operand.is_plain() && alu.is_some_and(|alu| alu.target == Target::Boolean)
+        };
+        (expr.combine, expr.test, expr.scale) == (Combine::Add, Some(Test::Zero), 1.0)
+            && matches!(expr.terms[..], [Term { k: 1.0, a, b, .. }] if is_boolean(a) && is_boolean(b))
     }
 
     /// A boolean as an operand, and whether the operand holds its complement.

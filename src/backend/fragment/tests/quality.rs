@@ -135,3 +135,13 @@ fn the_brightness_of_a_blur_fetches_each_texel_once() {
     let clocks = clocks(&text, None);
     assert!(clocks <= 14, "{clocks}");
 }
+
+#[test]
+fn tests_beside_a_guarded_root_are_joined_without_turning_them_round() {
+    let tests = lanes("%x# = varying.0.# / %r# = sqrt %x# / %c# = lt %k %r#");
+    let text = |op| {
+        format!("%k = 0.3 / {tests} %a = {op} %c0 %c1 / %b = {op} %a %c2 / %c = {op} %b %c3 / color.0.0 = %c")
+    };
+    // The last test for 0 keeps its slot from writing two channels.
+    assert_eq!(slots(&text("or")), slots(&text("and")) + 1);
+}
