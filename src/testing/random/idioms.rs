@@ -74,6 +74,25 @@ pub(super) const IDIOMS: &[Rule] = &[
     },
     |g, ty| Node::glsl(g.dice.pick(&[Glsl::Asin, Glsl::Acos]), [g.expression(ty).clamped(-1.0, 1.0)]),
     |g, ty| Node::glsl(Glsl::Atan2, [g.expression(ty), g.expression(ty)]),
+    |g, ty| {
+        let x = g.expression(ty).with(Op::FMul, 3.0);
+        let whole = Node::glsl(Glsl::Floor, [x.clone()]).with(Op::FMul, 0.125);
+        Node::core(g.dice.pick(&[Op::FAdd, Op::FMul]), [whole, Node::glsl(Glsl::Fract, [x])])
+    },
+    |g, ty| {
+        let x = g.expression(FLOAT);
+        let held = if g.dice.one_in(4) { Node::glsl(Glsl::FAbs, [x]) } else { x.clamped(-1.0, 2.0) };
+        let op = if g.dice.one_in(3) { Op::FOrdEqual } else { g.dice.pick(&ORDERS) };
+        let test = held.with(op, g.dice.pick(&[-1.0, 0.0, 0.0, 1.0, 2.0])).typed(Type::Bool(1));
+        g.chosen(test, ty)
+    },
+    // A light that is added if it is on.
+    |g, ty| {
+        let (rest, strength, is_on) = (g.expression(ty), g.expression(FLOAT), g.leaf(Type::Bool(1)));
+        let light = Node::core(Op::FMul, [g.leaf(ty), g.swizzled(strength, ty.lanes())]);
+        let lit = Node::core(Op::FAdd, [rest.clone(), light]);
+        Node::new(Kind::Core(Op::Select), ty, [g.swizzled(is_on, ty.lanes()), lit, rest])
+    },
     // The weights of an edge filter.
     |g, ty| {
         let mut sum = g.texel(ty);

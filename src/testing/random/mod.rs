@@ -193,7 +193,7 @@ fn random_programs_draw_what_their_ir_computes() {
 #[test]
 fn verify_grants_what_the_rule_does() {
     // Plain products that overflow at a vertex, a varying that is exact there, and a source's own NaN.
-    for seed in [41919, 53087, 66103, 32324] {
+    for seed in [18205, 53087, 66103, 32324] {
         check(&generate::case(seed)).unwrap();
     }
 }
