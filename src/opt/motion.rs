@@ -196,11 +196,11 @@ impl<'a> Motion<'a> {
     }
 }
 
-/// `value`, held at each end of `range` that is one of fp20.
+/// `value`, held within fp20 at each end of `range` that reaches so far.
 fn saturated(graph: &mut Graph, value: Value, range: Range, origin: Origin) -> Value {
-    let ends =
-        [(Op::Min, range.high), (Op::Max, range.low)].into_iter().filter(|end| end.1.abs() == FP20_MAX);
-    ends.fold(value, |value, (op, limit)| graph.with_const(op, value, limit, origin))
+    let ends = [(Op::Min, range.high, FP20_MAX), (Op::Max, -range.low, -FP20_MAX)];
+    let ends = ends.into_iter().filter(|end| end.1 >= FP20_MAX);
+    ends.fold(value, |value, (op, _, limit)| graph.with_const(op, value, limit, origin))
 }
 
 /// Whether f32 can make -0 of `value`, whose reciprocal has the other sign than in fp20.
@@ -226,15 +226,14 @@ pub(super) fn in_f32(
     /// The exponent at which fp20 overflows.
     const OVERFLOW: f32 = 33.0;
     let first = old.first().map_or(Range::ANY, |&arg| rule.ranges[arg]);
-    // Two poles together could overflow even here, so they saturate first, as in fp20.
-    let meets_pole = |index: usize| match op {
-        Op::Mul | Op::Dot => rule.is_steep(old[index ^ 1]),
-        Op::Mix if index == 2 => rule.is_steep(old[0]) || rule.is_steep(old[1]),
-        op => op == Op::Mix && rule.is_steep(old[2]),
+    let must_saturate = |&index: &usize| match op {
+        Op::Mul | Op::Dot => rule.must_saturate(old[index], old[index ^ 1]),
+        Op::Mix if index == 2 => rule.must_saturate(old[2], old[0]) || rule.must_saturate(old[2], old[1]),
+        op => op == Op::Mix && rule.must_saturate(old[index], old[2]),
     };
-    for index in (0..old.len()).filter(|&index| rule.is_steep(old[index]) && meets_pole(index)) {
+    for index in (0..old.len()).filter(must_saturate) {
         if !matches!(graph[args[index]].op, Op::Const(_) | Op::Rsq | Op::Exp2 | Op::Log2) {
-            args[index] = saturated(graph, args[index], rule.range_across(old[index]), origin);
+            args[index] = saturated(graph, args[index], rule.ranges[old[index]], origin);
         }
     }
     if matches!(op, Op::Sqrt | Op::Rsq | Op::Log2) && !first.is_natural() {

@@ -37,6 +37,9 @@ const MODEST: f32 = 16.0;
 /// About the root of the largest fp20. A constant beyond it, or below its reciprocal, stays where it is written.
 const STEEP: f32 = 65536.0;
 
+/// If any two given numbers have a product that fits fp20, this many have one that fits f32.
+const MOST_DEGREE: u8 = 7;
+
 /// Adding and subtracting a large number is a way to round, so such terms stay apart.
 const LARGEST_TERM: f32 = 1024.0;
 
@@ -50,6 +53,8 @@ struct Marks {
     may_be_undefined: bool,
     /// It is a difference, perhaps scaled and offset: it crosses zero somewhere on purpose.
     is_ramp: bool,
+    /// The most factors of unknown size in one of its terms.
+    degree: u8,
     /// If it is a sum of whole multiples of texels, and of constants as coarse: at most how large its terms are together.
     coarse_size: Option<u8>,
 }
@@ -148,9 +153,11 @@ impl Rule {
         Licence { is_fixed, is_open, is_large: self.is_large(value), may_multiply_out }
     }
 
-    /// Whether a constant or a pole can make `value` huge.
-    pub(super) fn is_steep(&self, value: Value) -> bool {
-        self.marks[value].is_steep
+    /// Whether `factor` must saturate as in fp20 before it meets `other`, since their product could overflow even f32.
+    pub(super) fn must_saturate(&self, factor: Value, other: Value) -> bool {
+        let (own, other) = (self.marks[factor], self.marks[other]);
+        (own.is_steep && other.is_steep)
+            || (own.degree > 2 && own.degree.saturating_add(other.degree) > MOST_DEGREE)
     }
 
     /// Whether `factor` may multiply each term of an open sum. Terms that overflow could meet as NaN.
@@ -245,8 +252,20 @@ impl Rule {
                     && !is_root
                     && !matches!(op, Mul | Neg | Abs | Sat | Min | Max | Rcp | Exp2)),
             is_ramp: matches!(op, Neg | Add | Mul | Dot) && has_ramp,
+            degree: if range.size() > STEEP { self.degree(op, args) } else { 0 },
             coarse_size: self.coarse_size(graph, value).filter(|&size| size <= COARSE_LIMIT),
         }
+    }
+
+    fn degree(&self, op: Op, args: &[Value]) -> u8 {
+        let of = |index: usize| self.marks[args[index]].degree;
+        let most = match op {
+            Op::Mul | Op::Dot => (0..args.len()).step_by(2).map(|at| of(at).saturating_add(of(at + 1))).max(),
+            Op::Mix => Some(of(0).max(of(1)).saturating_add(of(2))),
+            Op::Rcp | Op::Rsq | Op::Exp2 | Op::Log2 | Op::Sample { .. } => None,
+            _ => (0..args.len()).map(of).max(),
+        };
+        most.unwrap_or(1)
     }
 
     fn coarse_size(&self, graph: &Graph, value: Value) -> Option<u8> {

@@ -83,6 +83,11 @@ fn no_rewrite_makes_an_overflow_or_an_undefined_pixel() {
         ("r = uv.x + clamp(u.y / (u.x * u.z + u.w * u.z), 0.0, 1.0);", [1.0, 0.0, 1.0, -1.0], [0.25, 0.75]),
         ("r = uv.x * (1.0 / (u.x * u.y));", [0.0, -1.5, 0.0, 0.0], [1.0; 2]),
         ("float q = u.y / u.x; r = uv.x + q * q * u.z;", [0.0, 100.0, 0.0, 0.0], [0.25, 0.75]),
+        (
+            "r = u.x; for (int i = 0; i < 4; i++) r *= r; r = uv.x + r * u.y;",
+            [1e3, 0.0, 0.0, 0.0],
+            [0.25, 0.75],
+        ),
         ("r = uv.x + u.x / u.y + normalize(u.xyz).x;", [0.0; 4], [0.25, 0.75]),
         ("r = uv.x * pow(u.x, u.y);", [0.0; 4], [0.25, 0.75]),
         ("r = uv.x + step(0.0, u.x) * sqrt(u.x);", [-1.0, 0.0, 0.0, 0.0], [0.25, 0.75]),
