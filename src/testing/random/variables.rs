@@ -72,7 +72,7 @@ fn run(seeds: Range<u64>) {
 fn the_homes_of_variables_hold_their_values() {
     run(0..60);
     // Predicated writes to exports, and a negation on both sides of a loop's end.
-    [191, 596, 1343]
+    [191, 596, 1741, 1343]
         .into_iter()
         .for_each(|seed| assert!(check(&super::generate::case(seed), seed).unwrap() > 0));
 }

@@ -113,6 +113,7 @@ pub(crate) fn check_homes(
             machine.run_vertex(|variable, index| trial.attribute(corner, variable, index))
         };
         let [Ok(a), Ok(b), Ok(c)] = trial.corners(|corner| run(&machine(), corner)) else { continue };
+        let [a, b, c] = [a, b, c].map(|vertex| vertex.with_nan_as(trial.wild()));
         let inspector = |stage, homes, lanes, skipped| {
             let variables = code.program.variables(stage).unwrap();
             Inspector { stage, variables, homes, lanes, skipped, outcome: Ok(0).into() }

@@ -194,7 +194,10 @@ impl Encoder<'_> {
     /// Adds a home for each value of the lineage that a pack of the last instruction writes. It starts after that.
     fn note_homes(&self, pack: &Pack, scalars: &Scalars, homes: &mut Vec<Home>) {
         let (step, instruction) = (self.steps.len() as u32, &self.steps[self.steps.len() - 1].instruction);
-        // Where only the export is read, a predicated write finds a temporary that has lost the earlier value.
+        // Of the two places of a predicated write, one may lack the earlier value of a lane that is not read there.
+        if instruction.predicate.applied && pack.mirror.is_some() {
+            return;
+        }
         let export =
             instruction.export.filter(|_| self.code.exports(pack)).map(|index| (File::Export, index));
         for id in pack.results() {
