@@ -98,7 +98,8 @@ fn check(case: &Case) -> Result<Option<(Program, Tally)>, String> {
 
 /// Whether the case has a constant beyond fp20, such as that of a division by 0, and is refused for relying on its size.
 fn is_beyond_fp20(error: &Error, shaders: &[Shader]) -> bool {
-    let mut constants = shaders[1].graph.values().filter_map(|value| shaders[1].graph.as_const(value));
+    let mut constants =
+        shaders.iter().flat_map(|it| it.graph.values().filter_map(|value| it.graph.as_const(value)));
     error.to_string().contains("beyond the range of fp20")
         && constants.any(|k| k != 0.0 && !(FP20_MIN_POSITIVE..=FP20_MAX).contains(&k.abs()))
 }
