@@ -9,8 +9,7 @@
 //!
 //! What is precise, and what feeds a floor, a fraction, a comparison or an index, allows the first kind alone. No
 //! rewrite lets a guarded operation reach the result, or makes an overflow or a NaN. For that last promise one thing is
-//! assumed: the plain product of two numbers that the shader is given fits the format, and so does one of a varying
-//! with uniforms alone, unless it has a difference or a pole.
+//! assumed: the plain product of two numbers that the shader is given fits the format.
 
 use crate::ir::range::{Range, ranges};
 use crate::ir::{Graph, Op, Sink, Table, Value};
@@ -36,6 +35,9 @@ const MODEST: f32 = 16.0;
 
 /// About the root of the largest fp20. A constant beyond it, or below its reciprocal, stays where it is written.
 const STEEP: f32 = 65536.0;
+
+/// The most factors of unknown size whose product is taken to fit fp20.
+const SAFE_DEGREE: u8 = 2;
 
 /// If any two given numbers have a product that fits fp20, this many have one that fits f32.
 const MOST_DEGREE: u8 = 7;
@@ -149,7 +151,11 @@ impl Rule {
 
     pub fn licence(&self, graph: &Graph, value: Value) -> Licence {
         let Marks { is_fixed, is_open, .. } = self.marks[value];
-        let may_multiply_out = graph.args(value).iter().all(|&arg| self.may_multiply_out(arg));
+        let args = graph.args(value);
+        let may_multiply_out = (0..args.len()).all(|at| match graph[value].op {
+            Op::Mul | Op::Dot => self.may_distribute(args[at], args[at ^ 1]),
+            _ => self.may_multiply_out(args[at]),
+        });
         Licence { is_fixed, is_open, is_large: self.is_large(value), may_multiply_out }
     }
 
@@ -163,6 +169,12 @@ impl Rule {
     /// Whether `factor` may multiply each term of an open sum. Terms that overflow could meet as NaN.
     pub fn may_multiply_out(&self, factor: Value) -> bool {
         !self.marks[factor].is_steep
+    }
+
+    /// Whether `factor` may multiply each term of this open `sum`, whose terms may be near the end of the format.
+    pub fn may_distribute(&self, sum: Value, factor: Value) -> bool {
+        let may_clash = self.marks[sum].degree > SAFE_DEGREE && !self.ranges[sum].is_natural();
+        self.may_multiply_out(factor) && !(may_clash && self.ranges[factor].size() > 1.0)
     }
 
     /// Whether `value` is a `1 - t` whose product with `x` may be `x - x * t`, if those two terms stay together. That is
@@ -202,7 +214,10 @@ impl Rule {
     /// Whether the product of the varying `x` and the uniform `factor` fits at the vertices whenever it matters. Where a
     /// pixel would only be clamped, an overflow at one vertex moves the edge in the whole triangle.
     pub(super) fn may_interpolate(&self, x: Value, factor: Value) -> bool {
-        !(self.marks[factor].is_steep || (self.marks[x].is_ramp && self.is_large(factor)))
+        let (own, other) = (self.marks[x], self.marks[factor]);
+        !(other.is_steep
+            || own.degree.saturating_add(other.degree) > SAFE_DEGREE
+            || (own.is_ramp && self.is_large(factor)))
     }
 
     /// The range of `value` once it has crossed between the stages. A huge bound that is finite keeps it steep.

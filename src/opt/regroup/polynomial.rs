@@ -127,11 +127,11 @@ impl Expander<'_> {
     fn product(&mut self, a: Value, b: Value, origin: Origin) -> Option<Terms> {
         let (mut left, mut right) = (self.operand(a)?, self.operand(b)?);
         self.has_sums |= left.len() > 1 || right.len() > 1;
-        let stays = |factor: Value| self.reach == Reach::Sums || !self.trees.rule.may_multiply_out(factor);
-        if right.len() > 1 && (stays(a) || left.len() > 1) {
+        let stays = |sum, factor| self.reach == Reach::Sums || !self.trees.rule.may_distribute(sum, factor);
+        if right.len() > 1 && (stays(b, a) || left.len() > 1) {
             right = self.whole(b);
         }
-        if left.len() > 1 && (stays(b) || a == b) {
+        if left.len() > 1 && (stays(a, b) || a == b) {
             left = self.whole(a);
         }
         let gathers = |left: &Terms, right: &Terms| {

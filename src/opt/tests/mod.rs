@@ -204,6 +204,22 @@ fn a_power_under_a_floor_keeps_its_logarithm() {
 }
 
 #[test]
+fn a_product_of_three_unknown_numbers_is_neither_interpolated_nor_multiplied_out() {
+    for (factor, expected) in [("%x", true), ("%square", false)] {
+        let text = format!(
+            "%x = varying.0.0 / %y = varying.0.1 / %square = mul %x %x / %k = 5.0 / %sum = dot {factor} %y %y %k / \
+            %r = mul %sum %k / color.0.0 = %r"
+        );
+        let graph = parse(&text.replace(" / ", "\n")).unwrap();
+        let (rule, args) = (Rule::new(&graph, |_| Range::ANY), graph.args(graph.outputs[0].value));
+        assert_eq!(
+            [rule.may_distribute(args[0], args[1]), rule.may_interpolate(args[0], args[1])],
+            [expected; 2]
+        );
+    }
+}
+
+#[test]
 fn a_pole_stays_steep_when_it_crosses_between_the_stages() {
     let range = rule_of("%p = rcp %x / %r = mul %p %y", |rule, last| rule.range_across(last));
     let graph = parse("%r = varying.0.0.flat\ncolor.0.0 = %r").unwrap();

@@ -17,9 +17,6 @@ const MILD_CANCELLATION: f64 = 8.0;
 /// `mix(a, b, t)` may be `a + (b - a) * t` where `a` is at most this many times `b`.
 const MILD_MIX: f64 = 4.0;
 
-/// The largest factor that the rule takes to make no overflow.
-const MODEST: f64 = 16.0;
-
 /// A float format.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Format {
@@ -229,13 +226,6 @@ impl Format {
         };
         // In the worst order, each term is rounded once for every other term.
         self.rounded(sum, a.size * b.terms + b.size * a.terms)
-    }
-
-    /// Any number, if `a` and `b` are opposed and both nearly overflow. The rule takes a modest factor to make no
-    /// overflow, so it may multiply each of them.
-    pub fn clash(self, a: Bound, b: Bound) -> Option<Bound> {
-        let opposed = a.high.min(-b.low).max(b.high.min(-a.low));
-        (self.saturates && a.is_known() && b.is_known() && MODEST * opposed > self.most).then_some(Bound::ANY)
     }
 
     /// A sum that is taken by itself.

@@ -56,11 +56,6 @@ impl Arithmetic for Run<'_> {
     fn operation(&self, value: Value, op: Op, args: &[Bounds], lane: usize) -> Bounds {
         let (graph, format) = (self.source.graph, self.format);
         let each = |of: fn(&Bounds) -> Bound| args.iter().map(of).collect::<SmallVec<[Bound; 8]>>();
-        if let (Op::Add, [a, b]) = (op, args)
-            && let Some(any) = format.clash(a.written, b.written).filter(|_| !graph[value].precise)
-        {
-            return any.into();
-        }
         let written = match (op, args) {
             (Op::Uniform(scalar), _) => format.hold(Bound::exact(self.trial.uniform(scalar).into())),
             (Op::Driver(value), _) => format.hold(Bound::exact(self.trial.driver(value).into())),

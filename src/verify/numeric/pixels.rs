@@ -9,7 +9,7 @@ use super::bound::{Bound, Format};
 use super::interpret::{Outputs, Source};
 use super::trial::Trial;
 use super::{Tally, compare_exports, spread};
-use crate::ir::{Op, Shader, Sink, Table};
+use crate::ir::{Op, Shader, Sink, Value};
 use crate::isa::fragment::Dw;
 use crate::isa::number::{FP20_MAX, FX10_MAX, FX10_STEP};
 use crate::model::interface::{Interfaces, Scalar, Variable};
@@ -128,27 +128,26 @@ impl Draw<'_> {
         Ok(judged.into_iter().map(u64::from).sum())
     }
 
-    /// Whether a plain product of a varying and uniforms overflows at a vertex. The rule assumes that none does.
+    /// Whether a varying times a uniform overflows at a vertex, as it then does in the pixels near that. Such inputs
+    /// break the rule's one assumption.
     fn has_huge_product(&self) -> bool {
         let Shader { graph, interface, .. } = self.fragment;
-        // The size of each such product or factor, and whether it has a varying.
-        let sizes = graph.tabulate(|value, sizes: &Table<Option<(f64, bool)>>| match graph[value].op {
-            Op::Uniform(scalar) => Some((self.trial.uniform(scalar).abs().into(), false)),
-            Op::Input { variable, index } => {
-                let (location, component) = interface.inputs[variable as usize].place(index);
-                let sink = sink_at(&self.vertex.interface.outputs, location, component)?;
-                let corners = self.corners.iter().map(|corner| corner.get(sink)).filter(|it| it.is_known());
-                Some((corners.map(|it| it.sealed().size()).fold(0.0, f64::max), true))
-            }
-            Op::Neg => sizes[graph.args(value)[0]],
-            Op::Mul | Op::Dot => graph.args(value).chunks_exact(2).try_fold((0.0, false), |sum, pair| {
-                let (a, b) = (sizes[pair[0]]?, sizes[pair[1]]?);
-                (!(a.1 && b.1)).then_some((sum.0 + a.0 * b.0, sum.1 || a.1 || b.1))
-            }),
-            _ => None,
-        });
-        let is_huge = |value| sizes[value].is_some_and(|(size, varies)| varies && size > FP20_MAX.into());
-        graph.values().any(|value| matches!(graph[value].op, Op::Mul | Op::Dot) && is_huge(value))
+        let size = |factors: [Value; 2]| {
+            let (Op::Uniform(scalar), Op::Input { variable, index }) = factors.map(|it| graph[it].op).into()
+            else {
+                return None;
+            };
+            let (location, component) = interface.inputs[variable as usize].place(index);
+            let sink = sink_at(&self.vertex.interface.outputs, location, component)?;
+            let corners = self.corners.iter().map(|corner| corner.get(sink)).filter(|it| it.is_known());
+            Some(
+                corners.map(|it| it.sealed().size()).fold(0.0, f64::max)
+                    * f64::from(self.trial.uniform(scalar).abs()),
+            )
+        };
+        let products = graph.values().filter(|&value| matches!(graph[value].op, Op::Mul | Op::Dot));
+        let mut pairs = products.flat_map(|value| graph.args(value).chunks_exact(2));
+        pairs.any(|pair| size([pair[0], pair[1]]).or(size([pair[1], pair[0]])) > Some(FP20_MAX.into()))
     }
 
     /// The outputs of a vertex, with its depth in OpenGL's clip space.

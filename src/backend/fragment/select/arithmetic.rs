@@ -73,7 +73,7 @@ impl Selector<'_> {
         let rule = &self.facts.rule;
         let mut is_closed = false;
         let [x, y] = [(a, b), (b, a)].map(|(value, other)| match self.take(value) {
-            form if !rule.may_multiply_out(other) => self.closed(form),
+            form if !rule.may_distribute(value, other) => self.closed(form),
             Form::Expr(expr) if expr.closed && rule.may_expand_complement(self.graph, value) => {
                 is_closed = true;
                 Form::Expr(Expr { closed: false, ..expr })
