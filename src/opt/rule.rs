@@ -173,7 +173,10 @@ impl Rule {
 
     /// Whether `factor` may multiply each term of this open `sum`, whose terms may be near the end of the format.
     pub fn may_distribute(&self, sum: Value, factor: Value) -> bool {
-        let may_clash = self.marks[sum].degree > SAFE_DEGREE && !self.ranges[sum].is_natural();
+        let Marks { degree, is_fixed, .. } = self.marks[sum];
+        // Even a factor of two is inexact where it makes both sides of a difference overflow.
+        let may_clash =
+            degree.saturating_add(is_fixed.into()) > SAFE_DEGREE && !self.ranges[sum].is_natural();
         self.may_multiply_out(factor) && !(may_clash && self.ranges[factor].size() > 1.0)
     }
 

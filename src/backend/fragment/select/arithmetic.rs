@@ -129,9 +129,10 @@ impl Selector<'_> {
     /// `k * form`.
     fn scaled(&mut self, form: Form, k: f32) -> Form {
         let absorbs = |term: &Term| Term { k: term.k * k, ..*term }.fits_a_slot();
+        let is_harmless = is_power_of_two(k) && (k.abs() <= 1.0 || self.licence.may_multiply_out);
         match form {
             Form::Expr(mut expr)
-                if (expr.is_open_sum() || (expr.is_sum() && is_power_of_two(k)))
+                if (expr.is_open_sum() || (expr.is_sum() && is_harmless))
                     && (expr.terms.len() == 1 || expr.terms.iter().all(absorbs)) =>
             {
                 expr.terms.iter_mut().for_each(|term| term.k *= k);
