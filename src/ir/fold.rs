@@ -51,6 +51,11 @@ impl Graph {
     /// The other factor of `value` and the number, if it is a product with a constant.
     pub fn scaled(&self, value: Value) -> Option<(Value, f32)> {
         let (a, b) = self.operands_of(Op::Mul, value)?;
+        self.beside_const(a, b)
+    }
+
+    /// If one of two operands is a constant: the other, and the number.
+    pub fn beside_const(&self, a: Value, b: Value) -> Option<(Value, f32)> {
         self.as_const(b).map(|k| (a, k)).or(self.as_const(a).map(|k| (b, k)))
     }
 

@@ -8,8 +8,9 @@
 //! 3. it and all others of its kind move no colour channel by more than [`ERROR_BOUND`].
 //!
 //! What is precise, and what feeds a floor, a fraction, a comparison or an index, allows the first kind alone. No
-//! rewrite lets a guarded operation reach the result, or makes an overflow or a NaN. For that last promise one thing is
-//! assumed: the plain product of two numbers that the shader is given fits the format.
+//! rewrite lets a guarded operation reach the result, or makes an overflow or a NaN. For that last promise it is assumed
+//! that the format holds each varying, the plain product of two numbers that the shader is given, and a value times a
+//! [modest](MODEST) factor.
 
 use crate::ir::range::{Range, ranges};
 use crate::ir::{Graph, Op, Sink, Table, Value};
@@ -163,7 +164,7 @@ impl Rule {
     pub(super) fn must_saturate(&self, factor: Value, other: Value) -> bool {
         let (own, other) = (self.marks[factor], self.marks[other]);
         (own.is_steep && other.is_steep)
-            || (own.degree > 2 && own.degree.saturating_add(other.degree) > MOST_DEGREE)
+            || (own.degree > SAFE_DEGREE && own.degree.saturating_add(other.degree) > MOST_DEGREE)
     }
 
     /// Whether `factor` may multiply each term of an open sum. Terms that overflow could meet as NaN.

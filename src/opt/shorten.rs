@@ -40,11 +40,7 @@ pub(crate) fn shorten(graph: &Graph, leaves: &Leaves) -> Option<Graph> {
 /// `value` as `op` on another value and a literal, unless it must be computed as written.
 fn split(graph: &Graph, op: Op, value: Value) -> Option<(Value, f32)> {
     let (a, b) = graph.operands_of(op, value).filter(|_| !graph[value].precise)?;
-    with_literal(graph, a, b)
-}
-
-fn with_literal(graph: &Graph, a: Value, b: Value) -> Option<(Value, f32)> {
-    graph.as_const(b).map(|number| (a, number)).or_else(|| Some((b, graph.as_const(a)?)))
+    graph.beside_const(a, b)
 }
 
 /// `value * factor + term`, which one `mul`, `add` or `mad` computes.
@@ -58,7 +54,7 @@ impl Line {
     /// `op` on `args` with its literal joined to those of the operations before it, if there are any.
     pub fn of(graph: &Graph, op: Op, args: &[Value]) -> Option<Line> {
         let (Op::Add | Op::Mul, &[a, b]) = (op, args) else { return None };
-        let (inner, number) = with_literal(graph, a, b)?;
+        let (inner, number) = graph.beside_const(a, b)?;
         let sum = split(graph, Op::Add, inner);
         if op == Op::Add {
             let (value, term) = sum.filter(|sum| may_join_terms(sum.1, number))?;

@@ -36,7 +36,7 @@ pub(crate) type PerInst<T> = IndexVec<InstId, T>;
 pub(crate) type PerReg<T> = IndexVec<Reg, T>;
 
 /// What an ALU operand reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
     Zero,
     One,
@@ -79,7 +79,7 @@ impl Source {
 }
 
 /// A source with its modifiers, which apply in the order of the fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Operand {
     pub source: Source,
     pub double: bool,
@@ -316,7 +316,7 @@ impl Inst {
         let fed = |feed: &Feed| if let Feed::Inst(inst) = *feed { Some(inst) } else { None };
         match &self.kind {
             Kind::Alu(alu) => {
-                // This is the hottest place of the back end, and `collect` takes three times as long.
+                // This runs very often, and pushing avoids the set-up of `SmallVec::extend`.
                 let mut inputs = SmallVec::new();
                 alu.operands().filter_map(|operand| operand.source.writer()).for_each(|it| inputs.push(it));
                 inputs

@@ -4,8 +4,8 @@
 //! number is taken as a guess, and the sign of what that leaves corrects it.
 
 use super::expr::Expr;
-use crate::ir::Op;
 use crate::ir::range::Range;
+use crate::ir::{Op, Value};
 
 /// Up to this size a whole quotient by a constant needs no correction, even in fp20 that rounds towards zero.
 const SMALL_DIVIDEND: f32 = 1024.0;
@@ -28,10 +28,15 @@ pub(super) fn quotient<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
     result
 }
 
+/// The operation of a scalar, and the scalar without its negation or magnitude.
+fn unsigned(x: Expr<'_>) -> (Op, Value) {
+    let op = x.math.op(x.value());
+    (op, if matches!(op, Op::Neg | Op::Abs) { x.math.args(x.value())[0] } else { x.value() })
+}
+
 /// The dividend and the divisor of a scalar that is a [`quotient`], or the negative or the magnitude of one.
 fn as_quotient(x: Expr<'_>) -> Option<[Expr<'_>; 2]> {
-    let (math, op) = (x.math, x.math.op(x.value()));
-    let inner = if matches!(op, Op::Neg | Op::Abs) { math.args(x.value())[0] } else { x.value() };
+    let (math, (op, inner)) = (x.math, unsigned(x));
     let [a, b] = math.quotients.borrow().get(&inner)?.map(|value| math.expr(value));
     Some(match op {
         Op::Neg => [-a, b],
@@ -49,8 +54,7 @@ pub(super) fn floor(x: Expr<'_>) -> Expr<'_> {
 
 /// The floor of a root or of its negative. A vertex takes roots by a reciprocal, so that of 49 is below 7.
 fn floor_of_root(x: Expr<'_>) -> Option<Expr<'_>> {
-    let (math, op) = (x.math, x.math.op(x.value()));
-    let root = if matches!(op, Op::Neg | Op::Abs) { math.args(x.value())[0] } else { x.value() };
+    let (math, (op, root)) = (x.math, unsigned(x));
     let square = (math.op(root) == Op::Sqrt).then(|| math.expr(math.args(root)[0]))?;
     let guess = (math.expr(root) + 0.5).floor();
     if op == Op::Neg {

@@ -26,11 +26,7 @@ fn parts(graph: &Graph, value: Value) -> SmallVec<[(Value, f32); 2]> {
     match (graph[value].op, graph.args(value)) {
         (Op::Neg, &[a]) => smallvec![(a, -1.0)],
         (Op::Add, &[a, b]) => smallvec![(a, 1.0), (b, 1.0)],
-        (Op::Mul, &[a, b]) => [(a, b), (b, a)]
-            .into_iter()
-            .find_map(|(x, k)| Some((x, graph.as_const(k)?)))
-            .into_iter()
-            .collect(),
+        (Op::Mul, _) => graph.scaled(value).into_iter().collect(),
         _ => SmallVec::new(),
     }
 }

@@ -4,7 +4,7 @@ use super::Rewriter;
 use crate::ir::{Op, Value};
 use crate::isa::number::{from_fp20, round_fp20, to_fp20};
 
-/// The roots of fp20's numbers lie between this and its reciprocal.
+/// A limit between this and its reciprocal has a square well inside fp20.
 const LARGEST_ROOT: f32 = 16384.0;
 
 /// The least fp20 whose rounded root is above `limit`, or with `or_equal` at least that.

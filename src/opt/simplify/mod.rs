@@ -53,10 +53,11 @@ pub(crate) fn simplify(graph: &Graph, leaves: &Leaves) -> Graph {
                 (!rule.is_open(old)).then(|| new.weighted(a, b, t, origin))
             }
             (Op::Select, &[condition, then, otherwise]) => {
-                let gated = Gated::of(graph, old, &uses).filter(|it| mobility[it.product] == Mobility::Fixed);
-                rewriter
-                    .select(condition, [then, otherwise])
-                    .or_else(|| Some(gated?.build(new, map, condition, origin)))
+                rewriter.select(condition, [then, otherwise]).or_else(|| {
+                    let gated =
+                        Gated::of(graph, old, &uses).filter(|it| mobility[it.product] == Mobility::Fixed)?;
+                    Some(gated.build(new, map, condition, origin))
+                })
             }
             _ => rewriter.cheaper(op, args),
         };
@@ -175,7 +176,7 @@ impl Rewriter<'_> {
         let graph = &*self.graph;
         let (t, _) = graph.operands_of(Op::Mul, square).filter(|(a, b)| a == b && !graph[square].precise)?;
         let (a, b) = graph.operands_of(Op::Add, line)?;
-        let slope = graph.as_const(a).map(|_| b).or(graph.as_const(b).map(|_| a))?;
+        let (slope, _) = graph.beside_const(a, b)?;
         let (x, _) = graph.scaled(graph.operand_of(Op::Neg, slope).unwrap_or(slope))?;
         (x == t && self.range(t).is_within(-1.0, 1.0) && (self.is_sole_reader)(0) && !(self.is_fixed)())
             .then_some(())?;

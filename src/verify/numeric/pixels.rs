@@ -129,7 +129,7 @@ impl Draw<'_> {
     }
 
     /// Whether a varying times a uniform overflows at a vertex, as it then does in the pixels near that. Such inputs
-    /// break the rule's one assumption.
+    /// break what the rule assumes.
     fn has_huge_product(&self) -> bool {
         let Shader { graph, interface, .. } = self.fragment;
         let size = |factors: [Value; 2]| {
